@@ -1,0 +1,73 @@
+# Compiler settings, and the functions that declare the project's targets.
+
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
+include_directories(${PROJECT_SOURCE_DIR}/include)
+
+# No fused multiply-add: estimates and executed results are the same on every host.
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  -ffp-contract=off $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+if(NOT LLVM_ENABLE_RTTI)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
+endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # Without the timestamp, ccache can reuse objects built on the precompiled header.
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()
+# libstdc++ 12 deprecates a function that its own stable_sort calls.
+add_compile_options(-Wno-deprecated-declarations)
+if(ASCEND_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Collects every TableGen output, so that one dependency orders all compiles.
+add_custom_target(AscendGenerated)
+
+# add_ascend_tablegen(<file.td> <output> <flag>[,<flag>...] [<output> <flags>]...)
+function(add_ascend_tablegen source)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  set(pairs ${ARGN})
+  while(pairs)
+    list(POP_FRONT pairs output flags)
+    string(REPLACE "," ";" flags ${flags})
+    get_filename_component(folder ${CMAKE_CURRENT_BINARY_DIR}/${output} DIRECTORY)
+    file(MAKE_DIRECTORY ${folder})
+    mlir_tablegen(${output} ${flags})
+  endwhile()
+  string(MAKE_C_IDENTIFIER "Ascend_${source}" target)
+  add_public_tablegen_target(${target})
+  add_dependencies(AscendGenerated ${target})
+endfunction()
+
+# MLIR's headers take ten times as long to parse as most of our files.
+add_library(AscendPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
+target_precompile_headers(AscendPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+
+function(ascend_use_mlir target)
+  target_link_libraries(${target} PUBLIC MLIR)
+  target_precompile_headers(${target} REUSE_FROM AscendPrecompiled)
+endfunction()
+
+# add_ascend_library(<name> [NO_MLIR] <sources>... [LINK <libraries>...])
+function(add_ascend_library name)
+  cmake_parse_arguments(ARG "NO_MLIR" "" "LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  add_dependencies(${name} AscendGenerated)
+  target_link_libraries(${name} PUBLIC ${ARG_LINK} LLVM)
+  if(NOT ARG_NO_MLIR)
+    ascend_use_mlir(${name})
+  endif()
+endfunction()
+
+# add_ascend_executable(<name> [NO_MLIR] <sources>... [LINK <libraries>...])
+function(add_ascend_executable name)
+  cmake_parse_arguments(ARG "NO_MLIR" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  if(NOT ARG_NO_MLIR)
+    # The precompiled header is built as position-independent library code.
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${name} PRIVATE -fPIC)
+    ascend_use_mlir(${name})
+  endif()
+endfunction()

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Visits the code of a kernel, helper functions included.
+
+#ifndef ASCEND_ANALYSIS_KERNELWALK_H
+#define ASCEND_ANALYSIS_KERNELWALK_H
+
+#include "ascend/Dialect/Ascend.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::ascend {
+
+/// The function that `call` runs, if it has a body of one block.
+func::FuncOp getCallee(func::CallOp call);
+
+/// Visits the ops nested in `root` in order, and those of each function that
+/// they call, once.
+void walkWithCallees(Operation *root, function_ref<void(Operation *)> visit);
+
+/// Follows views back to the memref that they all look at.
+Value getRootBuffer(Value memref);
+
+/// The chip that `soc` names; without one, the module's, else the default.
+FailureOr<Chip> resolveChip(Operation *op, StringRef soc);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_ANALYSIS_KERNELWALK_H

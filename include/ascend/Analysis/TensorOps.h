@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Recognises what ops on tensors do, by their structure.
+
+#ifndef ASCEND_ANALYSIS_TENSOROPS_H
+#define ASCEND_ANALYSIS_TENSOROPS_H
+
+#include "ascend/Dialect/Ascend.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::ascend {
+
+/// Whether `op` gives the elements of its first operand, in the same order.
+bool isReshape(Operation *op);
+
+/// Whether `op` only moves elements: a copy, a transpose or a broadcast.
+bool isCopy(Operation *op);
+
+/// Whether `op` runs on the Cube unit.
+inline bool isCubeOp(Operation *op) {
+  return isa<MatmulOp, Conv2DOp, AttentionOp>(op);
+}
+
+/// Whether each result of `map` is a loop of its own, or the constant 0.
+bool isUnitProjection(AffineMap map);
+
+/// Where a slice starts in its source, if its elements are contiguous there.
+std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice);
+
+/// The value of a scalar constant, or of every element of a tensor.
+TypedAttr getSplatValue(Value value);
+bool isZeroSplat(Value value);
+
+/// How a reduction takes in each term.
+struct Combiner {
+  Reduction kind;
+  Value term;
+};
+/// Matches a result that is a sum, a maximum or a minimum.
+std::optional<Combiner> matchCombiner(linalg::LinalgOp op, unsigned result);
+
+/// The multiply-adds of a matmul or a convolution as the source states them.
+int64_t countMacs(Operation *op);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_ANALYSIS_TENSOROPS_H

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// What a user can ask of the lowering.
+
+#ifndef ASCEND_CONVERSION_OPTIONS_H
+#define ASCEND_CONVERSION_OPTIONS_H
+
+#include "ascend/Kernels/TilingSearch.h"
+
+namespace mlir::ascend {
+
+enum class Precision : uint8_t { AsWritten, F16, BF16, HF32 };
+
+struct LoweringOptions {
+  /// Each of these reads the text of the option of that name.
+  llvm::Error parseShapes(StringRef text);
+  llvm::Error parseWeights(StringRef text);
+  llvm::Error parsePrecision(StringRef text);
+  llvm::Error parseTiling(StringRef text);
+  llvm::Error parseL2(StringRef text);
+
+  /// By argument number: its sizes, or the value of an integer.
+  std::map<unsigned, SmallVector<int64_t>> shapes;
+  /// Inclusive ranges of argument numbers.
+  SmallVector<std::pair<unsigned, unsigned>> weights;
+  Precision precision = Precision::AsWritten;
+  bool fuse = true;
+  SearchOptions search;
+  /// Leave work on weights alone as it is. That is enough for an estimate.
+  bool skipSetup = false;
+};
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_CONVERSION_OPTIONS_H

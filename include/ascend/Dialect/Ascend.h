@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The ascend dialect.
+
+#ifndef ASCEND_DIALECT_ASCEND_H
+#define ASCEND_DIALECT_ASCEND_H
+
+#include "ascend/Sim/Work.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+#include "ascend/Dialect/AscendDialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "ascend/Dialect/AscendAttrs.h.inc"
+
+#include "ascend/Dialect/AscendInterfaces.h.inc"
+
+namespace mlir::ascend {
+
+inline ArrayRef<int64_t> getShape(Value value) {
+  return cast<ShapedType>(value.getType()).getShape();
+}
+
+/// The space of a memref type: GM unless it names another.
+MemorySpace getSpace(Type memref);
+MemRefType getBufferType(ArrayRef<int64_t> shape, Type element,
+                         MemorySpace space);
+/// The type of one entry along a memref's first dimension.
+Type getSlotType(Type memref);
+
+/// The kind of a scalar type or of a shaped type's elements, if a chip has it.
+std::optional<ElementKind> findElementKind(Type type);
+/// The same, for a type that a verifier has accepted.
+ElementKind getElementKind(Type type);
+/// What the Cube unit sums products of `input` in.
+Type getAccumulatorType(Type input);
+
+/// The kind of core whose part `op` is, or lies in.
+std::optional<CoreKind> getCoreKind(Operation *op);
+
+struct BufferUse {
+  Value memref;
+  bool reads = false, writes = false;
+};
+/// The memref operands of an instruction, in order, with their effects.
+SmallVector<BufferUse, 4> getBufferUses(Operation *instruction);
+
+} // namespace mlir::ascend
+
+#define GET_OP_CLASSES
+#include "ascend/Dialect/AscendOps.h.inc"
+
+#endif // ASCEND_DIALECT_ASCEND_H

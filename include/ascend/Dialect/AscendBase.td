@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The dialect, its attribute and its interface.
+
+#ifndef ASCEND_DIALECT_ASCENDBASE_TD
+#define ASCEND_DIALECT_ASCENDBASE_TD
+
+include "ascend/Target/Enums.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+
+def Ascend_Dialect : Dialect {
+  let name = "ascend";
+  let cppNamespace = "::mlir::ascend";
+  let summary = "Work on Huawei's Ascend NPUs, as a graph and as tile programs";
+  let description = [{
+    The dialect has two levels. The **graph level** is on tensors: it has ops
+    only where the hardware has something of its own, and leaves vector work to
+    `linalg.generic`. The **tile level** is on memrefs in the chip's memories,
+    with one op for each instruction that a core issues.
+
+    These attributes may stand on other ops:
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `ascend.target = "910B4"` | a module | The chip, where no option names one. |
+    | `ascend.format = 1` | a module | The version of this dialect's syntax. |
+    | `ascend.weight` | a function argument | The argument is a weight. |
+    | `ascend.latency = {...}` | any op | Written by `--estimate-latency`. |
+    | `ascend.unmodelled = "why"` | any op | Written by the lowering on an op that it had to leave. |
+    | `ascend.setup` | any op | It works on weights alone, once, and is not timed. |
+    | `ascend.macs = 1024` | any op | Its multiply-adds in the source, before padding. |
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let extraClassDeclaration = [{
+    static constexpr int64_t kFormatVersion = 1;
+    static constexpr StringLiteral kFormatAttr = "ascend.format";
+    static constexpr StringLiteral kLatencyAttr = "ascend.latency";
+    static constexpr StringLiteral kMacsAttr = "ascend.macs";
+    static constexpr StringLiteral kSetupAttr = "ascend.setup";
+    static constexpr StringLiteral kTargetAttr = "ascend.target";
+    static constexpr StringLiteral kUnmodelledAttr = "ascend.unmodelled";
+    static constexpr StringLiteral kWeightAttr = "ascend.weight";
+  }];
+}
+
+class Ascend_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Ascend_Dialect, mnemonic, traits>;
+
+def Ascend_MemorySpaceAttr : EnumAttr<Ascend_Dialect, Ascend_MemorySpace, "mem"> {
+  let summary = "The memory that a memref lies in";
+  let description = [{
+    A memref without a memory space is in GM. Shapes are logical: in `l1`,
+    `l0a`, `l0b` and `l0c` the last two dimensions are a matrix, which the chip
+    stores as fractals in its own order, and any others count whole matrices.
+    `bt` is the bias table, `fb` holds Fixpipe's scales, and `reg` stands for
+    vector registers inside `ascend.vfunc`.
+
+    ```mlir
+    memref<128x256xf16, #ascend.mem<l1>>
+    ```
+  }];
+  let assemblyFormat = "`<` $value `>`";
+}
+
+class Ascend_KeywordAttr<EnumInfo enum, string mnemonic>
+    : EnumAttr<Ascend_Dialect, enum, mnemonic>;
+def Ascend_PipeAttr : Ascend_KeywordAttr<Ascend_Pipe, "pipe">;
+def Ascend_SyncScopeAttr : Ascend_KeywordAttr<Ascend_SyncScope, "scope">;
+def Ascend_ComparisonAttr : Ascend_KeywordAttr<Ascend_Comparison, "comparison">;
+def Ascend_RoundingAttr : Ascend_KeywordAttr<Ascend_Rounding, "rounding">;
+def Ascend_ReductionAttr : Ascend_KeywordAttr<Ascend_Reduction, "reduction">;
+def Ascend_LayoutAttr : Ascend_KeywordAttr<Ascend_Layout, "layout">;
+
+class Ascend_IntsAttr<int count, AttrConstraint sign>
+    : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<count>, sign]>;
+def Ascend_PositivePairAttr : Ascend_IntsAttr<2, DenseArrayStrictlyPositive<DenseI64ArrayAttr>>;
+def Ascend_PadsAttr : Ascend_IntsAttr<4, DenseArrayNonNegative<DenseI64ArrayAttr>>;
+def Ascend_PositiveAttr : ConfinedAttr<I64Attr, [IntPositive]>;
+def Ascend_NonNegativeAttr : ConfinedAttr<I64Attr, [IntNonNegative]>;
+
+def Ascend_InstructionOpInterface : OpInterface<"InstructionOpInterface"> {
+  let cppNamespace = "::mlir::ascend";
+  let description = [{
+    An instruction that a core issues to one of its pipes. Its memref operands
+    carry their memory effects, and the destination is the last of them. Sync
+    insertion, the schedule checker and the simulator need nothing else.
+  }];
+  let methods = [
+    InterfaceMethod<"The pipe that it runs on, and the work that it gives it.",
+                    "::mlir::ascend::Work", "getWork">
+  ];
+}
+
+#endif // ASCEND_DIALECT_ASCENDBASE_TD

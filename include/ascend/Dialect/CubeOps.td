@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The tile level: data movement and the Cube unit.
+
+#ifndef ASCEND_DIALECT_CUBEOPS_TD
+#define ASCEND_DIALECT_CUBEOPS_TD
+
+include "ascend/Dialect/KernelOps.td"
+
+defvar Ascend_Source = Arg<AnyMemRef, "the source", [MemRead]>;
+defvar Ascend_Destination = Arg<AnyMemRef, "the destination", [MemWrite]>;
+def Ascend_Scalar : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
+
+def Ascend_CopyOp : Ascend_InstructionOp<"copy", [AttrSizedOperandSegments]> {
+  let summary = "Moves data between two memories";
+  let description = [{
+    The pipe follows from the two memory spaces.
+
+    - `nd2nz` loads a row-major matrix from GM as fractals, and zero-fills the
+      rest of each row's last block. Without it, the GM side of a matrix is
+      fractal already, and is given as `[strips, rows, C0]`.
+    - `transpose` swaps rows and columns from L1 to L0A or L0B.
+    - `pad` loads into a larger UB window: the source lands at the `low` offsets,
+      and the value fills the rest.
+    - `once` promises that no two executions on a core write the same bytes of
+      GM, so `--ascend-insert-sync` need not order them.
+    - `vector_core` picks which of the group's two UBs a Cube core writes.
+
+    ```mlir
+    ascend.copy %a to %a1 nd2nz
+        : memref<128x256xf16> to memref<128x256xf16, #ascend.mem<l1>>
+    ascend.copy %x to %ub pad(%zero : f16) low[%c1, %c1]
+        : memref<14x14xf16> to memref<16x16xf16, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target,
+                       Variadic<Index>:$low, Optional<Ascend_Scalar>:$pad,
+                       Optional<Index>:$vector_core,
+                       UnitAttr:$nd2nz, UnitAttr:$transpose, UnitAttr:$once);
+  let builders = [OpBuilder<(ins "Value":$source, "Value":$target), [{
+    build($_builder, $_state, source, target, ValueRange(), Value(), Value());
+  }]>];
+  let assemblyFormat = [{
+    $source `to` $target
+    oilist(`nd2nz` $nd2nz | `transpose` $transpose | `once` $once
+           | `pad` `(` $pad `:` type($pad) `)` | `low` `[` $low `]`
+           | `vector_core` `(` $vector_core `)`)
+    attr-dict `:` type($source) `to` type($target)
+  }];
+}
+
+def Ascend_GatherOp : Ascend_InstructionOp<"gather"> {
+  let summary = "Loads rows of GM from offsets held in UB";
+  let description = [{
+    `offsets` has the target's shape, and counts elements of the one-dimensional
+    table. If its last dimension is 1, each offset starts a whole row. The core
+    issues one transfer for each offset.
+
+    ```mlir
+    ascend.gather %table[%offsets] to %rows : memref<3906816xf16>,
+        memref<8x1xi32, strided<[8, 1]>, #ascend.mem<ub>> to memref<8x128xf16, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[AnyType], [1]>, "the table", [MemRead]>:$table,
+                       Arg<MemRefOf<[I32]>, "the offsets", [MemRead]>:$offsets,
+                       Ascend_Destination:$target);
+  let assemblyFormat = [{
+    $table `[` $offsets `]` `to` $target attr-dict
+    `:` type($table) `,` type($offsets) `to` type($target)
+  }];
+}
+
+def Ascend_Img2colOp : Ascend_InstructionOp<"img2col"> {
+  let summary = "Expands a feature map from L1 into L0A";
+  let description = [{
+    The source is `[H * W, C]`: whole rows of an image that is `width` wide. It
+    stands for a matrix with a row for each output pixel and with columns in the
+    order `(C1, KH, KW, C0)`, of which the target receives the part that starts
+    at `row` and `column`. Pixels outside the image are zeros; the image starts
+    `pad_top` rows down and `pad_left` columns in.
+
+    ```mlir
+    ascend.img2col %x1[%m, %k] to %a0 pad_top(%c1) {width = 56, output_width = 56,
+          pad_left = 1, window = array<i64: 3, 3>, strides = array<i64: 1, 1>,
+          dilations = array<i64: 1, 1>}
+        : memref<224x64xf16, #ascend.mem<l1>> to memref<112x144xf16, #ascend.mem<l0a>>
+    ```
+  }];
+  let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target,
+                       Index:$row, Index:$column, Index:$pad_top,
+                       Ascend_PositiveAttr:$width, Ascend_PositiveAttr:$output_width,
+                       Ascend_NonNegativeAttr:$pad_left, Ascend_PositivePairAttr:$window,
+                       Ascend_PositivePairAttr:$strides, Ascend_PositivePairAttr:$dilations);
+  let assemblyFormat = [{
+    $source `[` $row `,` $column `]` `to` $target `pad_top` `(` $pad_top `)`
+    attr-dict `:` type($source) `to` type($target)
+  }];
+}
+
+def Ascend_MmadOp : Ascend_InstructionOp<"mmad"> {
+  let summary = "Multiplies L0A by L0B into L0C";
+  let description = [{
+    Adds `[m, k]` times `[k, n]` to the accumulator, which is f32 or i32. If
+    `init` is true it starts from zero, or from the `[1, n]` bias, instead. The
+    unit works on whole fractals: tails count as zeros, and cost their padded size.
+
+    ```mlir
+    ascend.mmad %a0, %b0 into %c0 init(%first) : memref<128x64xf16, #ascend.mem<l0a>>,
+        memref<64x256xf16, #ascend.mem<l0b>> into memref<128x256xf32, #ascend.mem<l0c>>
+    ```
+  }];
+  let arguments = (ins Arg<AnyMemRef, "the left matrix", [MemRead]>:$lhs,
+                       Arg<AnyMemRef, "the right matrix", [MemRead]>:$rhs,
+                       Arg<Optional<AnyMemRef>, "the bias", [MemRead]>:$bias,
+                       Arg<AnyMemRef, "the accumulator", [MemRead, MemWrite]>:$target,
+                       I1:$init, UnitAttr:$hf32);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `into` $target `init` `(` $init `)`
+    oilist(`bias` `(` $bias `:` type($bias) `)` | `hf32` $hf32)
+    attr-dict `:` type($lhs) `,` type($rhs) `into` type($target)
+  }];
+}
+
+def Ascend_FixpipeOp : Ascend_InstructionOp<"fixpipe", [AttrSizedOperandSegments]> {
+  let summary = "Drains L0C, converting on the way";
+  let description = [{
+    Applies ReLU if asked, multiplies by `scale`, adds `zero_point`, and rounds
+    to the target's type, saturating integers. The scale is one f32, or a
+    `[1, n]` row in `fb`; the hardware keeps 10 bits of its mantissa. Without a
+    scale the target has the accumulator's type, or is f16 or bf16 from f32.
+
+    A GM target is a row-major matrix, or `[strips, rows, width]` to stay
+    fractal. `once` and `vector_core` are as for `ascend.copy`.
+
+    ```mlir
+    ascend.fixpipe %c0 to %c relu
+        : memref<128x256xf32, #ascend.mem<l0c>> to memref<128x256xf16>
+    ```
+  }];
+  let arguments = (ins Ascend_Source:$source,
+                       Arg<Optional<AnyTypeOf<[F32, MemRefOf<[F32]>]>>, "the scale", [MemRead]>:$scale,
+                       Ascend_Destination:$target, Optional<Index>:$vector_core,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<-256>, IntMaxValue<255>]>>:$zero_point,
+                       UnitAttr:$relu, UnitAttr:$once);
+  let builders = [OpBuilder<(ins "Value":$source, "Value":$target), [{
+    build($_builder, $_state, source, Value(), target, Value(), IntegerAttr());
+  }]>];
+  let assemblyFormat = [{
+    $source `to` $target
+    oilist(`relu` $relu | `once` $once | `scale` `(` $scale `:` type($scale) `)`
+           | `zero_point` `(` $zero_point `)` | `vector_core` `(` $vector_core `)`)
+    attr-dict `:` type($source) `to` type($target)
+  }];
+}
+
+#endif // ASCEND_DIALECT_CUBEOPS_TD

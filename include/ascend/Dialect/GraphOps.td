@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The graph level: ops on tensors.
+
+#ifndef ASCEND_DIALECT_GRAPHOPS_TD
+#define ASCEND_DIALECT_GRAPHOPS_TD
+
+include "ascend/Dialect/AscendBase.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Ascend_KernelOp : Ascend_Op<"kernel", [Pure, IsolatedFromAbove, SingleBlock]> {
+  let summary = "The ops of one device launch";
+  let description = [{
+    Wraps a fusion group. `tiling` holds the choices for it: `--ascend-tile`
+    keeps those that are there and fills in the rest. `is_layout` marks a layout
+    conversion, for reports.
+
+    ```mlir
+    %c = ascend.kernel "fc" ins(%a, %b : tensor<64x256xf16>, tensor<256x128xf16>)
+        tiling {tm = 64, tn = 128} -> tensor<64x128xf16> {
+    ^bb0(%lhs: tensor<64x256xf16>, %rhs: tensor<256x128xf16>):
+      %0 = ascend.matmul %lhs, %rhs
+          : tensor<64x256xf16>, tensor<256x128xf16> -> tensor<64x128xf16>
+      ascend.yield %0 : tensor<64x128xf16>
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, Variadic<AnyType>:$inputs,
+                       OptionalAttr<DictionaryAttr>:$tiling, UnitAttr:$is_layout);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let assemblyFormat = [{
+    $name (`ins` `(` $inputs^ `:` type($inputs) `)`)? (`tiling` $tiling^)?
+    `->` type($results) attr-dict-with-keyword $bodyRegion
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Ascend_YieldOp : Ascend_Op<"yield", [Pure, Terminator, ReturnLike, HasParent<"KernelOp">]> {
+  let summary = "Gives the results of a kernel";
+  let description = [{
+    ```mlir
+    ascend.yield %0 : tensor<64x128xf16>
+    ```
+  }];
+  let arguments = (ins Variadic<AnyRankedTensor>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def Ascend_MatmulOp : Ascend_Op<"matmul", [Pure]> {
+  let summary = "A matrix product on the Cube unit";
+  let description = [{
+    Multiplies `[M, K]` by `[K, N]`, accumulating in f32 or i32, and converts to
+    the result's type. The result may have a leading batch dimension; an operand
+    without one is shared by the batch.
+
+    `transpose_a` and `transpose_b` say that the operand is stored transposed.
+    With `fractal_b`, the right operand is one matrix in FRACTAL_NZ.
+    `hf32` lets the unit round f32 inputs to 10 mantissa bits.
+
+    ```mlir
+    %c = ascend.matmul %a, %b {transpose_b}
+        : tensor<8x64x256xf16>, tensor<128x256xf16> -> tensor<8x64x128xf32>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$lhs, AnyStaticShapeTensor:$rhs,
+                       UnitAttr:$transpose_a, UnitAttr:$transpose_b,
+                       UnitAttr:$fractal_b, UnitAttr:$hf32);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    int64_t getBatch() { return getType().getRank() == 3 ? getType().getDimSize(0) : 1; }
+    int64_t getM() { return getType().getShape().take_back(2).front(); }
+    int64_t getN() { return getType().getShape().back(); }
+    int64_t getK() { return getLhs().getType().getShape().take_back(2)[!getTransposeA()]; }
+  }];
+}
+
+def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]> {
+  let summary = "A convolution of NC1HWC0 by FRACTAL_Z";
+  let description = [{
+    The input is `[N, C1, H, W, C0]` and the filter is
+    `[G, C1 / G * KH * KW, F1, 16, C0]`: one FRACTAL_Z matrix for each of `G`
+    groups. The result is NC1HWC0 too. `pads` are top, bottom, left and right,
+    and are zeros. `channels` gives the input and output channels of one group
+    before padding; padded channels must hold zeros, and do so in the result.
+
+    ```mlir
+    %y = ascend.conv2d %x, %w {window = array<i64: 3, 3>, strides = array<i64: 1, 1>,
+          dilations = array<i64: 1, 1>, pads = array<i64: 1, 1, 1, 1>,
+          channels = array<i64: 64, 32>}
+        : tensor<1x4x56x56x16xf16>, tensor<1x36x2x16x16xf16> -> tensor<1x2x56x56x16xf16>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$input, AnyStaticShapeTensor:$filter,
+                       Ascend_PositivePairAttr:$window, Ascend_PositivePairAttr:$strides,
+                       Ascend_PositivePairAttr:$dilations, Ascend_PadsAttr:$pads,
+                       Ascend_PositivePairAttr:$channels, UnitAttr:$hf32);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$input `,` $filter attr-dict `:` type($input) `,` type($filter) `->` type($result)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    int64_t getGroups() { return getFilter().getType().getDimSize(0); }
+  }];
+}
+
+def Ascend_AttentionOp : Ascend_Op<"attention", [Pure]> {
+  let summary = "softmax(scale * Q K^T + mask) V";
+  let description = [{
+    The query is `[B, S1, D]`, the key `[B, S2, D]` and the value `[B, S2, E]`,
+    where `B` counts batch and heads together. The key and the value may have a
+    divisor of `B`, and are then shared by that many consecutive heads. The mask
+    is added, and is `[B, S1, S2]`. With `causal`, query `i` sees the keys up to
+    `i + S2 - S1`.
+
+    ```mlir
+    %o = ascend.attention %q, %k, %v {scale = 0.125 : f32, causal}
+        : (tensor<32x512x64xf16>, tensor<8x512x64xf16>, tensor<8x512x64xf16>)
+        -> tensor<32x512x64xf16>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$query, AnyStaticShapeTensor:$key,
+                       AnyStaticShapeTensor:$value, Optional<AnyStaticShapeTensor>:$mask,
+                       F32Attr:$scale, UnitAttr:$causal, UnitAttr:$hf32);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = [{
+    $query `,` $key `,` $value (`mask` `(` $mask^ `)`)? attr-dict
+    `:` functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Ascend_ConvertLayoutOp : Ascend_Op<"convert_layout", [Pure, SameOperandsAndResultElementType]> {
+  let summary = "Moves a tensor into or out of a blocked layout";
+  let description = [{
+    Padding is filled with zeros on the way in and dropped on the way out.
+
+    | Plain | Blocked |
+    |---|---|
+    | `nchw`, `nhwc` | `nc1hwc0`: `[N, C1, H, W, C0]`, and back |
+    | `nchw` as `[G, F, C, KH, KW]` | `fractal_z`: `[G, C1 * KH * KW, F1, 16, C0]` |
+    | `nd` as `[R, C]` | `fractal_nz`: `[C1, R1, 16, C0]` |
+
+    ```mlir
+    %b = ascend.convert_layout %x nchw to nc1hwc0
+        : tensor<1x3x224x224xf16> -> tensor<1x1x224x224x16xf16>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$source, Ascend_LayoutAttr:$from, Ascend_LayoutAttr:$to);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$source $from `to` $to attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+  let extraClassDeclaration = [{
+    /// The shape that a `plain` tensor has in the `blocked` layout; nothing if
+    /// there is no such conversion.
+    static std::optional<SmallVector<int64_t>>
+    getBlockedShape(ArrayRef<int64_t> shape, Layout plain, Layout blocked, int64_t c0);
+  }];
+}
+
+#endif // ASCEND_DIALECT_GRAPHOPS_TD

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The tile level: launches, buffers and synchronisation.
+
+#ifndef ASCEND_DIALECT_KERNELOPS_TD
+#define ASCEND_DIALECT_KERNELOPS_TD
+
+include "ascend/Dialect/AscendBase.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
+
+class Ascend_ScopeOp<string mnemonic, list<Trait> traits = []>
+    : Ascend_Op<mnemonic, traits # [NoTerminator, SingleBlock]> {
+  let regions = (region SizedRegion<1>:$bodyRegion);
+}
+
+class Ascend_InstructionOp<string mnemonic, list<Trait> traits = []>
+    : Ascend_Op<mnemonic, traits # [DeclareOpInterfaceMethods<Ascend_InstructionOpInterface>]> {
+  let hasVerifier = 1;
+}
+
+def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]> {
+  let summary = "One launch of a tile program";
+  let description = [{
+    Holds an `ascend.cube` part, an `ascend.vector` part or both. They start
+    together, and the launch ends when every core has finished. A buffer that
+    both parts use is allocated here, before them.
+
+    The lowering records where a launch came from, for reports: `tiling`, the
+    source's `ops`, its `macs` without padding, and `is_layout`.
+
+    ```mlir
+    ascend.launch "add" {
+      ascend.vector %core in 48 {
+        ...
+      }
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, OptionalAttr<DictionaryAttr>:$tiling,
+                       OptionalAttr<StrArrayAttr>:$ops,
+                       OptionalAttr<Ascend_NonNegativeAttr>:$macs, UnitAttr:$is_layout);
+  let assemblyFormat = "$name (`tiling` $tiling^)? attr-dict-with-keyword $bodyRegion";
+  let hasRegionVerifier = 1;
+}
+
+class Ascend_PartOp<string mnemonic>
+    : Ascend_ScopeOp<mnemonic, [HasParent<"LaunchOp">,
+        DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let arguments = (ins Ascend_PositiveAttr:$cores);
+  let assemblyFormat = "custom<Cores>($cores, $bodyRegion) attr-dict";
+  let hasRegionVerifier = 1;
+}
+
+def Ascend_CubeOp : Ascend_PartOp<"cube"> {
+  let summary = "The code of the Cube cores";
+  let description = [{
+    Each of the given number of cores runs the body with its own index.
+
+    ```mlir
+    ascend.cube %core in 24 {
+      scf.for %tile = %core to %tiles step %c24 { ... }
+    }
+    ```
+  }];
+}
+
+def Ascend_VectorOp : Ascend_PartOp<"vector"> {
+  let summary = "The code of the Vector cores";
+  let description = [{
+    Each of the given number of cores runs the body with its own index. Vector
+    cores `2 * i` and `2 * i + 1` form a group with Cube core `i`.
+
+    ```mlir
+    ascend.vector %core in 48 { ... }
+    ```
+  }];
+}
+
+def Ascend_AllocOp : Ascend_Op<"alloc"> {
+  let summary = "A buffer at a fixed address";
+  let description = [{
+    Inside a launch this is a buffer on each core. Its contents are undefined at
+    first, so one that is declared in a loop holds nothing from the iteration
+    before. `--ascend-plan-memory` chooses the address where `at` gives none, and
+    `buffers` tells `--ascend-multi-buffer` how many copies to rotate.
+
+    Outside a launch it is a buffer in GM, `at` an offset into the workspace of
+    the function.
+
+    ```mlir
+    %a = ascend.alloc buffers 2 : memref<128x256xf16, #ascend.mem<l1>>
+    %c = ascend.alloc at 0 : memref<128x256xf32, #ascend.mem<l0c>>
+    ```
+  }];
+  let arguments = (ins OptionalAttr<Ascend_NonNegativeAttr>:$address,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<8>]>>:$buffers);
+  let results = (outs Res<AnyStaticShapeMemRef, "", [MemAlloc]>:$result);
+  let builders = [OpBuilder<(ins "MemRefType":$type, CArg<"std::optional<int64_t>", "{}">:$address), [{
+    build($_builder, $_state, type, address ? $_builder.getI64IntegerAttr(*address) : IntegerAttr(), IntegerAttr());
+  }]>];
+  let assemblyFormat = "oilist(`at` $address | `buffers` $buffers) attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Ascend_SlotOp : Ascend_Op<"slot", [Pure, ViewLikeOpInterface,
+    TypesMatchWith<"the result is the source without its first dimension", "source", "result",
+                   "::mlir::ascend::getSlotType($_self)">]> {
+  let summary = "One of several rotating buffers";
+  let description = [{
+    Picks entry `index mod N` of a buffer whose first dimension is `N`.
+
+    ```mlir
+    %all = ascend.alloc : memref<2x8192xf16, #ascend.mem<ub>>
+    %one = ascend.slot %all[%i] : memref<2x8192xf16, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeMemRef:$source, Index:$index);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$source `[` $index `]` attr-dict `:` type($source)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Value getViewSource() { return getSource(); }
+    int64_t getDepth() { return getSource().getType().getDimSize(0); }
+  }];
+}
+
+def Ascend_ViewOp : Ascend_Op<"view", [Pure, ViewLikeOpInterface, SameOperandsAndResultElementType]> {
+  let summary = "A contiguous part of a GM buffer, as a buffer of its own";
+  let description = [{
+    The result starts `offset` elements into the source. Unlike a subview it has
+    no layout, so it can stand wherever a whole buffer can.
+
+    ```mlir
+    %row = ascend.view %x at 128 : memref<4x64xf16> to memref<64xf16>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeMemRef:$source, Ascend_NonNegativeAttr:$offset);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$source `at` $offset attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Value getViewSource() { return getSource(); }
+  }];
+}
+
+class Ascend_FlagOp<string mnemonic> : Ascend_InstructionOp<mnemonic> {
+  let arguments = (ins Ascend_PipeAttr:$from, Ascend_PipeAttr:$to, Index:$id);
+  let assemblyFormat = "$from `->` $to ` ` `[` $id `]` attr-dict";
+}
+
+def Ascend_SetFlagOp : Ascend_FlagOp<"set_flag"> {
+  let summary = "Signals another pipe of the core";
+  let description = [{
+    Sets one bit once all earlier work on the first pipe is complete, without
+    holding that pipe up. Each set needs one wait before the next set.
+
+    ```mlir
+    ascend.set_flag mte2 -> mte1 [%slot]
+    ```
+  }];
+}
+
+def Ascend_WaitFlagOp : Ascend_FlagOp<"wait_flag"> {
+  let summary = "Holds a pipe until a flag is set";
+  let description = [{
+    Blocks the second pipe until the bit is set, then clears it.
+
+    ```mlir
+    ascend.wait_flag mte2 -> mte1 [%slot]
+    ```
+  }];
+}
+
+def Ascend_BarrierOp : Ascend_InstructionOp<"barrier"> {
+  let summary = "Finishes earlier work on one pipe, or on all";
+  let description = [{
+    Instructions on one pipe start in order but overlap, so one that depends on
+    another needs a barrier between them. Two kinds need none: those inside one
+    `ascend.vfunc`, and Mmads that accumulate into ten fractals or more.
+
+    ```mlir
+    ascend.barrier vec
+    ascend.barrier all
+    ```
+  }];
+  let arguments = (ins OptionalAttr<Ascend_PipeAttr>:$pipe);
+  let assemblyFormat = "custom<PipeOrAll>($pipe) attr-dict";
+}
+
+def Ascend_CrossCoreSetOp : Ascend_InstructionOp<"cross_core_set"> {
+  let summary = "Signals other cores";
+  let description = [{
+    Counts a flag up once all earlier work on the pipe is complete. A wait passes
+    when all the cores that its scope names have set the flag:
+
+    | Scope | A wait is for |
+    |---|---|
+    | `all` | every core of its own kind |
+    | `pair` | both Vector cores of the group |
+    | `group` | on a Cube core, both of its Vector cores; on those, the Cube core |
+    | `single` | the same with one Vector core; the Cube core adds 16 to the id for the second (950) |
+
+    ```mlir
+    ascend.cross_core_set group [%c0] after fixpipe
+    ```
+  }];
+  let arguments = (ins Ascend_SyncScopeAttr:$scope, Index:$id, Ascend_PipeAttr:$pipe);
+  let assemblyFormat = "$scope ` ` `[` $id `]` `after` $pipe attr-dict";
+}
+
+def Ascend_CrossCoreWaitOp : Ascend_InstructionOp<"cross_core_wait"> {
+  let summary = "Holds a core until other cores have signalled";
+  let description = [{
+    Nothing further is issued until the flag has been set; what was issued goes on.
+
+    ```mlir
+    ascend.cross_core_wait group [%c0]
+    ```
+  }];
+  let arguments = (ins Ascend_SyncScopeAttr:$scope, Index:$id);
+  let assemblyFormat = "$scope ` ` `[` $id `]` attr-dict";
+}
+
+#endif // ASCEND_DIALECT_KERNELOPS_TD

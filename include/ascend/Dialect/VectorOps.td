@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The tile level: instructions of the Vector unit.
+
+#ifndef ASCEND_DIALECT_VECTOROPS_TD
+#define ASCEND_DIALECT_VECTOROPS_TD
+
+include "ascend/Dialect/CubeOps.td"
+
+defvar Ascend_SourceOrScalar =
+    Arg<AnyTypeOf<[AnyMemRef, Ascend_Scalar]>, "a source or a scalar", [MemRead]>;
+
+class Ascend_VectorInstructionOp<string mnemonic, string rate> : Ascend_InstructionOp<mnemonic> {
+  code getWork = [{
+    ::mlir::ascend::Work $cppClass::getWork() {
+      return {.kind = WorkKind::Vector, .pipe = Pipe::Vec, .vectorClass = VectorClass::}] # rate # [{};
+    }
+  }];
+  let extraClassDefinition = getWork;
+}
+
+// `rate` is a VectorClass, and `elements` an ElementSet.
+class Ascend_ElementwiseOp<string mnemonic, string what, string rate, string elements>
+    : Ascend_VectorInstructionOp<mnemonic, rate> {
+  let summary = what;
+  let extraClassDefinition = getWork # [{
+    ::llvm::LogicalResult $cppClass::verify() {
+      return verifyElementwise(*this, ElementSet::}] # elements # [{);
+    }
+  }];
+}
+
+class Ascend_UnaryOp<string mnemonic, string what, string rate, string elements, string type = "f32">
+    : Ascend_ElementwiseOp<mnemonic, what, rate, elements> {
+  let description = "A source dimension of size 1 is broadcast.\n\n```mlir\nascend." # mnemonic #
+      " %x into %y : memref<8x64x" # type # ", #ascend.mem<ub>>\n```";
+  let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target);
+  let assemblyFormat = [{
+    $source `into` $target attr-dict `:` custom<OperandTypes>(type($source), type($target))
+  }];
+}
+
+class Ascend_BinaryOp<string mnemonic, string what, string rate, string elements, string type = "f32">
+    : Ascend_ElementwiseOp<mnemonic, what, rate, elements> {
+  let description = "A source dimension of size 1 is broadcast, and the second source may be a scalar. " #
+      "One type stands for all operands.\n\n```mlir\nascend." # mnemonic #
+      " %x, %y into %z : memref<8x64x" # type # ", #ascend.mem<ub>>\n```";
+  let arguments = (ins Ascend_Source:$lhs, Ascend_SourceOrScalar:$rhs, Ascend_Destination:$target);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `into` $target attr-dict
+    `:` custom<OperandTypes>(type($lhs), type($rhs), type($target))
+  }];
+}
+
+def Ascend_VAddOp : Ascend_BinaryOp<"vadd", "Sum", "Simple", "Numbers">;
+def Ascend_VSubOp : Ascend_BinaryOp<"vsub", "Difference", "Simple", "Numbers">;
+def Ascend_VMulOp : Ascend_BinaryOp<"vmul", "Product", "Simple", "Numbers">;
+def Ascend_VDivOp : Ascend_BinaryOp<"vdiv", "Quotient; integers round towards zero", "Divide", "Numbers">;
+def Ascend_VMaxOp : Ascend_BinaryOp<"vmax", "Maximum; NaN wins", "Simple", "Numbers">;
+def Ascend_VMinOp : Ascend_BinaryOp<"vmin", "Minimum; NaN wins", "Simple", "Numbers">;
+def Ascend_VAndOp : Ascend_BinaryOp<"vand", "Bitwise and", "Simple", "Bits", "i32">;
+def Ascend_VOrOp : Ascend_BinaryOp<"vor", "Bitwise or", "Simple", "Bits", "i32">;
+def Ascend_VXorOp : Ascend_BinaryOp<"vxor", "Bitwise exclusive or", "Simple", "Bits", "i32">;
+def Ascend_VShlOp : Ascend_BinaryOp<"vshl", "Shift to the left", "Simple", "Integers", "i32">;
+def Ascend_VShrOp : Ascend_BinaryOp<"vshr", "Arithmetic shift to the right", "Simple", "Integers", "i32">;
+def Ascend_VShrUOp : Ascend_BinaryOp<"vshru", "Logical shift to the right", "Simple", "Integers", "i32">;
+
+def Ascend_VAbsOp : Ascend_UnaryOp<"vabs", "Absolute value", "Simple", "Numbers">;
+def Ascend_VCopyOp : Ascend_UnaryOp<"vcopy", "Copy within UB", "Simple", "Any">;
+def Ascend_VExpOp : Ascend_UnaryOp<"vexp", "Exponential", "Transcendental", "Floats">;
+def Ascend_VLnOp : Ascend_UnaryOp<"vln", "Natural logarithm", "Transcendental", "Floats">;
+def Ascend_VSqrtOp : Ascend_UnaryOp<"vsqrt", "Square root", "Transcendental", "Floats">;
+def Ascend_VRsqrtOp : Ascend_UnaryOp<"vrsqrt", "Reciprocal square root", "Reciprocal", "Floats">;
+def Ascend_VRecOp : Ascend_UnaryOp<"vrec", "Reciprocal", "Reciprocal", "Floats">;
+
+def Ascend_VDupOp : Ascend_ElementwiseOp<"vdup", "Fills with a scalar", "Simple", "Any"> {
+  let description = [{
+    ```mlir
+    ascend.vdup %zero into %y : f32, memref<8x64xf32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_Scalar:$value, Ascend_Destination:$target);
+  let assemblyFormat = "$value `into` $target attr-dict `:` type($value) `,` type($target)";
+}
+
+def Ascend_VIotaOp : Ascend_VectorInstructionOp<"viota", "Simple"> {
+  let summary = "Counts up along one dimension";
+  let description = [{
+    ```mlir
+    ascend.viota %start along 1 into %y : memref<8x64xi32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Index:$start, Ascend_NonNegativeAttr:$dimension,
+                       Arg<MemRefOf<[I32]>, "the destination", [MemWrite]>:$target);
+  let assemblyFormat = "$start `along` $dimension `into` $target attr-dict `:` type($target)";
+}
+
+def Ascend_VCastOp : Ascend_VectorInstructionOp<"vcast", "Cast"> {
+  let summary = "Converts between element types";
+  let description = [{
+    Integers are signed, but for i1, and wrap when narrowed. A float becomes an
+    integer by `round`, towards zero by default, and saturates. Between floats,
+    `round` makes the value whole.
+
+    ```mlir
+    ascend.vcast %x into %y round even
+        : memref<64xf32, #ascend.mem<ub>>, memref<64xi8, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target,
+                       OptionalAttr<Ascend_RoundingAttr>:$rounding);
+  let assemblyFormat = [{
+    $source `into` $target (`round` $rounding^)? attr-dict
+    `:` custom<OperandTypes>(type($source), type($target))
+  }];
+}
+
+def Ascend_VCmpOp : Ascend_VectorInstructionOp<"vcmp", "Simple"> {
+  let summary = "Compares into a mask";
+  let description = [{
+    Integers are signed. With a NaN only `ne` holds.
+
+    ```mlir
+    ascend.vcmp lt %x, %zero into %mask
+        : memref<64xf32, #ascend.mem<ub>>, f32, memref<64xi1, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_ComparisonAttr:$predicate, Ascend_Source:$lhs, Ascend_SourceOrScalar:$rhs,
+                       Arg<MemRefOf<[I1]>, "the mask", [MemWrite]>:$target);
+  let assemblyFormat = [{
+    $predicate $lhs `,` $rhs `into` $target attr-dict `:` type($lhs) `,` type($rhs) `,` type($target)
+  }];
+}
+
+def Ascend_VSelectOp : Ascend_VectorInstructionOp<"vselect", "Simple"> {
+  let summary = "Chooses by a mask";
+  let description = [{
+    ```mlir
+    ascend.vselect %mask, %x, %zero into %y : memref<64xi1, #ascend.mem<ub>>,
+        memref<64xf32, #ascend.mem<ub>>, f32, memref<64xf32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Arg<MemRefOf<[I1]>, "the mask", [MemRead]>:$mask,
+                       Ascend_SourceOrScalar:$on_true, Ascend_SourceOrScalar:$on_false,
+                       Ascend_Destination:$target);
+  let assemblyFormat = [{
+    $mask `,` $on_true `,` $on_false `into` $target attr-dict
+    `:` type($mask) `,` type($on_true) `,` type($on_false) `,` type($target)
+  }];
+}
+
+def Ascend_VReduceOp : Ascend_VectorInstructionOp<"vreduce", "Reduce"> {
+  let summary = "Reduces the dimensions in which the target has size 1";
+  let description = [{
+    ```mlir
+    ascend.vreduce max %x into %m : memref<8x512xf32, #ascend.mem<ub>>,
+        memref<8x1xf32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_ReductionAttr:$kind, Ascend_Source:$source, Ascend_Destination:$target);
+  let assemblyFormat = "$kind $source `into` $target attr-dict `:` type($source) `,` type($target)";
+}
+
+def Ascend_VTransposeOp : Ascend_InstructionOp<"vtranspose"> {
+  let summary = "Permutes dimensions";
+  let description = [{
+    Dimension `i` of the target is dimension `permutation[i]` of the source. This
+    is the one instruction whose operands may have a stride in their last
+    dimension, or rows that are not aligned; it then runs at the rate of a gather.
+
+    ```mlir
+    ascend.vtranspose %x into %y [1, 0]
+        : memref<16x64xf16, #ascend.mem<ub>>, memref<64x16xf16, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target, DenseI64ArrayAttr:$permutation);
+  let assemblyFormat = "$source `into` $target $permutation attr-dict `:` type($source) `,` type($target)";
+}
+
+def Ascend_VFuncOp : Ascend_ScopeOp<"vfunc", [NoRegionArguments]> {
+  let summary = "Vector instructions that run as one, through registers";
+  let description = [{
+    On a chip with vector registers, the instructions inside start up once and
+    need no barriers among them. Buffers in `reg` take one register each, and no
+    room in UB.
+
+    ```mlir
+    ascend.vfunc {
+      %t = ascend.alloc : memref<4096xf32, #ascend.mem<reg>>
+      ascend.vexp %x into %t : memref<4096xf32, #ascend.mem<ub>>, memref<4096xf32, #ascend.mem<reg>>
+      ascend.vrec %t into %y : memref<4096xf32, #ascend.mem<reg>>, memref<4096xf32, #ascend.mem<ub>>
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict-with-keyword $bodyRegion";
+  let hasRegionVerifier = 1;
+}
+
+#endif // ASCEND_DIALECT_VECTOROPS_TD

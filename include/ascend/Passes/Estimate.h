@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Estimates the latency of a module at any level of the IR.
+
+#ifndef ASCEND_PASSES_ESTIMATE_H
+#define ASCEND_PASSES_ESTIMATE_H
+
+#include "ascend/Conversion/Options.h"
+#include "ascend/Report/Report.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::ascend {
+
+struct Estimate {
+  /// What one op costs in one call of its function.
+  struct Latency {
+    double pipelineUs = 0, rooflineUs = 0;
+    /// How often it runs.
+    double count = 0;
+    /// Those of the kernel in which it takes longest.
+    sim::Lane bound = sim::Lane::Scalar;
+    int64_t kernel = 0;
+  };
+
+  report::Report report;
+  /// The op of each of the report's functions.
+  SmallVector<Operation *> functions;
+  llvm::MapVector<Operation *, Latency> ops;
+};
+
+/// Lowers a private copy of `module` where it is above tile level, and times
+/// it. What cannot be modelled gets a warning and an entry in the report.
+FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
+                                    LoweringOptions options,
+                                    bool exact = false);
+
+/// Replaces the `ascend.latency` attributes in `module`.
+void annotate(ModuleOp module, const Estimate &estimate);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_PASSES_ESTIMATE_H

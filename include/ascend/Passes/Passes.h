@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The passes of ascend-opt.
+
+#ifndef ASCEND_PASSES_PASSES_H
+#define ASCEND_PASSES_PASSES_H
+
+#include "ascend/Dialect/Ascend.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::ascend {
+
+#define GEN_PASS_DECL
+#include "ascend/Passes/Passes.h.inc"
+
+#define GEN_PASS_REGISTRATION
+#include "ascend/Passes/Passes.h.inc"
+
+/// Registers this dialect and all of upstream's, with their extensions.
+void registerDialects(DialectRegistry &registry);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_PASSES_PASSES_H

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The result of an estimate, and the forms that it is written in.
+
+#ifndef ASCEND_REPORT_REPORT_H
+#define ASCEND_REPORT_REPORT_H
+
+#include "ascend/Sim/Simulator.h"
+#include <map>
+
+namespace mlir::ascend::report {
+
+struct Kernel {
+  std::string name;
+  /// "cube", "vector", "mixed" or "layout".
+  std::string kind;
+  std::string location;
+  std::vector<std::string> ops;
+  std::map<std::string, int64_t> tiling;
+  /// The launches that it stands for. The figures are those of one.
+  int64_t count = 1;
+  int cubeCores = 0, vectorCores = 0;
+  double rooflineUs = 0;
+  sim::Timing timing;
+};
+
+struct Unmodelled {
+  std::string op, location, reason;
+};
+
+struct Function {
+  std::string name;
+  /// It is only called from other functions of the module.
+  bool isInternal = false;
+  double peakMemoryBytes = 0;
+  std::vector<Kernel> kernels;
+  /// The totals leave these out.
+  std::vector<Unmodelled> unmodelled;
+
+  double getPipelineUs() const;
+  double getRooflineUs() const;
+  /// The lane that bounds the most time.
+  sim::Lane getBound() const;
+};
+
+struct Report {
+  static constexpr int kFormatVersion = 1;
+
+  std::string soc;
+  std::vector<Function> functions;
+};
+
+/// Rounds to a picosecond, so that output does not show rounding noise.
+double roundTime(double us);
+
+void writeJson(const Report &report, llvm::raw_ostream &os);
+/// A short table for people. Of a long function it shows the slowest kernels.
+void writeTable(const Report &report, llvm::raw_ostream &os);
+
+} // namespace mlir::ascend::report
+
+#endif // ASCEND_REPORT_REPORT_H

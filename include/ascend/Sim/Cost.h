@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// What one instruction costs when it has its pipe to itself.
+
+#ifndef ASCEND_SIM_COST_H
+#define ASCEND_SIM_COST_H
+
+#include "ascend/Sim/Walker.h"
+
+namespace mlir::ascend::sim {
+
+struct Cost {
+  /// Cycles that the pipe is held, unless shared bandwidth holds it longer.
+  double cycles = 0;
+  /// Further cycles until the result is visible.
+  double latency = 0;
+  /// Cycles of the work alone, padding included.
+  double workCycles = 0;
+  /// Cycles of the work, unpadded and at the unit's peak rate.
+  double peakCycles = 0;
+  /// Data moved, as the destination receives it.
+  int64_t bytes = 0;
+  /// What a GM transfer takes of the shared bandwidth: whole requests.
+  int64_t requestBytes = 0;
+  int64_t macs = 0;
+};
+
+/// Equally spaced runs of contiguous elements.
+struct Rows {
+  int64_t count = 1;
+  int64_t bytes = 0;
+  /// A power of two that divides the address of every row.
+  int64_t alignment = 1;
+};
+
+/// Describes a window that is not fractal, joining rows that touch.
+Rows getRows(const Window &window);
+
+/// Bytes that a GM transfer of `rows` requests.
+int64_t getRequestBytes(const Chip &chip, const Rows &rows);
+
+Cost getCost(const Chip &chip, const Issued &issued);
+
+} // namespace mlir::ascend::sim
+
+#endif // ASCEND_SIM_COST_H

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Times one kernel on one chip.
+
+#ifndef ASCEND_SIM_SIMULATOR_H
+#define ASCEND_SIM_SIMULATOR_H
+
+#include "ascend/Sim/L2Cache.h"
+#include <array>
+
+namespace mlir::ascend::sim {
+
+/// Pipes as reports name them: MTE2 of the Vector cores is kept apart.
+enum class Lane : uint8_t {
+  Cube,
+  MTE1,
+  MTE2,
+  Fixpipe,
+  Vec,
+  VectorMTE2,
+  MTE3,
+  Scalar
+};
+inline constexpr unsigned kNumLanes = 8;
+Lane getLane(CoreKind core, Pipe pipe);
+llvm::StringRef getName(Lane lane);
+
+/// One instruction, on the core that it keeps busy longest.
+struct InstructionTiming {
+  Lane lane = Lane::Scalar;
+  double count = 0, busyUs = 0, peakUs = 0;
+};
+
+/// The least that any kernel with the same inputs and outputs has to do.
+struct Demand {
+  /// At the units' peak rates, summed over cores.
+  double cubeCycles = 0, vectorCycles = 0;
+  /// Distinct bytes of GM, and the inputs among them that were not in L2.
+  double readBytes = 0, writtenBytes = 0, coldBytes = 0;
+};
+
+struct Timing {
+  /// The launch included.
+  double totalUs = 0;
+  double launchUs = 0;
+  /// Busy time on the slowest core of each kind.
+  std::array<double, kNumLanes> laneUs = {};
+  /// Cycles of work without overhead on the busiest core, by CoreKind.
+  std::array<double, 2> workCycles = {};
+  /// By source and destination space, summed over cores.
+  std::array<std::array<double, kNumSpaces>, kNumSpaces> bytes = {};
+  double macs = 0;
+  /// The share of the bytes read from GM that L2 held.
+  double l2HitRate = 0;
+  Demand demand;
+  std::vector<InstructionTiming> instructions;
+  /// Instructions that all cores run, and those that had to be simulated.
+  double executed = 0;
+  int64_t simulated = 0;
+
+  /// The lane that is busy longest.
+  Lane getBound() const;
+};
+
+/// Simulates `program` starting from `l2`, and leaves there what L2 then holds.
+/// Unless `exact`, steady loops and cores that behave alike are folded. The
+/// error is a Fault.
+llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
+                                L2State &l2, bool exact = false);
+
+/// The time that no kernel can beat on this chip, without the launch.
+double getRooflineUs(const Chip &chip, const Demand &demand);
+
+} // namespace mlir::ascend::sim
+
+#endif // ASCEND_SIM_SIMULATOR_H

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// One chip's capacities, rates and paths, as read from its data file.
+
+#ifndef ASCEND_TARGET_CHIP_H
+#define ASCEND_TARGET_CHIP_H
+
+#include "ascend/Target/Hardware.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
+#include <array>
+#include <vector>
+
+namespace mlir::ascend {
+
+/// Time that an instruction takes besides its work.
+struct Overhead {
+  /// Cycles for which the pipe is held before the work starts.
+  double startupCycles = 0;
+  /// Cycles until the result is visible. The pipe may go on meanwhile.
+  double latencyCycles = 0;
+};
+
+struct Path : Overhead {
+  /// Zero where the chip lacks the path.
+  double bytesPerCycle = 0;
+};
+
+/// Input formats of the Cube unit.
+enum class CubeMode : uint8_t { F16, BF16, F32, HF32, I8, F8 };
+inline constexpr unsigned kNumCubeModes = 6;
+std::optional<CubeMode> getCubeMode(ElementKind input, bool hf32);
+
+/// Vector instructions that share a rate.
+enum class VectorClass : uint8_t {
+  Simple,
+  Divide,
+  Transcendental,
+  Reciprocal,
+  Cast,
+  Reduce,
+  Transpose,
+  Gather
+};
+inline constexpr unsigned kNumVectorClasses = 8;
+
+/// docs/chips.md explains each figure.
+struct Chip {
+  static constexpr llvm::StringLiteral kDefaultName = "910B1";
+
+  /// Finds a built-in chip by name, or reads the file at a path.
+  static llvm::Expected<Chip> load(llvm::StringRef nameOrPath);
+
+  /// The built-in chips, without aliases and generation files.
+  static llvm::ArrayRef<Chip> getBuiltins();
+
+  /// Names the built-in chips that `qualifies`, for an error message.
+  static std::string
+  describeThose(llvm::function_ref<bool(const Chip &)> qualifies);
+
+  int64_t getCores(CoreKind kind) const {
+    return kind == CoreKind::Cube ? cubeCores : cubeCores * kVectorsPerGroup;
+  }
+  int64_t getCapacity(MemorySpace space) const {
+    return capacities[static_cast<unsigned>(space)];
+  }
+  const Path &getPath(MemorySpace from, MemorySpace to) const {
+    return paths[static_cast<unsigned>(from)][static_cast<unsigned>(to)];
+  }
+  bool hasPath(MemorySpace from, MemorySpace to) const {
+    return getPath(from, to).bytesPerCycle > 0;
+  }
+  /// Multiply-adds a cycle on one core; zero where the chip lacks the mode.
+  double getMacsPerCycle(CubeMode mode) const {
+    return kFractalRows * kFractalRows *
+           cube.kPerCycle[static_cast<unsigned>(mode)];
+  }
+  double getVectorRate(VectorClass kind, int64_t elementBytes) const {
+    return vector
+        .elementsPerCycle[static_cast<unsigned>(kind)][elementBytes > 2];
+  }
+  double toMicroseconds(double cycles) const { return cycles / clockMHz; }
+  double toBytesPerCycle(double gigabytesPerSecond) const {
+    return gigabytesPerSecond * 1e3 / clockMHz;
+  }
+
+  std::string name;
+  int64_t cubeCores = 0;
+  double clockMHz = 0;
+  std::array<int64_t, kNumSpaces> capacities = {};
+  std::array<std::array<Path, kNumSpaces>, kNumSpaces> paths = {};
+
+  struct Level {
+    int64_t bytes = 0;
+    double peakGBps = 0;
+    /// The share of the peak that streaming reaches.
+    double efficiency = 0;
+  } memory, l2;
+
+  struct {
+    int64_t minRequestBytes = 0;
+    int64_t maxRequestBytes = 0;
+    double rowCycles = 0;
+    double missLatencyCycles = 0;
+  } dma;
+
+  struct : Overhead {
+    std::array<double, kNumCubeModes> kPerCycle = {};
+    int64_t orderedFractals = 0;
+    bool l0aIsNz = false;
+  } cube;
+
+  struct {
+    double elementsPerCycle = 0;
+    bool dequantizesToBF16 = false;
+  } fixpipe;
+
+  struct : Overhead {
+    /// By class, for elements of up to 16 bits and for wider ones.
+    std::array<std::array<double, 2>, kNumVectorClasses> elementsPerCycle = {};
+    double twoSourceFactor = 0;
+    double int64Factor = 0;
+    int64_t registers = 0;
+    bool hasBF16 = false;
+  } vector;
+
+  struct {
+    double opCycles = 0;
+    double issueCycles = 0;
+    int64_t queueDepth = 0;
+  } scalar;
+
+  struct {
+    int64_t eventIds = 0;
+    double flagCycles = 0;
+    double barrierCycles = 0;
+    int64_t crossCoreIds = 0;
+    int64_t crossCoreMaxPending = 0;
+    double crossCoreCycles = 0;
+    bool hasSingleScope = false;
+  } sync;
+
+  struct {
+    double baseUs = 0;
+    double perCubeCoreUs = 0;
+    double perVectorCoreUs = 0;
+  } launch;
+
+  /// Rules of the vendor's matmul library that differ between generations.
+  struct {
+    int64_t baseM = 0;
+    int64_t baseN = 0;
+    int64_t baseKBytes = 0;
+  } vendorMatmul;
+};
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_TARGET_CHIP_H

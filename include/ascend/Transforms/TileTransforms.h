@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The three steps from a sequential tile kernel to one whose pipes overlap.
+
+#ifndef ASCEND_TRANSFORMS_TILETRANSFORMS_H
+#define ASCEND_TRANSFORMS_TILETRANSFORMS_H
+
+#include "ascend/Dialect/Ascend.h"
+
+namespace mlir::ascend {
+
+/// Inlines every call under `root` that has a body and is not recursive.
+void inlineCalls(Operation *root);
+
+/// Makes buffers rotate from one loop iteration to the next. Each gets the
+/// copies that its `buffers` asks for; without that, `depth` copies where they
+/// help and fit. Fails on a request that would change the result.
+LogicalResult multiBuffer(LaunchOp launch, const Chip &chip, int64_t depth);
+
+/// Gives each on-chip buffer an address. Fails if they do not fit.
+LogicalResult assignAddresses(LaunchOp launch, const Chip &chip);
+
+/// Adds the flags and barriers that make each part behave as if it ran in
+/// program order. A part that has flags already is left alone. Unless `quiet`,
+/// warns when ids run out.
+LogicalResult insertSync(LaunchOp launch, const Chip &chip, bool quiet = false);
+
+/// Whether some part hands data from pipe to pipe with no flag or barrier at
+/// all.
+bool lacksSync(LaunchOp launch);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_TRANSFORMS_TILETRANSFORMS_H

@@ -1,0 +1,13 @@
+add_ascend_library(AscendAnalysis
+  ChipFit.cpp
+  HappensBefore.cpp
+  HostWalker.cpp
+  KernelProgram.cpp
+  KernelWalk.cpp
+  MemoryPlan.cpp
+  OperandChecks.cpp
+  ScalarLowering.cpp
+  ScheduleChecker.cpp
+  TensorOps.cpp
+  ViewLowering.cpp
+  LINK AscendDialect AscendSim)

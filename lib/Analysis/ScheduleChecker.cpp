@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Finds races and overlapping buffers, by shadowing every byte that is
+// accessed.
+
+#include "ascend/Analysis/ScheduleChecker.h"
+#include "HappensBefore.h"
+#include "ascend/Analysis/ChipFit.h"
+#include "ascend/Analysis/HostWalker.h"
+#include "ascend/Sim/Interleaver.h"
+#include "ascend/Sim/Storage.h"
+#include "llvm/Support/FormatVariadic.h"
+#include <set>
+
+namespace mlir::ascend {
+
+/// After this many, further faults are mostly echoes of the first.
+static constexpr size_t kMaxFaults = 16;
+
+namespace {
+/// What last happened to the bytes from its key up to the next cell's.
+struct Cell {
+  Event write;
+  const sim::Buffer *writtenThrough = nullptr;
+  /// Since the write: the latest on each pipe of each core.
+  SmallVector<Event, 1> reads;
+};
+using Shadow = std::map<int64_t, Cell>;
+
+class ScheduleChecker : public sim::Visitor {
+public:
+  ScheduleChecker(const KernelProgram &kernel, const Chip &chip);
+  llvm::Error run();
+
+private:
+  struct Access {
+    Event event;
+    const sim::Issued &issued;
+    const sim::Window &window;
+    bool reads, writes;
+  };
+
+  void queue(int core, Pipe pipe) override { order.queue(core, pipe); }
+  llvm::Error visit(int core, const sim::Issued &issued) override;
+  void checkRange(const Access &access, Shadow &shadow, int64_t begin,
+                  int64_t end);
+  void checkOrder(const Event &earlier, bool wrote, const Access &access,
+                  int64_t address);
+  void checkOwner(const Cell &cell, const Access &access, int64_t address);
+  bool isNew(sim::Origin origin, sim::Origin other);
+  void report(sim::Fault fault);
+
+  const KernelProgram &kernel;
+  const sim::Program &program;
+  const Chip &chip;
+  std::function<void(sim::Fault)> reporter = [this](sim::Fault fault) {
+    report(std::move(fault));
+  };
+  HappensBefore order;
+  std::map<sim::StorageKey, Shadow> shadows;
+  DenseSet<const sim::Buffer *> writtenBuffers;
+  std::set<std::pair<sim::Origin, sim::Origin>> reported;
+  std::vector<sim::Fault> faults;
+};
+} // namespace
+
+ScheduleChecker::ScheduleChecker(const KernelProgram &kernel, const Chip &chip)
+    : kernel(kernel), program(kernel.program), chip(chip),
+      order(program, chip, reporter) {
+  for (const sim::Instruction &instruction : program.instructions)
+    for (const sim::Operand &operand : instruction.operands)
+      if (operand.writes)
+        writtenBuffers.insert(&program.getBuffer(operand));
+}
+
+bool ScheduleChecker::isNew(sim::Origin origin, sim::Origin other) {
+  return faults.size() < kMaxFaults &&
+         !reported.contains(std::minmax(origin, other));
+}
+
+void ScheduleChecker::report(sim::Fault fault) {
+  sim::Origin other = fault.notes.empty() ? 0 : fault.notes.front().origin;
+  if (!isNew(fault.origin, other))
+    return;
+  reported.insert(std::minmax(fault.origin, other));
+  faults.push_back(std::move(fault));
+}
+
+void ScheduleChecker::checkOrder(const Event &earlier, bool wrote,
+                                 const Access &access, int64_t address) {
+  const Event &event = access.event;
+  if (!earlier.instruction || order.isComplete(earlier, event))
+    return;
+  bool sameCore = earlier.core == event.core,
+       samePipe = sameCore && earlier.pipe == event.pipe;
+  if (samePipe && earlier.number == event.number)
+    return;
+  const sim::Window &target = access.issued.windows.back();
+  if (samePipe && event.instruction->work.kind == WorkKind::Mmad &&
+      ceilDiv(target.getRows(), kFractalRows) *
+              ceilDiv(target.getColumns(), kFractalRows) >=
+          chip.cube.orderedFractals)
+    return;
+  if (!isNew(event.instruction->origin, earlier.instruction->origin))
+    return;
+
+  std::string remedy = "order them with cross_core_set and cross_core_wait";
+  if (samePipe)
+    remedy = llvm::formatv("put `ascend.barrier {0}` between them",
+                           stringifyEnum(event.pipe));
+  else if (sameCore)
+    remedy =
+        llvm::formatv("put a set_flag and a wait_flag {0} -> {1} between them",
+                      stringifyEnum(earlier.pipe), stringifyEnum(event.pipe));
+  MemorySpace space = access.window.buffer->space;
+  report(
+      {event.instruction->origin,
+       llvm::formatv("race: {0} of {1} {2} byte {3} of {4} while an earlier "
+                     "{5} may be unfinished; {6}",
+                     getName(event.pipe), program.describeCore(event.core),
+                     access.writes ? "writes" : "reads", withCommas(address),
+                     space == MemorySpace::GM ? "a GM buffer" : getName(space),
+                     wrote ? "write" : "read", remedy),
+       {{earlier.instruction->origin,
+         llvm::formatv("the earlier {0}, by {1} of {2}",
+                       wrote ? "write" : "read", getName(earlier.pipe),
+                       program.describeCore(earlier.core))}}});
+}
+
+void ScheduleChecker::checkOwner(const Cell &cell, const Access &access,
+                                 int64_t address) {
+  const sim::Buffer *own = access.window.buffer, *other = cell.writtenThrough;
+  if (!other || other == own || !isNew(own->origin, other->origin))
+    return;
+  auto describe = [](const sim::Buffer *buffer) {
+    return llvm::formatv("{0} bytes {1} to {2}", getName(buffer->space),
+                         withCommas(buffer->address),
+                         withCommas(buffer->address + buffer->bytes))
+        .str();
+  };
+  report({own->origin,
+          llvm::formatv("live buffers overlap: this one has {0}, and byte {1} "
+                        "is overwritten through another before it is "
+                        "read; move one of them",
+                        describe(own), withCommas(address)),
+          {{other->origin, "the other buffer, with " + describe(other)},
+           {cell.write.instruction->origin, "overwritten here"},
+           {access.event.instruction->origin, "read here"}}});
+}
+
+void ScheduleChecker::checkRange(const Access &access, Shadow &shadow,
+                                 int64_t begin, int64_t end) {
+  auto cut = [&](int64_t address) {
+    auto cell = std::prev(shadow.upper_bound(address));
+    return cell->first == address
+               ? cell
+               : shadow.emplace_hint(std::next(cell), address, cell->second);
+  };
+  const Event &event = access.event;
+  auto last = cut(end), first = cut(begin);
+  for (auto &[address, cell] : llvm::make_range(first, last)) {
+    checkOrder(cell.write, /*wrote=*/true, access, address);
+    if (access.reads)
+      checkOwner(cell, access, address);
+    if (access.writes) {
+      for (const Event &read : cell.reads)
+        checkOrder(read, /*wrote=*/false, access, address);
+      continue;
+    }
+    llvm::erase_if(cell.reads, [&](const Event &read) {
+      return read.core == event.core && read.pipe == event.pipe;
+    });
+    cell.reads.push_back(event);
+  }
+  if (access.writes) {
+    shadow.erase(std::next(first), last);
+    first->second = {event, access.window.buffer};
+  }
+}
+
+llvm::Error ScheduleChecker::visit(int core, const sim::Issued &issued) {
+  Event event = order.run(core, issued);
+  if (llvm::Error error = checkOperands(kernel, core, issued)) {
+    llvm::handleAllErrors(std::move(error),
+                          [&](sim::Fault &fault) { report(std::move(fault)); });
+    return llvm::Error::success();
+  }
+  for (auto [window, operand] :
+       llvm::zip_equal(issued.windows, issued.instruction->operands)) {
+    MemorySpace space = window.buffer->space;
+    if (space == MemorySpace::Reg ||
+        (space == MemorySpace::GM && !writtenBuffers.contains(window.buffer)))
+      continue;
+    bool startsSum = issued.getWork().kind == WorkKind::Mmad &&
+                     operand.writes && issued.scalars[0];
+    Access access{event, issued, window, operand.reads && !startsSum,
+                  operand.writes};
+    Shadow &shadow = shadows[sim::getStorageKey(program, core, issued, window)];
+    shadow.try_emplace(0);
+    sim::forEachByteRange(chip, window, [&](int64_t begin, int64_t end) {
+      checkRange(access, shadow, begin, end);
+    });
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error ScheduleChecker::run() {
+  llvm::Error stop = sim::interleave(program, chip, *this);
+  if (!stop)
+    order.finish();
+  llvm::Error all = llvm::Error::success();
+  for (sim::Fault &fault : faults)
+    all = llvm::joinErrors(std::move(all),
+                           llvm::make_error<sim::Fault>(std::move(fault)));
+  return llvm::joinErrors(std::move(all), std::move(stop));
+}
+
+llvm::Error checkSchedule(const KernelProgram &kernel, const Chip &chip) {
+  return ScheduleChecker(kernel, chip).run();
+}
+
+namespace {
+class LaunchVerifier : public HostWalker {
+public:
+  LaunchVerifier(const Chip &chip, DenseSet<Operation *> &visited)
+      : HostWalker(chip), visited(visited) {}
+
+private:
+  LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel,
+                            int64_t) override {
+    visited.insert(launch);
+    llvm::Error faults = checkSchedule(kernel, chip);
+    return faults ? kernel.emit(std::move(faults)) : success();
+  }
+
+  /// Host ops are not the checker's business, unless they hide a launch.
+  LogicalResult visitUnmodelled(Operation *op, StringRef reason) override {
+    bool concernsLaunch = op->getParentOfType<LaunchOp>() ||
+                          isa<InstructionOpInterface>(op) ||
+                          op->walk([](LaunchOp) {
+                              return WalkResult::interrupt();
+                            }).wasInterrupted();
+    return concernsLaunch
+               ? emitError(op->getLoc(), "cannot check the schedule: " + reason)
+               : success();
+  }
+
+  DenseSet<Operation *> &visited;
+};
+} // namespace
+
+LogicalResult verifySchedules(ModuleOp module, const Chip &chip) {
+  DenseSet<Operation *> visited;
+  bool passes = true;
+  module.walk([&](func::FuncOp function) {
+    // A private function is checked where it is called, with its real
+    // arguments.
+    if (function.isExternal() ||
+        (function.isPrivate() &&
+         !function.symbolKnownUseEmpty(function->getParentOp())))
+      return;
+    LaunchVerifier verifier(chip, visited);
+    verifier.bindArguments(function);
+    passes &= succeeded(verifier.walk(function));
+  });
+  // A launch that never runs must still fit.
+  module.walk([&](LaunchOp launch) {
+    if (passes && !visited.contains(launch))
+      passes = succeeded(checkFit(launch, chip));
+  });
+  return success(passes);
+}
+
+} // namespace mlir::ascend

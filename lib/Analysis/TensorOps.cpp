@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Recognises what ops on tensors do, by their structure.
+
+#include "ascend/Analysis/TensorOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::ascend {
+
+bool isUnitProjection(AffineMap map) {
+  llvm::SmallBitVector seen(map.getNumDims());
+  return llvm::all_of(map.getResults(), [&](AffineExpr expr) {
+    auto dim = dyn_cast<AffineDimExpr>(expr);
+    if (!dim)
+      return expr == 0;
+    bool isNew = !seen[dim.getPosition()];
+    seen.set(dim.getPosition());
+    return isNew;
+  });
+}
+
+bool isCopy(Operation *op) {
+  auto copy = dyn_cast<linalg::LinalgOp>(op);
+  if (!copy || !copy.hasPureTensorSemantics() || copy.getNumDpsInits() != 1 ||
+      copy.getNumDpsInputs() != 1 || copy.getNumReductionLoops() ||
+      !isa<TensorType>(op->getOperand(0).getType()) || copy.hasDynamicShape())
+    return false;
+  SmallVector<AffineMap> maps = copy.getIndexingMapsArray();
+  return copy.getBlock()->getTerminator()->getOperand(0) ==
+             copy.getBlock()->getArgument(0) &&
+         isUnitProjection(maps[0]) && maps[1].isPermutation();
+}
+
+bool isReshape(Operation *op) {
+  if (isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::ReshapeOp,
+          tensor::CastOp>(op))
+    return true;
+  if (!isCopy(op) || computeProduct(getShape(op->getOperand(0))) !=
+                         computeProduct(getShape(op->getResult(0))))
+    return false;
+  auto copy = cast<linalg::LinalgOp>(op);
+  auto getOrder = [&](OpOperand &operand) {
+    SmallVector<AffineExpr> order;
+    for (auto [expr, size] :
+         llvm::zip_equal(copy.getMatchingIndexingMap(&operand).getResults(),
+                         getShape(operand.get())))
+      if (size != 1)
+        order.push_back(expr);
+    return order;
+  };
+  return getOrder(op->getOpOperand(0)) == getOrder(op->getOpOperand(1));
+}
+
+std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice) {
+  if (slice->getNumOperands() > 1 || !slice.getSourceType().hasStaticShape())
+    return std::nullopt;
+  SmallVector<int64_t> strides =
+      computeStrides(slice.getSourceType().getShape());
+  int64_t run = 1;
+  for (auto [size, step, stride] : llvm::reverse(llvm::zip_equal(
+           slice.getStaticSizes(), slice.getStaticStrides(), strides))) {
+    if (size != 1 && step * stride != run)
+      return std::nullopt;
+    run *= size;
+  }
+  return linearize(slice.getStaticOffsets(), strides);
+}
+
+TypedAttr getSplatValue(Value value) {
+  while (Operation *op = value.getDefiningOp()) {
+    if (TypedAttr constant; matchPattern(value, m_Constant(&constant))) {
+      if (auto splat = dyn_cast<SplatElementsAttr>(constant))
+        return splat.getSplatValue<TypedAttr>();
+      return isa<ShapedType>(constant.getType()) ? nullptr : constant;
+    }
+    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+    if (isReshape(op) || isa<tensor::SplatOp, tensor::ExtractSliceOp>(op)) {
+      value = op->getOperand(0);
+    } else if (linalgOp && !linalgOp.getNumReductionLoops()) {
+      value = linalgOp.getBlock()->getTerminator()->getOperand(
+          cast<OpResult>(value).getResultNumber());
+      if (auto argument = dyn_cast<BlockArgument>(value);
+          argument && argument.getOwner() == linalgOp.getBlock())
+        value = linalgOp.getMatchingOpOperand(argument)->get();
+    } else {
+      break;
+    }
+  }
+  return nullptr;
+}
+
+bool isZeroSplat(Value value) {
+  TypedAttr splat = getSplatValue(value);
+  return splat && (matchPattern(splat, m_AnyZeroFloat()) ||
+                   matchPattern(splat, m_Zero()));
+}
+
+/// The reduction that `op` is a step of, with its two operands.
+static std::optional<std::tuple<Reduction, Value, Value>>
+matchStep(Operation *op) {
+  if (isa<arith::AddFOp, arith::AddIOp>(op))
+    return std::tuple(Reduction::Add, op->getOperand(0), op->getOperand(1));
+  if (isa<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(op))
+    return std::tuple(Reduction::Max, op->getOperand(0), op->getOperand(1));
+  if (isa<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(op))
+    return std::tuple(Reduction::Min, op->getOperand(0), op->getOperand(1));
+  auto select = dyn_cast<arith::SelectOp>(op);
+  Operation *test = select ? select.getCondition().getDefiningOp() : nullptr;
+  if (!isa_and_nonnull<arith::CmpFOp, arith::CmpIOp>(test))
+    return std::nullopt;
+  Value a = select.getTrueValue(), b = select.getFalseValue();
+  bool isStraight = test->getOperand(0) == a && test->getOperand(1) == b;
+  if (!isStraight && (test->getOperand(0) != b || test->getOperand(1) != a))
+    return std::nullopt;
+  StringRef predicate =
+      isa<arith::CmpFOp>(test)
+          ? stringifyEnum(cast<arith::CmpFOp>(test).getPredicate())
+          : stringifyEnum(cast<arith::CmpIOp>(test).getPredicate());
+  if (predicate.size() != 3 || (predicate[1] != 'g' && predicate[1] != 'l') ||
+      (isa<arith::CmpIOp>(test) && predicate[0] == 'u'))
+    return std::nullopt;
+  return std::tuple((predicate[1] == 'g') == isStraight ? Reduction::Max
+                                                        : Reduction::Min,
+                    a, b);
+}
+
+std::optional<Combiner> matchCombiner(linalg::LinalgOp op, unsigned result) {
+  Operation *last =
+      op.getBlock()->getTerminator()->getOperand(result).getDefiningOp();
+  auto step = last ? matchStep(last) : std::nullopt;
+  if (!step)
+    return std::nullopt;
+  auto [kind, a, b] = *step;
+  Value carried = op.getRegionOutputArgs()[result], term = a == carried ? b : a;
+  if ((a != carried && b != carried) || carried.getType().isInteger(1))
+    return std::nullopt;
+  // The term must not depend on anything that is being reduced.
+  SetVector<Value> sources;
+  sources.insert(term);
+  for (size_t index = 0; index < sources.size(); ++index) {
+    if (llvm::is_contained(op.getRegionOutputArgs(), sources[index]))
+      return std::nullopt;
+    if (Operation *definition = sources[index].getDefiningOp();
+        definition && definition->getBlock() == op.getBlock())
+      sources.insert_range(definition->getOperands());
+  }
+  return Combiner{kind, term};
+}
+
+int64_t countMacs(Operation *op) {
+  if (auto stated = op->getAttrOfType<IntegerAttr>(AscendDialect::kMacsAttr))
+    return stated.getInt();
+  if (auto matmul = dyn_cast<MatmulOp>(op))
+    return matmul.getType().getNumElements() * matmul.getK();
+  if (auto conv = dyn_cast<Conv2DOp>(op)) {
+    ArrayRef<int64_t> result = conv.getType().getShape();
+    return result[0] * result[2] * result[3] * conv.getGroups() *
+           computeProduct(conv.getChannels()) *
+           computeProduct(conv.getWindow());
+  }
+  if (auto attention = dyn_cast<AttentionOp>(op)) {
+    ArrayRef<int64_t> query = getShape(attention.getQuery()),
+                      value = getShape(attention.getValue());
+    return query[0] * query[1] * value[1] * (query[2] + value[2]);
+  }
+  return 0;
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,10 @@
+# Each library depends only on those above it.
+add_subdirectory(Target)
+add_subdirectory(Sim)
+add_subdirectory(Dialect)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
+add_subdirectory(Kernels)
+add_subdirectory(Conversion)
+add_subdirectory(Report)
+add_subdirectory(Passes)

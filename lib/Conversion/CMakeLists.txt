@@ -1,0 +1,19 @@
+add_ascend_library(AscendConversion
+  Arguments.cpp
+  AssignLayouts.cpp
+  ChooseTilings.cpp
+  Contractions.cpp
+  EmitKernels.cpp
+  FloatTypes.cpp
+  Fuse.cpp
+  Groups.cpp
+  LayoutConversions.cpp
+  Lowering.cpp
+  Normalize.cpp
+  Options.cpp
+  Origins.cpp
+  PlanWorkspace.cpp
+  Products.cpp
+  TensorBuilder.cpp
+  Weights.cpp
+  LINK AscendKernels)

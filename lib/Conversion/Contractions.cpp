@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Rewrites contractions, named or generic, as `ascend.matmul` between views.
+
+#include "Products.h"
+#include "Stages.h"
+#include "TensorBuilder.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+namespace {
+using Loops = SmallVector<unsigned>;
+
+/// A tensor, and the loop that runs along each of its dimensions.
+struct Operand {
+  Value tensor;
+  AffineMap map;
+
+  /// The loops that it depends on, in memory order.
+  Loops getLoops() const {
+    Loops loops;
+    for (auto [expr, size] :
+         llvm::zip_equal(map.getResults(), getShape(tensor)))
+      if (auto dim = dyn_cast<AffineDimExpr>(expr); dim && size != 1)
+        loops.push_back(dim.getPosition());
+    return loops;
+  }
+  bool isWhole() const {
+    return isUnitProjection(map) &&
+           llvm::all_of(llvm::zip_equal(map.getResults(), getShape(tensor)),
+                        [](auto pair) {
+                          return isa<AffineDimExpr>(std::get<0>(pair)) ||
+                                 std::get<1>(pair) == 1;
+                        });
+  }
+};
+
+class ContractionImporter {
+public:
+  ContractionImporter(linalg::LinalgOp op, const SumOfProducts &sum)
+      : op(op), sum(sum), builder(op), sizes(op.getStaticLoopRanges()) {}
+  bool run(bool hf32);
+
+private:
+  Operand getOperand(OpOperand *operand, bool throughCopies);
+  bool classify();
+  int64_t getSize(ArrayRef<unsigned> loops) const;
+  Value arrange(const Operand &operand, ArrayRef<unsigned> rows,
+                ArrayRef<unsigned> columns);
+  Value correctZeroPoints(Value product, Value left, Value right);
+
+  linalg::LinalgOp op;
+  SumOfProducts sum;
+  TensorBuilder builder;
+  SmallVector<int64_t> sizes;
+  Operand lhs, rhs, result;
+  Loops batch, m, n, k;
+};
+} // namespace
+
+/// Looking through broadcasts shows that a batch shares its weights.
+Operand ContractionImporter::getOperand(OpOperand *use, bool throughCopies) {
+  Operand operand{use->get(), op.getMatchingIndexingMap(use)};
+  while (throughCopies && operand.tensor.getDefiningOp() &&
+         isCopy(operand.tensor.getDefiningOp())) {
+    auto copy = operand.tensor.getDefiningOp<linalg::LinalgOp>();
+    SmallVector<AffineMap> maps = copy.getIndexingMapsArray();
+    if (computeProduct(getShape(copy->getOperand(0))) ==
+        computeProduct(getShape(operand.tensor)))
+      break;
+    operand = {
+        copy->getOperand(0),
+        maps[0].compose(inversePermutation(maps[1])).compose(operand.map)};
+  }
+  return operand;
+}
+
+bool ContractionImporter::classify() {
+  if (!lhs.isWhole() || !rhs.isWhole() || !result.isWhole())
+    return false;
+  batch = m = n = k = {};
+  Loops left = lhs.getLoops(), right = rhs.getLoops(),
+        written = result.getLoops();
+  for (unsigned loop : written) {
+    bool inLeft = llvm::is_contained(left, loop),
+         inRight = llvm::is_contained(right, loop);
+    if (inLeft || inRight)
+      (inLeft && inRight ? batch : inLeft ? m : n).push_back(loop);
+  }
+  for (unsigned loop : left)
+    if (llvm::is_contained(right, loop) && !llvm::is_contained(written, loop))
+      k.push_back(loop);
+  return batch.size() + m.size() + n.size() + k.size() ==
+         sizes.size() - llvm::count(sizes, 1);
+}
+
+int64_t ContractionImporter::getSize(ArrayRef<unsigned> loops) const {
+  return computeProduct(
+      llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; }));
+}
+
+static SmallVector<int64_t> findPositions(ArrayRef<unsigned> wanted,
+                                          ArrayRef<unsigned> present) {
+  return llvm::map_to_vector(wanted, [&](unsigned loop) -> int64_t {
+    return llvm::find(present, loop) - present.begin();
+  });
+}
+
+Value ContractionImporter::arrange(const Operand &operand,
+                                   ArrayRef<unsigned> rows,
+                                   ArrayRef<unsigned> columns) {
+  Loops present = operand.getLoops(),
+        wanted =
+            llvm::to_vector(llvm::concat<const unsigned>(batch, rows, columns));
+  Value tensor = builder.reshape(
+      operand.tensor,
+      llvm::map_to_vector(present, [&](unsigned loop) { return sizes[loop]; }));
+  SmallVector<int64_t> shape = {getSize(batch), getSize(rows),
+                                getSize(columns)};
+  tensor = builder.transpose(builder.convert(tensor, sum.element),
+                             findPositions(wanted, present));
+  return builder.reshape(tensor, ArrayRef(shape).drop_front(batch.empty()));
+}
+
+/// (A - a)(B - b) is AB, less a times B's column sums, less b times the row
+/// sums of A - a.
+Value ContractionImporter::correctZeroPoints(Value product, Value left,
+                                             Value right) {
+  int64_t rank = std::ssize(getShape(product)), a = sum.lhs.zeroPoint,
+          b = sum.rhs.zeroPoint;
+  auto subtract = [&](Value tensor, int64_t dim, int64_t factor,
+                      int64_t offset) {
+    Value sums = builder.sum(tensor, dim);
+    Value terms = builder.map(
+        sums, {}, getShape(sums), builder.getI32Type(),
+        [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+          auto getConstant = [&](int64_t value) {
+            return arith::ConstantOp::create(
+                inner, inner.getI32IntegerAttr(static_cast<int32_t>(value)));
+          };
+          return arith::AddIOp::create(
+              inner,
+              arith::MulIOp::create(inner, values[0], getConstant(-factor)),
+              getConstant(offset));
+        });
+    AffineMap identity = builder.getMultiDimIdentityMap(rank);
+    AffineMap spread = identity.dropResult(dim).insertResult(
+        builder.getAffineConstantExpr(0), dim);
+    product =
+        builder.map({product, terms}, {identity, spread}, getShape(product),
+                    builder.getI32Type(),
+                    [](ImplicitLocOpBuilder &inner, ValueRange values) {
+                      return arith::AddIOp::create(inner, values[0], values[1]);
+                    });
+  };
+  if (a)
+    subtract(right, rank - 2, a, 0);
+  if (b)
+    subtract(left, rank - 1, b, a * b * getSize(k));
+  return product;
+}
+
+bool ContractionImporter::run(bool hf32) {
+  result = getOperand(op.getDpsInitOperand(0), false);
+  auto tryOperands = [&](bool throughCopies) {
+    lhs = getOperand(sum.lhs.operand, throughCopies);
+    rhs = getOperand(sum.rhs.operand, throughCopies);
+    return classify();
+  };
+  // A batch of dot products would use one element of each fractal.
+  if ((!tryOperands(true) && !tryOperands(false)) ||
+      (m.empty() && n.empty() && !batch.empty()))
+    return false;
+  Loops written = result.getLoops();
+  if (!m.empty() && !n.empty() && llvm::is_contained(m, written.back())) {
+    std::swap(lhs, rhs);
+    std::swap(sum.lhs, sum.rhs);
+    std::swap(m, n);
+  }
+
+  Value left = arrange(lhs, m, k), right = arrange(rhs, k, n);
+  Type element = getElementTypeOrSelf(result.tensor);
+  SmallVector<int64_t> shape(getShape(left));
+  shape.back() = getSize(n);
+  Value product = MatmulOp::create(
+      builder, RankedTensorType::get(shape, sum.getProductType(element)), left,
+      right, false, false, false, hf32 && sum.element.isF32());
+  product = correctZeroPoints(product, left, right);
+
+  Loops present = llvm::to_vector(llvm::concat<const unsigned>(batch, m, n));
+  product = builder.reshape(
+      product,
+      llvm::map_to_vector(present, [&](unsigned loop) { return sizes[loop]; }));
+  product = builder.reshape(
+      builder.transpose(product, findPositions(written, present)),
+      getShape(result.tensor));
+  product = builder.convert(product, element);
+  // A destination that was never written holds nothing to add.
+  if (!isZeroSplat(result.tensor) &&
+      !result.tensor.getDefiningOp<tensor::EmptyOp>())
+    product = builder.add(product, result.tensor);
+  op->getResult(0).replaceAllUsesWith(product);
+  return true;
+}
+
+void importContractions(func::FuncOp function, bool hf32) {
+  function.walk([&](linalg::LinalgOp op) {
+    std::optional<SumOfProducts> sum = SumOfProducts::match(op);
+    if (!sum || (sum->element && ContractionImporter(op, *sum).run(hf32)) ||
+        op->hasAttr(AscendDialect::kMacsAttr))
+      return;
+    // A convolution, or a product that the Vector cores will have to do.
+    op->setAttr(AscendDialect::kMacsAttr,
+                Builder(op).getI64IntegerAttr(
+                    computeProduct(op.getStaticLoopRanges())));
+  });
+  if (hf32)
+    function.walk([](MatmulOp matmul) {
+      matmul.setHf32(matmul.getLhs().getType().getElementType().isF32());
+    });
+  eraseDeadOps(function);
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Replaces kernels by launches, and the tensors between them by buffers.
+
+#include "Stages.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Remarks.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::ascend {
+
+static MemRefType findBufferType(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || !tensor.hasStaticShape() ||
+      !tensor.getElementType().isIntOrIndexOrFloat())
+    return nullptr;
+  return MemRefType::get(tensor.getShape(), tensor.getElementType());
+}
+
+namespace {
+/// Every kernel writes fresh buffers and none is written again, so a buffer can
+/// stand for a tensor without any analysis of aliases. Ops that stay on tensors
+/// are joined to the rest by `to_tensor` and `to_buffer`.
+class Bufferizer : public KernelBuffers {
+public:
+  Bufferizer(func::FuncOp function, const Chip &chip, SymbolTable &symbols)
+      : function(function), chip(chip), symbols(symbols), builder(function) {}
+  LogicalResult run();
+
+private:
+  Value lookup(Value value) override { return kernelBuffers.lookup(value); }
+  Value create(MemRefType type, ElementsAttr contents) override;
+
+  Value getBuffer(Value tensor);
+  void replace(Value tensor, Value buffer);
+  void retype(ValueRange values);
+  void convertOperands(Operation *op);
+  LogicalResult convertKernel(KernelOp kernel);
+  LogicalResult convert(Operation *op);
+
+  func::FuncOp function;
+  const Chip &chip;
+  SymbolTable &symbols;
+  OpBuilder builder;
+  /// Where the buffers of the kernel being written are made, and what they are.
+  Operation *anchor = nullptr;
+  DenseMap<Value, Value> kernelBuffers;
+  DenseMap<Value, Value> converted;
+  bool convertsSignature = false;
+};
+} // namespace
+
+Value Bufferizer::create(MemRefType type, ElementsAttr contents) {
+  OpBuilder before(anchor);
+  if (!contents)
+    return memref::AllocOp::create(before, anchor->getLoc(), type);
+  OpBuilder detached(anchor->getContext());
+  auto global = memref::GlobalOp::create(
+      detached, anchor->getLoc(),
+      (function.getName() + "_constant_" + Twine(converted.size())).str(),
+      detached.getStringAttr("private"), type, contents, /*constant=*/true,
+      nullptr);
+  symbols.insert(global, function->getIterator());
+  return memref::GetGlobalOp::create(before, anchor->getLoc(), type,
+                                     global.getName());
+}
+
+Value Bufferizer::getBuffer(Value tensor) {
+  MemRefType type = findBufferType(tensor.getType());
+  if (!type)
+    return tensor;
+  if (auto known = tensor.getDefiningOp<bufferization::ToTensorOp>();
+      known && known.getBuffer().getType() == type)
+    return known.getBuffer();
+  if (Value known = converted.lookup(tensor))
+    return known;
+  OpBuilder after(tensor.getContext());
+  after.setInsertionPointAfterValue(tensor);
+  return converted[tensor] = bufferization::ToBufferOp::create(
+             after, tensor.getLoc(), type, tensor);
+}
+
+void Bufferizer::replace(Value tensor, Value buffer) {
+  tensor.replaceAllUsesWith(bufferization::ToTensorOp::create(
+      builder, tensor.getLoc(), tensor.getType(), buffer));
+}
+
+void Bufferizer::retype(ValueRange values) {
+  for (Value value : values) {
+    Type type = value.getType();
+    if (!findBufferType(type))
+      continue;
+    value.setType(findBufferType(type));
+    OpBuilder after(value.getContext());
+    after.setInsertionPointAfterValue(value);
+    auto tensor =
+        bufferization::ToTensorOp::create(after, value.getLoc(), type, value);
+    value.replaceAllUsesExcept(tensor, tensor);
+  }
+}
+
+void Bufferizer::convertOperands(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(getBuffer(operand.get()));
+}
+
+LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
+  std::unique_ptr<KernelPlan> plan =
+      llvm::cantFail(KernelPlan::create(getGroup(kernel), chip));
+  const OpGroup &group = plan->group;
+  if (StringRef slowness = plan->getSlowness(); !slowness.empty())
+    remark::missed(
+        kernel.getLoc(),
+        remark::RemarkOpts::name("SlowKernel").category("ascend-tile"))
+        << remark::reason("{0} is a slow kernel: {1}", kernel.getName(),
+                          slowness);
+  kernelBuffers.clear();
+  for (auto [argument, input] :
+       llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
+    kernelBuffers[argument] = getBuffer(input);
+  SmallVector<Value> results;
+  for (Value output : group.outputs)
+    results.push_back(kernelBuffers[output] =
+                          create(findBufferType(output.getType()), nullptr));
+
+  builder.setInsertionPointAfter(kernel);
+  LaunchOp launch =
+      plan->createLaunch(builder, kernel.getLoc(), kernel.getName(),
+                         toTiling(kernel.getTilingAttr()), *this);
+  if (!launch)
+    return emitError(kernel.getLoc()) << "the buffers of " << kernel.getName()
+                                      << " do not fit " << chip.name;
+  launch->setLoc(getLaunchLocation(group));
+  launch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
+  launch.setIsLayout(kernel.getIsLayout());
+  launch.setMacs(llvm::sum_of(llvm::map_range(group.ops, countMacs)));
+  SmallVector<StringRef> names;
+  for (Operation *op : group.ops)
+    if (!op->hasTrait<OpTrait::ConstantLike>() && !isa<tensor::EmptyOp>(op) &&
+        !isReshape(op))
+      names.push_back(op->getName().getStringRef());
+  launch.setOpsAttr(builder.getStrArrayAttr(names));
+  for (auto [result, buffer] : llvm::zip_equal(kernel.getResults(), results))
+    replace(result, buffer);
+  kernel.erase();
+  return success();
+}
+
+LogicalResult Bufferizer::convert(Operation *op) {
+  builder.setInsertionPoint(anchor = op);
+  if (op->hasAttr(AscendDialect::kUnmodelledAttr))
+    return success();
+  if (auto kernel = dyn_cast<KernelOp>(op))
+    return convertKernel(kernel);
+  if (isa<scf::ForOp, scf::IfOp>(op) ||
+      (isa<scf::YieldOp>(op) &&
+       isa<scf::ForOp, scf::IfOp>(op->getParentOp())) ||
+      (isa<func::ReturnOp>(op) && convertsSignature)) {
+    convertOperands(op);
+    retype(op->getResults());
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      retype(loop.getRegionIterArgs());
+    return success();
+  }
+
+  MemRefType type = op->getNumResults() == 1
+                        ? findBufferType(op->getResult(0).getType())
+                        : nullptr;
+  if (!type)
+    return success();
+  auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+  std::optional<int64_t> offset =
+      slice && !op->hasAttr(AscendDialect::kSetupAttr)
+          ? getContiguousOffset(slice)
+          : std::nullopt;
+  if (ElementsAttr contents; matchPattern(op, m_Constant(&contents)))
+    replace(op->getResult(0),
+            converted[op->getResult(0)] = create(type, contents));
+  else if (isa<tensor::EmptyOp>(op))
+    replace(op->getResult(0), create(type, nullptr));
+  else if ((offset || isReshape(op)) &&
+           findBufferType(op->getOperand(0).getType()))
+    replace(op->getResult(0),
+            ViewOp::create(builder, op->getLoc(), type,
+                           getBuffer(op->getOperand(0)), offset.value_or(0)));
+  return success();
+}
+
+LogicalResult Bufferizer::run() {
+  SmallVector<Operation *> ops;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    return isa<scf::ForOp, scf::IfOp>(op) ? WalkResult::advance()
+                                          : WalkResult::skip();
+  });
+  // What is still called, recursively, is called with tensors.
+  convertsSignature = function.getBody().hasOneBlock() &&
+                      function.symbolKnownUseEmpty(function->getParentOp());
+  if (convertsSignature)
+    retype(function.getArguments());
+  for (Operation *op : ops)
+    if (failed(convert(op)))
+      return failure();
+  if (convertsSignature)
+    function.setType(builder.getFunctionType(
+        function.front().getArgumentTypes(),
+        function.front().getTerminator()->getOperandTypes()));
+  eraseDeadOps(function);
+  function.walk([](bufferization::ToTensorOp tensor) {
+    if (tensor.use_empty())
+      tensor.erase();
+  });
+  return success();
+}
+
+LogicalResult emitKernels(func::FuncOp function, const Chip &chip,
+                          SymbolTable &symbols) {
+  return Bufferizer(function, chip, symbols).run();
+}
+
+} // namespace mlir::ascend

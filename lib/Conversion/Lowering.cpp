@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Runs the stages of the lowering on a module.
+
+#include "Stages.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "ascend/Transforms/TileTransforms.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::ascend {
+
+void registerLoweringDialects(DialectRegistry &registry) {
+  registry.insert<AscendDialect, affine::AffineDialect, arith::ArithDialect,
+                  bufferization::BufferizationDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, index::IndexDialect, linalg::LinalgDialect,
+                  math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                  tensor::TensorDialect>();
+}
+
+void markUnmodelled(Operation *op, const Twine &reason) {
+  op->setAttr(AscendDialect::kUnmodelledAttr,
+              StringAttr::get(op->getContext(), reason));
+}
+
+/// Calls `visit` on the ops that work on tensors and have not been given up on.
+static void forEachTensorOp(func::FuncOp function,
+                            function_ref<void(Operation *)> visit) {
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<LaunchOp>(op) || op->hasAttr(AscendDialect::kUnmodelledAttr) ||
+        (op->hasAttr(AscendDialect::kSetupAttr) && !isa<KernelOp>(op)))
+      return WalkResult::skip();
+    bool isFree =
+        op->hasTrait<OpTrait::ConstantLike>() ||
+        isa<bufferization::ToTensorOp, bufferization::ToBufferOp,
+            tensor::CastOp, tensor::EmptyOp, scf::ForOp, scf::IfOp,
+            ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(op);
+    if (isFree ||
+        llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
+      return WalkResult::advance();
+    visit(op);
+    return WalkResult::skip();
+  });
+}
+
+static bool usesElementType(Operation *root, function_ref<bool(Type)> matches) {
+  return root
+      ->walk([&](Operation *op) {
+        return llvm::any_of(op->getResultTypes(),
+                            [&](Type type) {
+                              return isa<TensorType>(type) &&
+                                     matches(getElementTypeOrSelf(type));
+                            })
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+namespace {
+class ModuleLowering {
+public:
+  ModuleLowering(ModuleOp module, const Chip &chip,
+                 const LoweringOptions &options)
+      : module(module), chip(chip), options(options), search(options.search) {}
+  LogicalResult run(Stage first, Stage last);
+
+private:
+  LogicalResult import();
+  void noteLegalizedTypes(func::FuncOp function);
+  void note(Location loc, StringRef legalization);
+
+  ModuleOp module;
+  const Chip &chip;
+  const LoweringOptions &options;
+  TilingSearch search;
+  SmallVector<func::FuncOp> functions;
+  SetVector<StringRef> legalizations;
+  std::optional<Location> firstLegalized;
+};
+} // namespace
+
+void ModuleLowering::note(Location loc, StringRef legalization) {
+  legalizations.insert(legalization);
+  firstLegalized = firstLegalized.value_or(loc);
+}
+
+void ModuleLowering::noteLegalizedTypes(func::FuncOp function) {
+  function.walk([&](LaunchOp launch) {
+    if (!launch.getOps() || launch->hasAttr(AscendDialect::kSetupAttr))
+      return;
+    launch.walk([&](InstructionOpInterface op) {
+      if (op.getWork().kind != WorkKind::Vector)
+        return;
+      Type element = getElementTypeOrSelf(op->getOperand(0));
+      if (element.isInteger(64))
+        note(op->getLoc(), "i64 is computed by 32-bit instructions");
+      if (element.isBF16() && isa<VCastOp>(op) && !chip.vector.hasBF16)
+        note(op->getLoc(), "bf16 vector work goes through f32");
+    });
+  });
+}
+
+LogicalResult ModuleLowering::import() {
+  if (failed(applyArgumentOptions(module, options)))
+    return failure();
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    bool hasWork = false;
+    forEachTensorOp(function, [&](Operation *) { hasWork = true; });
+    if (hasWork)
+      functions.push_back(function);
+  }
+  for (func::FuncOp function : functions)
+    inlineCalls(function);
+  for (func::FuncOp function : functions)
+    normalize(function);
+
+  Builder types(module.getContext());
+  for (func::FuncOp function : functions) {
+    if (!usesElementType(function, [](Type type) { return type.isF64(); }))
+      continue;
+    note(function.getLoc(), "f64 is computed as f32");
+    changeFloatType(module, types.getF64Type(), types.getF32Type());
+  }
+  if (!functions.empty() && (options.precision == Precision::F16 ||
+                             options.precision == Precision::BF16)) {
+    if (module.walk([](LaunchOp) { return WalkResult::interrupt(); })
+            .wasInterrupted())
+      return emitError(module.getLoc(), "precision cannot change the types of "
+                                        "a module that holds tile programs");
+    changeFloatType(module, types.getF32Type(),
+                    options.precision == Precision::F16 ? types.getF16Type()
+                                                        : types.getBF16Type());
+  }
+  for (func::FuncOp function : functions) {
+    importContractions(function, options.precision == Precision::HF32);
+    markSetup(function);
+  }
+  return success();
+}
+
+LogicalResult ModuleLowering::run(Stage first, Stage last) {
+  if (failed(import()))
+    return failure();
+  auto runs = [&](Stage stage) { return first <= stage && stage <= last; };
+  SymbolTable symbols(module);
+  for (func::FuncOp function : functions) {
+    if (runs(Stage::LaidOut)) {
+      assignLayouts(function, options.precision == Precision::HF32);
+      markSetup(function);
+    }
+    if (last >= Stage::Fused) {
+      // Tiling needs kernels; where fusion has not made them, each op is one.
+      LoweringOptions grouping = options;
+      grouping.fuse &= runs(Stage::Fused);
+      formKernels(function, chip, grouping, search);
+    }
+    if (runs(Stage::Tiled) && failed(chooseTilings(function, chip, search)))
+      return failure();
+    if (!runs(Stage::Lowered))
+      continue;
+    if (failed(emitKernels(function, chip, symbols)))
+      return failure();
+    planWorkspace(function);
+    noteLegalizedTypes(function);
+    forEachTensorOp(function, [](Operation *op) {
+      markUnmodelled(op,
+                     isa<func::CallOp>(op)
+                         ? "it calls a function that is external or recursive"
+                         : "there is no lowering for this op");
+    });
+  }
+  if (firstLegalized)
+    emitWarning(*firstLegalized)
+        << chip.name
+        << " lacks some types: " << llvm::join(legalizations, "; ");
+  return success();
+}
+
+LogicalResult lowerModule(ModuleOp module, const Chip &chip,
+                          const LoweringOptions &options, Stage last,
+                          Stage first) {
+  for (ModuleOp nested : module.getOps<ModuleOp>())
+    if (failed(lowerModule(nested, chip, options, last, first)))
+      return failure();
+  if (module.getOps<func::FuncOp>().empty())
+    return success();
+  return ModuleLowering(module, chip, options).run(first, last);
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Reads the text of the lowering's options.
+
+#include "ascend/Conversion/Options.h"
+#include "ascend/Target/Spelling.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace mlir::ascend {
+
+static SmallVector<StringRef> splitList(StringRef text) {
+  SmallVector<StringRef> items;
+  text.split(items, ',', -1, /*KeepEmpty=*/false);
+  for (StringRef &item : items)
+    item = item.trim();
+  return items;
+}
+
+static bool parseArgument(StringRef text, unsigned &number) {
+  text.consume_front("%");
+  return text.consume_front("arg") && !text.getAsInteger(10, number);
+}
+
+llvm::Error LoweringOptions::parseShapes(StringRef text) {
+  for (StringRef item : splitList(text)) {
+    auto [name, sizes] = item.split(':');
+    unsigned number = 0;
+    SmallVector<int64_t> shape;
+    if (!parseArgument(name, number) ||
+        !llvm::all_of(llvm::split(sizes, 'x'), [&](StringRef size) {
+          return !size.getAsInteger(10, shape.emplace_back()) &&
+                 shape.back() >= 0;
+        }))
+      return makeError(
+          "cannot read '{0}' in shapes; write it as shapes=arg0:8x640,arg1:8",
+          item);
+    if (!shapes.try_emplace(number, shape).second)
+      return makeError("shapes gives arg{0} twice", number);
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error LoweringOptions::parseWeights(StringRef text) {
+  for (StringRef item : splitList(text)) {
+    auto [from, to] = item.split('-');
+    auto &[first, last] = weights.emplace_back();
+    if (!parseArgument(from, first) ||
+        !parseArgument(item.contains('-') ? to : from, last) || last < first)
+      return makeError("cannot read '{0}' in weights; write it as "
+                       "weights=arg1-arg290,arg295",
+                       item);
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error LoweringOptions::parsePrecision(StringRef text) {
+  auto known = llvm::StringSwitch<std::optional<Precision>>(text)
+                   .Case("", Precision::AsWritten)
+                   .CaseLower("f16", Precision::F16)
+                   .CaseLower("bf16", Precision::BF16)
+                   .CaseLower("hf32", Precision::HF32)
+                   .Default(std::nullopt);
+  if (!known)
+    return makeError("precision is '{0}', but must be f16, bf16 or hf32", text);
+  precision = *known;
+  return llvm::Error::success();
+}
+
+llvm::Error LoweringOptions::parseTiling(StringRef text) {
+  for (StringRef item : splitList(text)) {
+    if (item == "best" || item == "vendor") {
+      search.vendor = item == "vendor";
+      continue;
+    }
+    auto [key, number] = item.split(':');
+    int64_t value = 0;
+    if (number.getAsInteger(10, value) || value <= 0 ||
+        !llvm::is_contained(kCubeTilingKeys, key))
+      return makeError("cannot read '{0}' in tiling; write best, vendor, or "
+                       "positive values for any of {1}, as in "
+                       "tiling=tm:128,tn:256,tk1:256,tk0:64",
+                       item, llvm::join(ArrayRef(kCubeTilingKeys), ", "));
+    search.matmulPins[key.str()] = value;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error LoweringOptions::parseL2(StringRef text) {
+  if (text != "cold" && text != "warm")
+    return makeError("l2 is '{0}', but must be cold or warm", text);
+  search.warm = text == "warm";
+  return llvm::Error::success();
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The steps of the lowering, each on one function.
+
+#ifndef ASCEND_LIB_CONVERSION_STAGES_H
+#define ASCEND_LIB_CONVERSION_STAGES_H
+
+#include "ascend/Conversion/Lowering.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace mlir::ascend {
+
+/// Brings TOSA and the like to linalg, and resolves sizes.
+void normalize(func::FuncOp function);
+/// Rewrites contractions as `ascend.matmul` between views.
+void importContractions(func::FuncOp function, bool hf32);
+/// Sets `ascend.setup` on just the ops that work on weights alone.
+void markSetup(func::FuncOp function);
+bool isWeight(Value value);
+/// Whether a weight is known to be one tensor wherever it is used. Exports that
+/// give no real data often use one constant for many different weights.
+bool hasOwnData(Value weight);
+
+void assignLayouts(func::FuncOp function, bool hf32);
+/// Rewrites a conversion as upstream ops, and returns them; the last that is
+/// not a reshape does the work.
+SmallVector<Operation *> decompose(ConvertLayoutOp conversion);
+
+void formKernels(func::FuncOp function, const Chip &chip,
+                 const LoweringOptions &options, TilingSearch &search);
+LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
+                            TilingSearch &search);
+LogicalResult emitKernels(func::FuncOp function, const Chip &chip,
+                          SymbolTable &symbols);
+/// Gives the buffers between launches addresses in one workspace.
+void planWorkspace(func::FuncOp function);
+
+void eraseDeadOps(Operation *root);
+void markUnmodelled(Operation *op, const Twine &reason);
+/// The location of a launch made from `group`, which getShares reads.
+Location getLaunchLocation(const OpGroup &group);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_LIB_CONVERSION_STAGES_H

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Registers the dialect, and holds its generated code and custom syntax.
+
+#include "Verification.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::ascend;
+
+/// `%core in 24 { ... }`
+static ParseResult parseCores(OpAsmParser &parser, IntegerAttr &cores,
+                              Region &body) {
+  OpAsmParser::Argument index;
+  index.type = parser.getBuilder().getIndexType();
+  int64_t count = 0;
+  if (parser.parseArgument(index) || parser.parseKeyword("in") ||
+      parser.parseInteger(count) || parser.parseRegion(body, index))
+    return failure();
+  cores = parser.getBuilder().getI64IntegerAttr(count);
+  return success();
+}
+
+static void printCores(OpAsmPrinter &printer, Operation *, IntegerAttr cores,
+                       Region &body) {
+  printer << body.getArgument(0) << " in " << cores.getInt() << ' ';
+  printer.printRegion(body, /*printEntryBlockArgs=*/false);
+}
+
+static ParseResult parsePipeOrAll(OpAsmParser &parser, PipeAttr &pipe) {
+  if (succeeded(parser.parseOptionalKeyword("all")))
+    return success();
+  return parser.parseCustomAttributeWithFallback(pipe);
+}
+
+static void printPipeOrAll(OpAsmPrinter &printer, Operation *, PipeAttr pipe) {
+  printer << (pipe ? stringifyEnum(pipe.getValue()) : "all");
+}
+
+/// One type for all operands, or one for each.
+template <typename... Types>
+static ParseResult parseOperandTypes(OpAsmParser &parser, Types &...types) {
+  SmallVector<Type> parsed;
+  SMLoc location = parser.getCurrentLocation();
+  if (parser.parseTypeList(parsed))
+    return failure();
+  if (parsed.size() != 1 && parsed.size() != sizeof...(types))
+    return parser.emitError(location)
+           << "expected one type, or one for each of the " << sizeof...(types)
+           << " operands";
+  size_t index = 0;
+  ((types = parsed[index++ % parsed.size()]), ...);
+  return success();
+}
+
+template <typename... Types>
+static void printOperandTypes(OpAsmPrinter &printer, Operation *,
+                              Types... types) {
+  SmallVector<Type> all = {types...};
+  llvm::interleaveComma(
+      ArrayRef(all).take_front(llvm::all_equal(all) ? 1 : all.size()), printer);
+}
+
+#include "ascend/Dialect/AscendDialect.cpp.inc"
+#include "ascend/Dialect/AscendInterfaces.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "ascend/Dialect/AscendAttrs.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "ascend/Dialect/AscendOps.cpp.inc"
+
+namespace {
+struct AscendInliner : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void AscendDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "ascend/Dialect/AscendAttrs.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "ascend/Dialect/AscendOps.cpp.inc"
+      >();
+  addInterfaces<AscendInliner>();
+}
+
+LogicalResult
+AscendDialect::verifyOperationAttribute(Operation *op,
+                                        NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  Attribute value = attribute.getValue();
+  if (name == kLatencyAttr)
+    return isa<DictionaryAttr>(value)
+               ? success()
+               : op->emitError() << name << " must be a dictionary";
+  if (name == kTargetAttr)
+    return isa<StringAttr>(value) ? success()
+                                  : op->emitError()
+                                        << name
+                                        << " must name a chip, as in \"910B1\"";
+  if (name == kUnmodelledAttr)
+    return isa<StringAttr>(value)
+               ? success()
+               : op->emitError() << name << " must be a string";
+  if (name == kSetupAttr)
+    return isa<UnitAttr>(value) ? success()
+                                : op->emitError() << name << " takes no value";
+  if (name == kMacsAttr)
+    return isa<IntegerAttr>(value) &&
+                   cast<IntegerAttr>(value).getType().isSignlessInteger(64)
+               ? success()
+               : op->emitError() << name << " must be an i64";
+  if (name != kFormatAttr)
+    return op->emitError() << "unknown attribute " << name
+                           << "; the chip is named by " << kTargetAttr;
+  if (auto version = dyn_cast<IntegerAttr>(value);
+      version && version.getValue() == kFormatVersion)
+    return success();
+  return op->emitError() << name << " is " << value
+                         << ", but this release reads only format "
+                         << kFormatVersion;
+}
+
+LogicalResult
+AscendDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
+                                        NamedAttribute attribute) {
+  if (attribute.getName() == kWeightAttr && isa<UnitAttr>(attribute.getValue()))
+    return success();
+  return op->emitError() << "argument " << index << " has "
+                         << attribute.getName() << ", but takes only "
+                         << kWeightAttr << ", without a value";
+}

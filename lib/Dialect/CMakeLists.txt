@@ -1,0 +1,9 @@
+add_ascend_library(AscendDialect
+  AscendDialect.cpp
+  CubeOps.cpp
+  GraphOps.cpp
+  KernelOps.cpp
+  Types.cpp
+  VectorOps.cpp
+  Verification.cpp
+  LINK AscendTarget)

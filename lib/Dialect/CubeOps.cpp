@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Verifies data movement and the Cube unit's instructions.
+
+#include "Verification.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::ascend {
+
+using enum MemorySpace;
+
+static constexpr int64_t kAny = ShapedType::kDynamic;
+/// The instruction's fields for m, n and k have 12 bits.
+static constexpr int64_t kMaxMmadSize = 4095;
+
+static Pipe getPipe(Value source, Value target) {
+  return getRoute(getSpace(source.getType()), getSpace(target.getType()))
+      .value_or(Route{})
+      .pipe;
+}
+
+/// Checks that some chip has the path, and who may use it.
+static LogicalResult verifyRoute(Operation *op, Value source, Value target,
+                                 bool namesVectorCore) {
+  MemorySpace from = getSpace(source.getType()),
+              to = getSpace(target.getType());
+  std::optional<Route> route = getRoute(from, to);
+  if (!route) {
+    SmallVector<std::string> reachable;
+    for (unsigned space = 0; space < kNumSpaces; ++space)
+      if (getRoute(from, static_cast<MemorySpace>(space)))
+        reachable.push_back(getName(static_cast<MemorySpace>(space)));
+    return op->emitOpError()
+           << "goes from " << getName(from) << " to " << getName(to)
+           << ", a path that no chip has; " << getName(from) << " reaches "
+           << (reachable.empty() ? "nothing" : llvm::join(reachable, ", "));
+  }
+  if (namesVectorCore && (route->core != CoreKind::Cube || to != UB))
+    return op->emitOpError(
+        "takes vector_core only where a Cube core writes UB");
+  return verifyInstruction(op, route->core);
+}
+
+/// Checks that `strips`, as [strips, rows, width], holds `matrix`.
+static LogicalResult verifyStrips(Operation *op, Value strips, Value matrix,
+                                  int64_t width) {
+  ArrayRef<int64_t> shape = getShape(matrix);
+  int64_t count =
+      ShapedType::isDynamic(shape[1]) ? kAny : ceilDiv(shape[1], width);
+  return verifyShape(op, "fractal GM operand", getShape(strips),
+                     {count, shape[0], width});
+}
+
+static LogicalResult verifyPadding(CopyOp op) {
+  MemRefType source = op.getSource().getType(),
+             target = op.getTarget().getType();
+  if (!op.getPad() || getSpace(source) != GM || getSpace(target) != UB ||
+      op.getPad().getType() != target.getElementType())
+    return op.emitOpError(
+        "pads only from GM to UB, with a value of the element type");
+  if (source.getRank() != target.getRank() ||
+      std::ssize(op.getLow()) != target.getRank())
+    return op.emitOpError() << "needs a source of rank " << target.getRank()
+                            << ", and as many `low` offsets";
+  return success();
+}
+
+LogicalResult CopyOp::verify() {
+  MemRefType source = getSource().getType(), target = getTarget().getType();
+  MemorySpace from = getSpace(source), to = getSpace(target);
+  if (failed(verifyRoute(*this, getSource(), getTarget(),
+                         getVectorCore() != nullptr)))
+    return failure();
+  if (from == L0C)
+    return emitOpError("cannot read L0C; use ascend.fixpipe");
+  bool widensBias =
+      to == BT && target.getElementType() == getAccumulatorType(source);
+  if (source.getElementType() != target.getElementType() && !widensBias)
+    return emitOpError() << "cannot convert " << source.getElementType()
+                         << " to " << target.getElementType();
+  if (getNd2nz() && (from != GM || to != L1))
+    return emitOpError("takes nd2nz only from GM to L1");
+  if (getTranspose() && (from != L1 || (to != L0A && to != L0B)))
+    return emitOpError("takes transpose only from L1 to L0A or L0B");
+  if (getPad() || !getLow().empty())
+    return verifyPadding(*this);
+
+  if (!getNd2nz() &&
+      ((from == GM && isFractal(to)) || (from == L1 && to == GM))) {
+    Value global = from == GM ? getSource() : getTarget(),
+          local = from == GM ? getTarget() : getSource();
+    if (to == L1 && source.getRank() == 2)
+      return emitOpError("needs nd2nz to load a row-major matrix into L1");
+    return verifyStrips(*this, global, local, getC0(getElementKind(source)));
+  }
+  SmallVector<int64_t> expected(source.getShape());
+  if (getTranspose())
+    std::swap(expected[0], expected[1]);
+  return verifyShape(*this, "target", target.getShape(), expected);
+}
+
+Work CopyOp::getWork() {
+  return {WorkKind::Move, getPipe(getSource(), getTarget())};
+}
+
+LogicalResult GatherOp::verify() {
+  if (failed(verifyInstruction(*this, CoreKind::Vector)) ||
+      failed(verifySpace(*this, "table", getTable(), GM)) ||
+      failed(verifySpace(*this, "offsets", getOffsets(), UB)) ||
+      failed(verifySpace(*this, "target", getTarget(), UB)))
+    return failure();
+  if (getElementTypeOrSelf(getTable()) != getElementTypeOrSelf(getTarget()))
+    return emitOpError("needs a table and a target of one element type");
+  SmallVector<int64_t> expected(getShape(getTarget()));
+  if (!expected.empty() && getShape(getOffsets()).take_back().equals(1))
+    expected.back() = 1;
+  return verifyShape(*this, "offsets", getShape(getOffsets()), expected);
+}
+
+Work GatherOp::getWork() { return {WorkKind::Gather, Pipe::MTE2}; }
+
+LogicalResult Img2colOp::verify() {
+  if (failed(verifyInstruction(*this, CoreKind::Cube)) ||
+      failed(verifySpace(*this, "source", getSource(), L1)) ||
+      failed(verifySpace(*this, "target", getTarget(), L0A)) ||
+      failed(verifyCubeInputs(*this, getSource().getType(),
+                              getTarget().getType(), false)))
+    return failure();
+  for (auto [name, value, limit] :
+       {std::tuple<StringRef, int64_t, int64_t>("width", getWidth(), 32767),
+        {"stride", *llvm::max_element(getStrides()), 63},
+        {"window", *llvm::max_element(getWindow()), 511},
+        {"dilation", *llvm::max_element(getDilations()), 255},
+        {"left padding", getPadLeft(), 255}})
+    if (value > limit)
+      return emitOpError() << "has a " << name << " of " << value
+                           << ", but the instruction takes at most " << limit;
+  return success();
+}
+
+Work Img2colOp::getWork() {
+  return {.kind = WorkKind::Img2col,
+          .pipe = Pipe::MTE1,
+          .strideW = getStrides()[1],
+          .outputWidth = getOutputWidthAttr().getInt()};
+}
+
+LogicalResult MmadOp::verify() {
+  if (failed(verifyInstruction(*this, CoreKind::Cube)) ||
+      failed(verifySpace(*this, "left operand", getLhs(), L0A)) ||
+      failed(verifySpace(*this, "right operand", getRhs(), L0B)) ||
+      failed(verifySpace(*this, "accumulator", getTarget(), L0C)) ||
+      failed(verifyCubeInputs(*this, getLhs().getType(), getRhs().getType(),
+                              getHf32())))
+    return failure();
+  Type sum = getAccumulatorType(getLhs().getType());
+  if (getElementTypeOrSelf(getTarget()) != sum ||
+      (getBias() && getElementTypeOrSelf(getBias()) != sum))
+    return emitOpError() << "needs its accumulator and bias to be " << sum;
+  int64_t m = getShape(getLhs())[0], k = getShape(getLhs())[1],
+          n = getShape(getRhs())[1];
+  if (std::max({m, n, k}) > kMaxMmadSize)
+    return emitOpError() << "takes sizes up to " << kMaxMmadSize << ", not "
+                         << std::max({m, n, k});
+  if (getBias() &&
+      (failed(verifySpace(*this, "bias", getBias(), BT)) ||
+       failed(verifyShape(*this, "bias", getShape(getBias()), {1, n}))))
+    return failure();
+  return success(succeeded(verifyShape(*this, "right operand",
+                                       getShape(getRhs()), {k, kAny})) &&
+                 succeeded(verifyShape(*this, "accumulator",
+                                       getShape(getTarget()), {m, n})));
+}
+
+Work MmadOp::getWork() {
+  return {.kind = WorkKind::Mmad, .pipe = Pipe::Cube, .hf32 = getHf32()};
+}
+
+static LogicalResult verifyConversion(FixpipeOp op) {
+  Type from = getElementTypeOrSelf(op.getSource()),
+       to = getElementTypeOrSelf(op.getTarget());
+  bool isHalf = to.isF16() || to.isBF16();
+  bool isLegal = op.getScale() ? to.isInteger(8) || (from.isInteger() && isHalf)
+                               : to == from || (from.isF32() && isHalf);
+  if (!isLegal)
+    return op.emitOpError()
+           << "cannot convert " << from << " to " << to
+           << (op.getScale() ? " with" : " without")
+           << " a scale; a scale gives i8, or f16 or bf16 from i32";
+  if (op.getZeroPoint() && !to.isInteger(8))
+    return op.emitOpError("takes a zero_point only for an i8 target");
+  if (!op.getScale() || !isa<MemRefType>(op.getScale().getType()))
+    return success();
+  return success(succeeded(verifySpace(op, "scale", op.getScale(), FB)) &&
+                 succeeded(verifyShape(op, "scale", getShape(op.getScale()),
+                                       {1, getShape(op.getSource())[1]})));
+}
+
+LogicalResult FixpipeOp::verify() {
+  if (failed(verifySpace(*this, "source", getSource(), L0C)) ||
+      failed(verifyRoute(*this, getSource(), getTarget(),
+                         getVectorCore() != nullptr)) ||
+      failed(verifyConversion(*this)))
+    return failure();
+  ArrayRef<int64_t> target = getShape(getTarget());
+  if (target.size() != 3 || getSpace(getTarget().getType()) != GM)
+    return verifyShape(*this, "target", target, getShape(getSource()));
+  if (!llvm::is_contained({8, 16, 32}, target[2]))
+    return emitOpError("writes strips that are 8, 16 or 32 wide");
+  return verifyStrips(*this, getTarget(), getSource(), target[2]);
+}
+
+Work FixpipeOp::getWork() { return {WorkKind::Fixpipe, Pipe::Fixpipe}; }
+
+} // namespace mlir::ascend

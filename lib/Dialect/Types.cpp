@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Relates MLIR's types and ops to the hardware's terms.
+
+#include "ascend/Dialect/Ascend.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::ascend {
+
+MemorySpace getSpace(Type memref) {
+  auto space = dyn_cast_or_null<MemorySpaceAttr>(
+      cast<BaseMemRefType>(memref).getMemorySpace());
+  return space ? space.getValue() : MemorySpace::GM;
+}
+
+MemRefType getBufferType(ArrayRef<int64_t> shape, Type element,
+                         MemorySpace space) {
+  Attribute attribute;
+  if (space != MemorySpace::GM)
+    attribute = MemorySpaceAttr::get(element.getContext(), space);
+  return MemRefType::get(shape, element, MemRefLayoutAttrInterface(),
+                         attribute);
+}
+
+Type getSlotType(Type memref) {
+  auto type = dyn_cast<MemRefType>(memref);
+  if (!type || type.getRank() == 0)
+    return memref;
+  return MemRefType::get(type.getShape().drop_front(), type.getElementType(),
+                         MemRefLayoutAttrInterface(), type.getMemorySpace());
+}
+
+std::optional<ElementKind> findElementKind(Type type) {
+  using enum ElementKind;
+  type = getElementTypeOrSelf(type);
+  for (auto [width, kind] :
+       {std::pair(1, I1), {8, I8}, {16, I16}, {32, I32}, {64, I64}})
+    if (type.isSignlessInteger(width))
+      return kind;
+  return TypeSwitch<Type, std::optional<ElementKind>>(type)
+      .Case([](Float8E4M3FNType) { return F8E4M3; })
+      .Case([](Float8E5M2Type) { return F8E5M2; })
+      .Case([](Float16Type) { return F16; })
+      .Case([](BFloat16Type) { return BF16; })
+      .Case([](Float32Type) { return F32; })
+      .Default(std::nullopt);
+}
+
+ElementKind getElementKind(Type type) {
+  std::optional<ElementKind> kind = findElementKind(type);
+  if (!kind)
+    llvm::reportFatalInternalError(
+        "an element type that no chip has got past the verifier");
+  return *kind;
+}
+
+Type getAccumulatorType(Type input) {
+  Builder builder(input.getContext());
+  return getElementTypeOrSelf(input).isInteger() ? Type(builder.getI32Type())
+                                                 : builder.getF32Type();
+}
+
+std::optional<CoreKind> getCoreKind(Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (isa<CubeOp, VectorOp>(op))
+      return isa<CubeOp>(op) ? CoreKind::Cube : CoreKind::Vector;
+  return std::nullopt;
+}
+
+SmallVector<BufferUse, 4> getBufferUses(Operation *instruction) {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  if (auto interface = dyn_cast<MemoryEffectOpInterface>(instruction))
+    interface.getEffects(effects);
+  SmallVector<BufferUse, 4> uses;
+  for (OpOperand &operand : instruction->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    BufferUse &use = uses.emplace_back(BufferUse{operand.get()});
+    for (const MemoryEffects::EffectInstance &effect : effects)
+      if (effect.getEffectValue<OpOperand *>() == &operand)
+        (isa<MemoryEffects::Read>(effect.getEffect()) ? use.reads
+                                                      : use.writes) = true;
+  }
+  return uses;
+}
+
+} // namespace mlir::ascend

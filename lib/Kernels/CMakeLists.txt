@@ -1,0 +1,20 @@
+add_ascend_library(AscendKernels
+  CubeKernel.cpp
+  CubeTiling.cpp
+  Epilogue.cpp
+  Expressions.cpp
+  KernelPlan.cpp
+  Legalize.cpp
+  MatmulKernel.cpp
+  Matrices.cpp
+  Nest.cpp
+  NestBuilder.cpp
+  NestEmitter.cpp
+  NestIndices.cpp
+  NestOutputs.cpp
+  NestSchedule.cpp
+  ScalarOps.cpp
+  TileBuilder.cpp
+  TilingSearch.cpp
+  VectorKernel.cpp
+  LINK AscendTransforms)

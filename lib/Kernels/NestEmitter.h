@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Writes the tile code of a scheduled nest.
+
+#ifndef ASCEND_LIB_KERNELS_NESTEMITTER_H
+#define ASCEND_LIB_KERNELS_NESTEMITTER_H
+
+#include "NestSchedule.h"
+#include "TileBuilder.h"
+
+namespace mlir::ascend {
+
+class NestEmitter {
+public:
+  /// Writes what is needed only once.
+  NestEmitter(TileBuilder &builder, const NestSchedule &schedule);
+
+  /// Writes one tile, given its start and size along each parallel loop. A
+  /// Product is read from `product`, from element `productOffset` on.
+  void emitTile(ArrayRef<Index> tileStarts, ArrayRef<Index> tileSizes,
+                Value product = nullptr, Index productOffset = 0);
+
+private:
+  using Step = NestSchedule::Step;
+
+  void emitScope(size_t scope);
+  void emitPass(size_t scope, size_t firstLoop);
+  void emitStep(const Step &step);
+  void emitFetch(const Step &step);
+  void emitGather(const Step &step);
+  void emitStore(const Step &step);
+  void emitCompute(NodeId id, Value target);
+  void emitStart(NodeId id, Value target);
+  void emitAccumulate(const Step &step);
+  void emitTranspose(const Box &box, Value boxBuffer, Value tile, uint32_t mask,
+                     bool intoBox);
+  /// The windows of GM and of `local` that hold the box, and the padding
+  /// before.
+  std::tuple<Value, Value, SmallVector<Value>>
+  getTransfer(const Box &box, Value global, Index offset, Value local);
+
+  Value getBuffer(int number);
+  SmallVector<Index> getSizes(uint32_t mask) const;
+  Value getOperand(NodeId id);
+  Index getOffset(const Form &form);
+
+  TileBuilder &builder;
+  const NestSchedule &schedule;
+  const Nest &nest;
+  SmallVector<Index> starts, sizes;
+  Value product;
+  Index productOffset;
+  /// The vector function that is being written, if any.
+  Operation *function = nullptr;
+  DenseMap<int, Value> buffers;
+  DenseMap<NodeId, Value> values;
+  /// By store: the buffer that it was transposed into.
+  DenseMap<uint32_t, Value> packed;
+};
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_LIB_KERNELS_NESTEMITTER_H

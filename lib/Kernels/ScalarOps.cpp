@@ -1,0 +1,401 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Selects vector instructions for the ops of `arith` and `math`.
+
+#include "Expressions.h"
+#include "ascend/Analysis/ValueLowering.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include <numbers>
+
+namespace mlir::ascend {
+
+using enum NodeKind;
+using Result = std::optional<NodeId>;
+
+static std::optional<NodeKind> getInstruction(Operation *op) {
+  return TypeSwitch<Operation *, std::optional<NodeKind>>(op)
+      .Case<arith::AddFOp, arith::AddIOp>([](auto) { return Add; })
+      .Case<arith::SubFOp, arith::SubIOp>([](auto) { return Sub; })
+      .Case<arith::MulFOp, arith::MulIOp>([](auto) { return Mul; })
+      .Case<arith::DivFOp, arith::DivSIOp>([](auto) { return Div; })
+      .Case<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(
+          [](auto) { return Max; })
+      .Case<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(
+          [](auto) { return Min; })
+      .Case<arith::AndIOp>([](auto) { return And; })
+      .Case<arith::OrIOp>([](auto) { return Or; })
+      .Case<arith::XOrIOp>([](auto) { return Xor; })
+      .Case<arith::ShLIOp>([](auto) { return Shl; })
+      .Case<arith::ShRSIOp>([](auto) { return Shr; })
+      .Case<math::AbsFOp, math::AbsIOp>([](auto) { return Abs; })
+      .Case<math::ExpOp>([](auto) { return Exp; })
+      .Case<math::LogOp>([](auto) { return Ln; })
+      .Case<math::SqrtOp>([](auto) { return Sqrt; })
+      .Case<math::RsqrtOp>([](auto) { return Rsqrt; })
+      .Default(std::nullopt);
+}
+
+Result ExpressionBuilder::foldConstants(Operation *op,
+                                        ArrayRef<NodeId> operands) {
+  SmallVector<Attribute> constants;
+  for (auto [operand, type] :
+       llvm::zip_equal(operands, op->getOperandTypes())) {
+    std::optional<double> number = nest[operand].getNumber();
+    if (!number)
+      return std::nullopt;
+    constants.push_back(
+        type.isIndex() ? builder.getIndexAttr(static_cast<int64_t>(*number))
+                       : nest[operand].attribute);
+  }
+  Attribute folded = foldScalarOp(op, constants);
+  return folded ? Result(getConstant(mlir::cast<TypedAttr>(folded)))
+                : std::nullopt;
+}
+
+NodeId ExpressionBuilder::extendWithZeros(NodeId value, Type type) {
+  unsigned width = nest[value].type.getIntOrFloatBitWidth();
+  NodeId extended = cast(value, type);
+  if (width == 1 || width >= type.getIntOrFloatBitWidth())
+    return extended;
+  return apply(And, extended,
+               static_cast<double>(llvm::maskTrailingOnes<uint64_t>(width)));
+}
+
+/// Maps the order of unsigned integers onto that of signed ones, and back.
+NodeId ExpressionBuilder::flipSign(NodeId value) {
+  Type type = nest[value].type;
+  if (type.isInteger(1))
+    return value;
+  return apply(
+      Xor,
+      {value, getConstant(IntegerAttr::get(
+                  type, APInt::getSignMask(type.getIntOrFloatBitWidth())))});
+}
+
+NodeId ExpressionBuilder::lowerIntegerComparison(Operation *op, NodeId lhs,
+                                                 NodeId rhs) {
+  using enum Comparison;
+  constexpr Comparison predicates[] = {EQ, NE, LT, LE, GT, GE, LT, LE, GT, GE};
+  arith::CmpIPredicate predicate = mlir::cast<arith::CmpIOp>(op).getPredicate();
+  bool isUnsigned = predicate >= arith::CmpIPredicate::ult;
+  if (!isUnsigned && nest[lhs].type.isInteger(1))
+    std::swap(lhs, rhs);
+  return compare(predicates[static_cast<unsigned>(predicate)],
+                 isUnsigned ? flipSign(lhs) : lhs,
+                 isUnsigned ? flipSign(rhs) : rhs);
+}
+
+NodeId ExpressionBuilder::lowerFloatComparison(Operation *op, NodeId lhs,
+                                               NodeId rhs) {
+  using enum arith::CmpFPredicate;
+  arith::CmpFPredicate predicate = mlir::cast<arith::CmpFOp>(op).getPredicate();
+
+  auto ordered = [&](arith::CmpFPredicate which) -> NodeId {
+    switch (which) {
+    case OEQ:
+      return compare(Comparison::EQ, lhs, rhs);
+    case UNE:
+      return compare(Comparison::NE, lhs, rhs);
+    case OGT:
+      return compare(Comparison::GT, lhs, rhs);
+    case OGE:
+      return compare(Comparison::GE, lhs, rhs);
+    case OLT:
+      return compare(Comparison::LT, lhs, rhs);
+    case OLE:
+      return compare(Comparison::LE, lhs, rhs);
+    case ONE:
+      return apply(Or, {compare(Comparison::LT, lhs, rhs),
+                        compare(Comparison::GT, lhs, rhs)});
+    case ORD:
+      return apply(And, {compare(Comparison::EQ, lhs, lhs),
+                         compare(Comparison::EQ, rhs, rhs)});
+    default:
+      return getConstant(builder.getI1Type(), 0);
+    }
+  };
+  // An unordered comparison is the opposite of an ordered one.
+  constexpr std::pair<arith::CmpFPredicate, arith::CmpFPredicate> opposites[] =
+      {{UEQ, ONE},
+       {UGT, OLE},
+       {UGE, OLT},
+       {ULT, OGE},
+       {ULE, OGT},
+       {UNO, ORD},
+       {AlwaysTrue, AlwaysFalse}};
+  for (auto [unordered, opposite] : opposites)
+    if (predicate == unordered)
+      return negate(ordered(opposite));
+  return ordered(predicate);
+}
+
+Result ExpressionBuilder::lowerConversion(Operation *op, NodeId operand) {
+  Type from = nest[operand].type,
+       to = getVectorType(op->getResult(0).getType());
+  return TypeSwitch<Operation *, Result>(op)
+      .Case<arith::ExtFOp, arith::TruncFOp, arith::TruncIOp, arith::FPToSIOp>(
+          [&](auto) { return cast(operand, to); })
+      .Case<arith::ExtSIOp, arith::IndexCastOp, arith::SIToFPOp>([&](auto) {
+        return from.isInteger(1) ? apply(Mul, cast(operand, to), -1)
+                                 : cast(operand, to);
+      })
+      .Case<arith::ExtUIOp, arith::IndexCastUIOp>(
+          [&](auto) { return extendWithZeros(operand, to); })
+      .Case([&](arith::UIToFPOp) {
+        return cast(from.isInteger(1)
+                        ? operand
+                        : extendWithZeros(
+                              operand,
+                              builder.getIntegerType(
+                                  from.getIntOrFloatBitWidth() < 32 ? 32 : 64)),
+                    to);
+      })
+      .Case([&](arith::FPToUIOp) {
+        return cast(
+            cast(operand, builder.getIntegerType(
+                              to.getIntOrFloatBitWidth() < 32 ? 32 : 64)),
+            to);
+      })
+      .Case([&](math::FloorOp) { return cast(operand, to, Rounding::Floor); })
+      .Case([&](math::CeilOp) { return cast(operand, to, Rounding::Ceil); })
+      .Case([&](math::TruncOp) { return cast(operand, to, Rounding::Trunc); })
+      .Case([&](math::RoundOp) { return cast(operand, to, Rounding::Away); })
+      .Case(
+          [&](math::RoundEvenOp) { return cast(operand, to, Rounding::Even); })
+      .Default(std::nullopt);
+}
+
+Result ExpressionBuilder::lowerArithmetic(Operation *op,
+                                          ArrayRef<NodeId> operands) {
+  NodeId a = operands.front(), b = operands.back();
+  Type type = nest[a].type;
+  auto getRemainder = [&](NodeId x, NodeId y) {
+    return apply(Sub, {x, apply(Mul, {apply(Div, {x, y}), y})});
+  };
+  // Unsigned values are exact in the next wider signed type.
+  auto inWiderType = [&](auto compute) -> Result {
+    if (op->getOperand(0).getType().isIndex())
+      return compute(a, b);
+    if (type.isInteger(64))
+      return std::nullopt;
+    Type wide = builder.getIntegerType(type.isInteger(32) ? 64 : 32);
+    return cast(compute(extendWithZeros(a, wide), extendWithZeros(b, wide)),
+                type);
+  };
+  auto divideRounding = [&](Comparison signs, double step) {
+    NodeId remainder = getRemainder(a, b), zero = getConstant(type, 0);
+    NodeId adjusts =
+        apply(And, {compare(Comparison::NE, remainder, zero),
+                    compare(signs, apply(Xor, {remainder, b}), zero)});
+    NodeId quotient = apply(Div, {a, b});
+    return select(adjusts, apply(Add, quotient, step), quotient);
+  };
+  return TypeSwitch<Operation *, Result>(op)
+      .Case([&](arith::NegFOp) { return apply(Mul, a, -1); })
+      .Case([&](arith::CmpFOp) { return lowerFloatComparison(op, a, b); })
+      .Case([&](arith::CmpIOp) { return lowerIntegerComparison(op, a, b); })
+      .Case([&](arith::SelectOp) { return select(a, operands[1], b); })
+      .Case([&](arith::RemSIOp) { return getRemainder(a, b); })
+      .Case([&](arith::RemUIOp) { return inWiderType(getRemainder); })
+      .Case([&](arith::DivUIOp) {
+        return inWiderType(
+            [&](NodeId x, NodeId y) { return apply(Div, {x, y}); });
+      })
+      .Case([&](arith::FloorDivSIOp) {
+        return divideRounding(Comparison::LT, -1);
+      })
+      .Case(
+          [&](arith::CeilDivSIOp) { return divideRounding(Comparison::GE, 1); })
+      .Case([&](arith::RemFOp) {
+        return apply(Sub, {a, apply(Mul, {cast(add({Div, type, {a, b}}), type,
+                                               Rounding::Trunc),
+                                          b})});
+      })
+      .Case([&](arith::ShRUIOp) -> Result {
+        if (type.getIntOrFloatBitWidth() > 8)
+          return apply(ShrU, {a, b});
+        return inWiderType(
+            [&](NodeId x, NodeId y) { return apply(ShrU, {x, y}); });
+      })
+      .Case<arith::MaxUIOp, arith::MinUIOp>([&](auto) {
+        return flipSign(apply(isa<arith::MaxUIOp>(op) ? Max : Min,
+                              {flipSign(a), flipSign(b)}));
+      })
+      .Case([&](math::CountLeadingZerosOp) {
+        // A binary search, halving the bits that are left.
+        unsigned width = type.getIntOrFloatBitWidth();
+        Type wide = builder.getIntegerType(std::max(width, 32U));
+        NodeId rest = extendWithZeros(a, wide),
+               zeros = getConstant(wide, width);
+        for (unsigned shift = width / 2; shift; shift /= 2) {
+          NodeId high = apply(ShrU, rest, shift),
+                 isSet = compare(Comparison::NE, high, getConstant(wide, 0));
+          zeros = select(isSet, apply(Sub, zeros, shift), zeros);
+          rest = select(isSet, high, rest);
+        }
+        return cast(apply(Sub, {zeros, rest}), type);
+      })
+      .Default(std::nullopt);
+}
+
+/// `coefficients` start with that of the highest power.
+NodeId ExpressionBuilder::evaluatePolynomial(NodeId x,
+                                             ArrayRef<double> coefficients) {
+  NodeId sum = getConstant(nest[x].type, coefficients.front());
+  for (double coefficient : coefficients.drop_front())
+    sum = apply(Add, apply(Mul, {sum, x}), coefficient);
+  return sum;
+}
+
+NodeId ExpressionBuilder::lowerPower(NodeId base, NodeId exponent) {
+  Type type = nest[base].type;
+  std::optional<double> power = nest[exponent].getNumber();
+  if (power == 0.5 || power == -0.5)
+    return apply(power == 0.5 ? Sqrt : Rsqrt, base);
+  if (power && *power == std::floor(*power) && std::abs(*power) <= 64) {
+    NodeId result = getConstant(type, 1);
+    for (auto bits = static_cast<unsigned>(std::abs(*power)); bits;
+         bits /= 2, base = apply(Mul, {base, base}))
+      if (bits % 2)
+        result = apply(Mul, {result, base});
+    return *power < 0 ? apply(Rec, result) : result;
+  }
+  exponent = cast(exponent, type);
+  NodeId zero = getConstant(type, 0);
+  if (power)
+    return apply(Exp, apply(Mul, {apply(Ln, base), exponent}));
+  // A negative base has a power only with a whole exponent, odd or even.
+  NodeId magnitude =
+             apply(Exp, apply(Mul, {apply(Ln, apply(Abs, base)), exponent})),
+         half = apply(Mul, exponent, 0.5);
+  NodeId isOdd =
+      compare(Comparison::NE, cast(half, type, Rounding::Floor), half);
+  NodeId signedPower =
+      select(apply(And, {isOdd, compare(Comparison::LT, base, zero)}),
+             apply(Mul, magnitude, -1), magnitude);
+  return select(compare(Comparison::EQ, exponent, zero), getConstant(type, 1),
+                signedPower);
+}
+
+/// Abramowitz and Stegun 7.1.26, which is within 1.5e-7.
+NodeId ExpressionBuilder::lowerErf(NodeId x) {
+  NodeId t = apply(Rec, apply(Add, apply(Mul, apply(Abs, x), 0.3275911), 1));
+  NodeId sum = evaluatePolynomial(t, {-1.061405429, 1.453152027, -1.421413741,
+                                      0.284496736, -0.254829592, 0});
+  NodeId magnitude = apply(
+      Add, apply(Mul, {sum, apply(Exp, apply(Mul, apply(Mul, {x, x}), -1))}),
+      1);
+  return select(compare(Comparison::LT, x, getConstant(nest[x].type, 0)),
+                apply(Mul, magnitude, -1), magnitude);
+}
+
+/// sin(x + quarterTurns * pi / 2), by Taylor's series after removing half
+/// turns.
+NodeId ExpressionBuilder::lowerSine(NodeId x, double quarterTurns) {
+  using std::numbers::pi;
+  Type type = nest[x].type;
+  NodeId turns = cast(apply(Add, apply(Mul, x, 1 / pi), quarterTurns / 2), type,
+                      Rounding::Even);
+  NodeId taken = apply(Sub, turns, quarterTurns / 2);
+  // The first part of pi has so few bits that its multiples are exact.
+  constexpr double coarsePi = 3.140625;
+  NodeId rest = apply(Sub, {apply(Sub, {x, apply(Mul, taken, coarsePi)}),
+                            apply(Mul, taken, pi - coarsePi)});
+  NodeId series = evaluatePolynomial(
+      apply(Mul, {rest, rest}),
+      {-1.0 / 39916800, 1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6, 1});
+  NodeId half = apply(Mul, turns, 0.5);
+  NodeId sign = apply(
+      Add,
+      apply(Mul, apply(Sub, {half, cast(half, type, Rounding::Floor)}), -4), 1);
+  return apply(Mul, {apply(Mul, {series, rest}), sign});
+}
+
+/// These work in f32: their steps would lose too much in a 16-bit type.
+Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
+  Type type = nest[operands.front()].type, f32 = builder.getF32Type();
+  if (!isa<FloatType>(type))
+    return std::nullopt;
+  NodeId x = cast(operands.front(), f32), zero = getConstant(f32, 0);
+  auto getExpPair = [&](NodeKind kind) {
+    return apply(
+        Mul, apply(kind, {apply(Exp, x), apply(Exp, apply(Mul, x, -1))}), 0.5);
+  };
+  Result result =
+      TypeSwitch<Operation *, Result>(op)
+          .Case([&](math::TanhOp) {
+            return apply(
+                Add,
+                apply(Mul,
+                      apply(Rec, apply(Add, apply(Exp, apply(Mul, x, 2)), 1)),
+                      -2),
+                1);
+          })
+          .Case([&](math::ErfOp) { return lowerErf(x); })
+          .Case([&](math::ErfcOp) {
+            return apply(Add, apply(Mul, lowerErf(x), -1), 1);
+          })
+          .Case([&](math::SinOp) { return lowerSine(x, 0); })
+          .Case([&](math::CosOp) { return lowerSine(x, 1); })
+          .Case([&](math::TanOp) {
+            return apply(Div, {lowerSine(x, 0), lowerSine(x, 1)});
+          })
+          .Case([&](math::SinhOp) { return getExpPair(Sub); })
+          .Case([&](math::CoshOp) { return getExpPair(Add); })
+          .Case([&](math::Exp2Op) {
+            return apply(Exp, apply(Mul, x, std::numbers::ln2));
+          })
+          .Case([&](math::ExpM1Op) { return apply(Add, apply(Exp, x), -1); })
+          .Case([&](math::Log1pOp) { return apply(Ln, apply(Add, x, 1)); })
+          .Case([&](math::Log2Op) {
+            return apply(Mul, apply(Ln, x), std::numbers::log2e);
+          })
+          .Case([&](math::Log10Op) {
+            return apply(Mul, apply(Ln, x), std::numbers::log10e);
+          })
+          .Case<math::PowFOp, math::FPowIOp>(
+              [&](auto) { return lowerPower(x, operands[1]); })
+          .Case([&](math::FmaOp) {
+            return apply(Add, {apply(Mul, {x, cast(operands[1], f32)}),
+                               cast(operands[2], f32)});
+          })
+          .Case([&](math::ClampFOp) {
+            return apply(Min, {apply(Max, {x, cast(operands[1], f32)}),
+                               cast(operands[2], f32)});
+          })
+          .Case([&](math::CopySignOp) {
+            return select(compare(Comparison::LT, cast(operands[1], f32), zero),
+                          apply(Mul, apply(Abs, x), -1), apply(Abs, x));
+          })
+          .Case([&](math::IsNaNOp) { return compare(Comparison::NE, x, x); })
+          .Case([&](math::IsInfOp) {
+            return compare(Comparison::EQ, apply(Abs, x),
+                           getConstant(f32, INFINITY));
+          })
+          .Case([&](math::IsFiniteOp) {
+            return compare(Comparison::LT, apply(Abs, x),
+                           getConstant(f32, INFINITY));
+          })
+          .Default(std::nullopt);
+  return result ? Result(cast(*result, op->getResult(0).getType()))
+                : std::nullopt;
+}
+
+Result ExpressionBuilder::lower(Operation *op, ArrayRef<NodeId> operands) {
+  if (op->getNumResults() != 1 || operands.empty() ||
+      !findElementKind(getVectorType(op->getResult(0).getType())))
+    return std::nullopt;
+  if (Result folded = foldConstants(op, operands))
+    return folded;
+  if (std::optional<NodeKind> kind = getInstruction(op))
+    return apply(*kind, operands);
+  if (Result result = lowerConversion(op, operands.front()))
+    return result;
+  if (Result result = lowerArithmetic(op, operands))
+    return result;
+  return lowerMath(op, operands);
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Writes tile code, folding the index arithmetic that is constant.
+
+#ifndef ASCEND_LIB_KERNELS_TILEBUILDER_H
+#define ASCEND_LIB_KERNELS_TILEBUILDER_H
+
+#include "ascend/Kernels/KernelPlan.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include <map>
+
+namespace mlir::ascend {
+
+class TileBuilder;
+
+/// An index that is a constant, or a value that `builder` can compute with.
+struct Index {
+  Index(int64_t constant = 0) : constant(constant) {}
+  Index(Value value, TileBuilder &builder) : value(value), builder(&builder) {}
+
+  bool is(int64_t number) const { return !value && constant == number; }
+
+  int64_t constant = 0;
+  Value value;
+  TileBuilder *builder = nullptr;
+};
+
+Index operator+(Index a, Index b);
+Index operator-(Index a, Index b);
+Index operator*(Index a, Index b);
+/// These two are for indices that are not negative.
+Index operator/(Index a, Index b);
+Index operator%(Index a, Index b);
+Index min(Index a, Index b);
+Index max(Index a, Index b);
+
+class TileBuilder : public ImplicitLocOpBuilder {
+public:
+  TileBuilder(LaunchOp launch, KernelBuffers &buffers, const Chip &chip);
+
+  /// Adds the Cube or Vector part to the launch.
+  void createPart(CoreKind kind, int64_t cores,
+                  function_ref<void(Index core)> body);
+
+  Value get(Index index);
+  Value getConstant(TypedAttr value);
+  Value getConstant(Type type, double value);
+  Value compare(arith::CmpIPredicate predicate, Index a, Index b);
+  /// Whether all of `indices` are zero.
+  Value areZero(ArrayRef<Index> indices);
+
+  /// Runs `body` for `begin`, `begin + step`, and so on below `end`.
+  void forRange(Index begin, Index end, int64_t step,
+                function_ref<void(Index)> body);
+  /// Cuts `extent`, which is at most `limit`, into tiles; the last may be
+  /// short.
+  void forTiles(Index extent, int64_t limit, int64_t tile,
+                function_ref<void(Index start, Index size)> body);
+  /// Runs `body` if `a < b`.
+  void ifLess(Index a, Index b, function_ref<void()> body);
+  /// The size of the tile at `start`.
+  static Index clip(Index start, int64_t tile, int64_t extent);
+  /// Splits a row-major position into one index for each of `sizes`.
+  static SmallVector<Index> delinearize(Index position,
+                                        ArrayRef<int64_t> sizes);
+
+  Value alloc(ArrayRef<int64_t> shape, Type element, MemorySpace space);
+  /// The part of `memref` at `offsets`, which may be left out if they are zero.
+  Value window(Value memref, ArrayRef<Index> sizes,
+               ArrayRef<Index> offsets = {});
+  /// Any strided view of a whole buffer.
+  Value view(Value memref, Index offset, ArrayRef<Index> sizes,
+             ArrayRef<int64_t> strides);
+  /// The constant and run-time parts of `form`, without the loops'.
+  Index getOffset(const Form &form);
+
+  /// Creates an op from its operands alone.
+  template <typename Op>
+  Op emit(ValueRange operands, ArrayRef<NamedAttribute> attributes = {}) {
+    return Op::create(*this, TypeRange(), operands, attributes);
+  }
+  CopyOp copy(Value source, Value target) {
+    return CopyOp::create(*this, source, target);
+  }
+
+  LaunchOp launch;
+  KernelBuffers &buffers;
+  const Chip &chip;
+
+private:
+  OpFoldResult fold(Index index) {
+    return index.value ? OpFoldResult(index.value)
+                       : getIndexAttr(index.constant);
+  }
+
+  DenseMap<Attribute, Value> constants;
+};
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_LIB_KERNELS_TILEBUILDER_H

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Writes the JSON report. docs/report.md describes it.
+
+#include "llvm/Support/JSON.h"
+#include "ascend/Report/Report.h"
+#include "llvm/Support/FormatVariadic.h"
+#include <cmath>
+
+namespace mlir::ascend::report {
+
+using llvm::json::OStream;
+
+/// Names and paths come from the user's file, in any encoding.
+static std::string toText(const std::string &text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+/// The stream itself would print 0.1 with seventeen digits.
+static void writeNumber(OStream &json, llvm::StringRef key, double value) {
+  json.attributeBegin(key);
+  std::string digits = llvm::formatv("{0}", llvm::format("%.6f", value));
+  json.rawValue(llvm::StringRef(digits).rtrim('0').rtrim('.'));
+  json.attributeEnd();
+}
+
+static void writeKernel(OStream &json, const Kernel &kernel) {
+  const sim::Timing &timing = kernel.timing;
+  json.attribute("name", toText(kernel.name));
+  json.attribute("kind", kernel.kind);
+  json.attribute("location", toText(kernel.location));
+  json.attributeArray("ops", [&] {
+    for (const std::string &op : kernel.ops)
+      json.value(toText(op));
+  });
+  if (kernel.count > 1)
+    json.attribute("count", kernel.count);
+  writeNumber(json, "pipeline_us", timing.totalUs);
+  writeNumber(json, "launch_us", timing.launchUs);
+  writeNumber(json, "roofline_us", kernel.rooflineUs);
+  json.attribute("bound", getName(timing.getBound()));
+  writeNumber(json, "macs", timing.macs);
+  writeNumber(json, "l2_hit_rate", timing.l2HitRate);
+  json.attributeObject("cores", [&] {
+    json.attribute("CUBE", kernel.cubeCores);
+    json.attribute("VEC", kernel.vectorCores);
+  });
+  json.attributeObject("work_cycles", [&] {
+    writeNumber(json, "CUBE", timing.workCycles[0]);
+    writeNumber(json, "VEC", timing.workCycles[1]);
+  });
+  json.attributeObject("pipes_us", [&] {
+    for (auto [lane, us] : llvm::enumerate(timing.laneUs))
+      writeNumber(json, getName(static_cast<sim::Lane>(lane)), us);
+  });
+  json.attributeObject("bytes", [&] {
+    for (auto [from, row] : llvm::enumerate(timing.bytes))
+      for (auto [to, bytes] : llvm::enumerate(row))
+        if (bytes > 0)
+          writeNumber(json,
+                      getName(static_cast<MemorySpace>(from)) + "_2_" +
+                          getName(static_cast<MemorySpace>(to)),
+                      bytes);
+  });
+  json.attributeObject("tiling", [&] {
+    for (const auto &[key, value] : kernel.tiling)
+      json.attribute(toText(key), value);
+  });
+  json.attributeArray("advice", [] {});
+}
+
+static void writeFunction(OStream &json, const Function &function) {
+  json.attribute("name", toText(function.name));
+  writeNumber(json, "pipeline_us", function.getPipelineUs());
+  writeNumber(json, "roofline_us", function.getRooflineUs());
+  json.attribute("partial", !function.unmodelled.empty());
+  writeNumber(json, "peak_memory_bytes", function.peakMemoryBytes);
+  json.attributeArray("kernels", [&] {
+    for (const Kernel &kernel : function.kernels)
+      json.object([&] { writeKernel(json, kernel); });
+  });
+  json.attributeArray("unmodelled", [&] {
+    for (const Unmodelled &entry : function.unmodelled) {
+      json.object([&] {
+        json.attribute("op", toText(entry.op));
+        json.attribute("location", toText(entry.location));
+        json.attribute("reason", toText(entry.reason));
+      });
+    }
+  });
+}
+
+void writeJson(const Report &report, llvm::raw_ostream &os) {
+  OStream json(os, /*IndentSize=*/2);
+  json.object([&] {
+    json.attribute("format", Report::kFormatVersion);
+    json.attribute("soc", toText(report.soc));
+    json.attributeArray("functions", [&] {
+      for (const Function &function : report.functions)
+        json.object([&] { writeFunction(json, function); });
+    });
+  });
+  os << '\n';
+}
+
+} // namespace mlir::ascend::report

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Writes the table that a terminal shows.
+
+#include "ascend/Report/Report.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::ascend::report {
+
+static constexpr size_t kMaxRows = 20;
+
+/// A name from the user's file must not steer the terminal.
+static std::string toText(std::string text) {
+  llvm::replace_copy_if(
+      text, text.begin(), [](unsigned char c) { return c < ' ' || c == 0x7f; },
+      '?');
+  return text;
+}
+
+static std::string describeTiling(const Kernel &kernel) {
+  std::vector<std::string> parts;
+  for (const char *key : {"tm", "tn", "tk1", "tk0", "tq", "tkv", "tile"})
+    if (auto found = kernel.tiling.find(key); found != kernel.tiling.end())
+      parts.push_back(llvm::formatv("{0}:{1}", key, found->second));
+  return llvm::join(parts, ",");
+}
+
+static void writeFunction(const Function &function, llvm::StringRef soc,
+                          llvm::raw_ostream &os) {
+  auto shown = llvm::to_vector_of<const Kernel *>(
+      llvm::make_pointer_range(function.kernels));
+  auto getTime = [](const Kernel *kernel) {
+    return kernel->timing.totalUs * kernel->count;
+  };
+  llvm::stable_sort(shown, [&](const Kernel *a, const Kernel *b) {
+    return getTime(a) > getTime(b);
+  });
+  shown.resize(std::min(shown.size(), kMaxRows));
+  llvm::sort(shown);
+
+  auto getLabel = [](const Kernel *kernel) {
+    return toText(kernel->name) +
+           (kernel->count > 1 ? " x" + std::to_string(kernel->count) : "");
+  };
+  size_t width = 12;
+  for (const Kernel *kernel : shown)
+    width = std::max(width, getLabel(kernel).size());
+  auto writeRow = [&](llvm::StringRef label, llvm::StringRef time,
+                      llvm::StringRef roofline, llvm::StringRef rest) {
+    std::string row =
+        llvm::formatv("  {0} {1,10} {2,11}  {3}",
+                      llvm::left_justify(label, width), time, roofline, rest);
+    os << llvm::StringRef(row).rtrim() << '\n';
+  };
+  auto format = [](double us) { return llvm::formatv("{0:f2}", us).str(); };
+
+  os << '@' << toText(function.name) << " on " << toText(soc.str()) << '\n';
+  writeRow("kernel", "time us", "roofline us", "bound    busy  tiling");
+  double hidden = function.getPipelineUs();
+  for (const Kernel *kernel : shown) {
+    const sim::Timing &timing = kernel->timing;
+    double busy = timing.laneUs[static_cast<unsigned>(timing.getBound())] /
+                  std::max(timing.totalUs, 1e-9);
+    writeRow(getLabel(kernel), format(getTime(kernel)),
+             format(kernel->rooflineUs * kernel->count),
+             llvm::formatv("{0,-8} {1,4:p0}  {2}", getName(timing.getBound()),
+                           busy, describeTiling(*kernel))
+                 .str());
+    hidden -= getTime(kernel);
+  }
+  if (shown.size() < function.kernels.size())
+    writeRow(
+        llvm::formatv("{0} more", function.kernels.size() - shown.size()).str(),
+        format(hidden), "", "");
+  writeRow(
+      "total", format(function.getPipelineUs()),
+      format(function.getRooflineUs()),
+      function.unmodelled.empty()
+          ? ""
+          : llvm::formatv("partial: {0} unmodelled", function.unmodelled.size())
+                .str());
+}
+
+void writeTable(const Report &report, llvm::raw_ostream &os) {
+  for (const Function &function : report.functions)
+    if (!function.isInternal)
+      writeFunction(function, report.soc, os);
+}
+
+} // namespace mlir::ascend::report

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Queries over chips.
+
+#include "ascend/Target/Chip.h"
+#include "ChipFile.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace mlir::ascend {
+
+std::optional<CubeMode> getCubeMode(ElementKind input, bool hf32) {
+  switch (input) {
+  case ElementKind::F16:
+    return CubeMode::F16;
+  case ElementKind::BF16:
+    return CubeMode::BF16;
+  case ElementKind::F32:
+    return hf32 ? CubeMode::HF32 : CubeMode::F32;
+  case ElementKind::I8:
+    return CubeMode::I8;
+  case ElementKind::F8E4M3:
+  case ElementKind::F8E5M2:
+    return CubeMode::F8;
+  default:
+    return std::nullopt;
+  }
+}
+
+llvm::Expected<Chip> Chip::load(llvm::StringRef nameOrPath) {
+  return readChip(nameOrPath);
+}
+
+llvm::ArrayRef<Chip> Chip::getBuiltins() {
+  static const std::vector<Chip> chips = [] {
+    std::vector<Chip> result;
+    for (const BuiltinChipFile &file : getBuiltinChipFiles())
+      if (describesPart(file))
+        result.push_back(llvm::cantFail(readChip(file.name)));
+    return result;
+  }();
+  return chips;
+}
+
+std::string
+Chip::describeThose(llvm::function_ref<bool(const Chip &)> qualifies) {
+  // A family whose parts all qualify is named once, as "950PR_*".
+  llvm::MapVector<llvm::StringRef, std::vector<const Chip *>> families;
+  for (const Chip &chip : getBuiltins())
+    families[llvm::StringRef(chip.name).split('_').first].push_back(&chip);
+
+  std::vector<std::string> names;
+  for (const auto &[family, parts] : families) {
+    std::vector<std::string> matches;
+    for (const Chip *part : parts)
+      if (qualifies(*part))
+        matches.push_back(part->name);
+    if (parts.size() > 1 && matches.size() == parts.size())
+      names.push_back(family.str() + "_*");
+    else
+      llvm::append_range(names, matches);
+  }
+  llvm::sort(names);
+  return names.empty() ? "none" : llvm::join(names, ", ");
+}
+
+} // namespace mlir::ascend

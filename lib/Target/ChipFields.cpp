@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The keys of a chip file and their legal ranges.
+
+#include "ChipFields.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace mlir::ascend {
+
+static constexpr double kMaxCycles = 1e7;
+
+static void addOverhead(std::vector<ChipField> &fields,
+                        const std::string &prefix, Overhead &overhead,
+                        const std::string &neededWith = "") {
+  fields.push_back({prefix + "startup_cycles", &overhead.startupCycles, 0,
+                    kMaxCycles, neededWith});
+  fields.push_back({prefix + "latency_cycles", &overhead.latencyCycles, 0,
+                    kMaxCycles, neededWith});
+}
+
+static void addStorage(std::vector<ChipField> &fields, Chip &chip) {
+  for (unsigned from = 0; from < kNumSpaces; ++from) {
+    auto source = static_cast<MemorySpace>(from);
+    std::string name = stringifyEnum(source).str();
+    if (source != MemorySpace::GM && source != MemorySpace::Reg)
+      fields.push_back(
+          {"buffer_bytes." + name, &chip.capacities[from], 512, 1 << 26});
+    for (unsigned to = 0; to < kNumSpaces; ++to) {
+      auto target = static_cast<MemorySpace>(to);
+      if (!getRoute(source, target))
+        continue;
+      Path &path = chip.paths[from][to];
+      std::string prefix =
+          "paths." + name + "_to_" + stringifyEnum(target).str() + ".";
+      std::string width = prefix + "bytes_per_cycle";
+      fields.push_back({width, &path.bytesPerCycle, 1, 1e5, width});
+      addOverhead(fields, prefix, path, width);
+    }
+  }
+  for (auto [name, level] :
+       {std::pair("memory.", &chip.memory), std::pair("l2.", &chip.l2)}) {
+    std::string prefix = name;
+    fields.push_back({prefix + "bytes", &level->bytes, 1024, 1e15});
+    fields.push_back({prefix + "peak_gb_per_s", &level->peakGBps, 0.001, 1e7});
+    fields.push_back({prefix + "efficiency", &level->efficiency, 0.01, 1});
+  }
+}
+
+static void addRates(std::vector<ChipField> &fields, Chip &chip) {
+  constexpr const char *modes[] = {"f16", "bf16", "f32", "hf32", "i8", "f8"};
+  for (auto [mode, rate] : llvm::zip_equal(modes, chip.cube.kPerCycle)) {
+    std::string key = std::string("cube.k_per_cycle.") + mode;
+    fields.push_back({key, &rate, 0.01, 1024, key});
+  }
+  constexpr const char *classes[] = {"simple",     "divide", "transcendental",
+                                     "reciprocal", "cast",   "reduce",
+                                     "transpose",  "gather"};
+  for (auto [name, rates] :
+       llvm::zip_equal(classes, chip.vector.elementsPerCycle))
+    for (auto [bits, rate] : llvm::zip_equal(std::array{"_16", "_32"}, rates))
+      fields.push_back({std::string("vector.elements_per_cycle.") + name + bits,
+                        &rate, 0.01, 1e4});
+  addOverhead(fields, "cube.", chip.cube);
+  addOverhead(fields, "vector.", chip.vector);
+}
+
+std::vector<ChipField> getChipFields(Chip &chip) {
+  std::vector<ChipField> fields = {
+      {"cube_cores", &chip.cubeCores, 1, 512},
+      {"clock_mhz", &chip.clockMHz, 1, 1e5},
+      {"dma.min_request_bytes", &chip.dma.minRequestBytes, 1, 4096},
+      {"dma.max_request_bytes", &chip.dma.maxRequestBytes, 1, 4096},
+      {"dma.row_cycles", &chip.dma.rowCycles, 0, kMaxCycles},
+      {"dma.miss_latency_cycles", &chip.dma.missLatencyCycles, 0, kMaxCycles},
+      {"cube.ordered_fractals", &chip.cube.orderedFractals, 1, 4096},
+      {"cube.l0a_is_nz", &chip.cube.l0aIsNz},
+      {"fixpipe.elements_per_cycle", &chip.fixpipe.elementsPerCycle, 0.01, 1e4},
+      {"fixpipe.dequantizes_to_bf16", &chip.fixpipe.dequantizesToBF16},
+      {"vector.two_source_factor", &chip.vector.twoSourceFactor, 1, 16},
+      {"vector.int64_factor", &chip.vector.int64Factor, 1, 256},
+      {"vector.registers", &chip.vector.registers, 0, 1024},
+      {"vector.has_bf16", &chip.vector.hasBF16},
+      {"scalar.op_cycles", &chip.scalar.opCycles, 0, kMaxCycles},
+      {"scalar.issue_cycles", &chip.scalar.issueCycles, 0, kMaxCycles},
+      {"scalar.queue_depth", &chip.scalar.queueDepth, 2, 1024},
+      {"sync.event_ids", &chip.sync.eventIds, 1, kMaxFlagIds},
+      {"sync.flag_cycles", &chip.sync.flagCycles, 0, kMaxCycles},
+      {"sync.barrier_cycles", &chip.sync.barrierCycles, 0, kMaxCycles},
+      {"sync.cross_core_ids", &chip.sync.crossCoreIds, 1, kMaxFlagIds},
+      {"sync.cross_core_max_pending", &chip.sync.crossCoreMaxPending, 1, 1024},
+      {"sync.cross_core_cycles", &chip.sync.crossCoreCycles, 0, kMaxCycles},
+      {"sync.has_single_scope", &chip.sync.hasSingleScope},
+      {"launch.base_us", &chip.launch.baseUs, 0, 1e4},
+      {"launch.per_cube_core_us", &chip.launch.perCubeCoreUs, 0, 1e4},
+      {"launch.per_vector_core_us", &chip.launch.perVectorCoreUs, 0, 1e4},
+      {"vendor_matmul.base_m", &chip.vendorMatmul.baseM, 16, 4080},
+      {"vendor_matmul.base_n", &chip.vendorMatmul.baseN, 16, 4080},
+      {"vendor_matmul.base_k_bytes", &chip.vendorMatmul.baseKBytes, 32, 4080}};
+  addStorage(fields, chip);
+  addRates(fields, chip);
+  return fields;
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Reads chip files, following `inherits`.
+
+#include "ChipFile.h"
+#include "ChipFields.h"
+#include "ascend/Target/Spelling.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include <cmath>
+#include <map>
+
+using namespace llvm;
+
+namespace mlir::ascend {
+
+static constexpr int64_t kFormatVersion = 1;
+static constexpr unsigned kMaxInheritanceDepth = 16;
+static constexpr uint64_t kMaxFileBytes = 1 << 20;
+
+ArrayRef<BuiltinChipFile> getBuiltinChipFiles() {
+  static constexpr BuiltinChipFile files[] = {
+#include "BuiltinChips.inc"
+  };
+  return files;
+}
+
+bool describesPart(const BuiltinChipFile &file) {
+  return cantFail(json::parse(file.text)).getAsObject()->get("name");
+}
+
+static const BuiltinChipFile *findBuiltin(StringRef name) {
+  name.consume_front_insensitive("ascend");
+  for (const BuiltinChipFile &file : getBuiltinChipFiles())
+    if (name.equals_insensitive(file.name))
+      return &file;
+  return nullptr;
+}
+
+static Error unknownChip(StringRef name) {
+  std::vector<std::string> names;
+  for (const BuiltinChipFile &file : getBuiltinChipFiles())
+    if (isDigit(file.name.front()))
+      names.push_back(file.name.str());
+  StringRef bare = name;
+  bare.consume_front_insensitive("ascend");
+  return makeError(
+      "unknown chip '{0}', and no file has that path; did you mean "
+      "'{1}'? The built-in chips are {2}",
+      name, findNearest(bare, names),
+      Chip::describeThose([](const Chip &) { return true; }));
+}
+
+/// Returns the file's text as UTF-8, however an editor saved it.
+static Expected<std::string> readText(StringRef path) {
+  uint64_t size = 0;
+  if (!sys::fs::is_regular_file(path) || sys::fs::file_size(path, size) ||
+      size > kMaxFileBytes)
+    return makeError("{0}: a chip file must be a regular file of at most 1 MiB",
+                     path);
+  auto buffer = MemoryBuffer::getFile(path);
+  if (!buffer)
+    return makeError("{0}: {1}", path, buffer.getError().message());
+  StringRef text = (*buffer)->getBuffer();
+  ArrayRef<char> bytes(text.data(), text.size());
+  std::string converted;
+  if (hasUTF16ByteOrderMark(bytes) &&
+      convertUTF16ToUTF8String(bytes, converted))
+    return converted;
+  text.consume_front("\xEF\xBB\xBF");
+  // Bytes of another encoding can only be in notes, which are not interpreted.
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+/// The JSON parser recurses, so very deep input would overflow the stack.
+static bool nestsTooDeeply(StringRef text) {
+  return text.count('{') + text.count('[') > 4096;
+}
+
+namespace {
+struct Figure {
+  json::Value value;
+  std::string file;
+};
+
+/// The figures of a file and its ancestors, by dotted key.
+class ChipReader {
+public:
+  Error read(StringRef nameOrPath, StringRef folder, unsigned depth);
+  Expected<Chip> build(StringRef requested);
+
+private:
+  Error merge(const json::Object &object, const std::string &prefix,
+              StringRef file);
+  Error assign(const ChipField &field, const Figure &figure);
+
+  std::map<std::string, Figure> figures;
+  std::string name;
+};
+} // namespace
+
+Error ChipReader::read(StringRef nameOrPath, StringRef folder, unsigned depth) {
+  if (depth > kMaxInheritanceDepth)
+    return makeError(
+        "{0}: 'inherits' goes round in a circle, or more than {1} files deep",
+        nameOrPath, kMaxInheritanceDepth);
+  SmallString<128> file = nameOrPath;
+  std::string text;
+  const BuiltinChipFile *builtin = findBuiltin(nameOrPath);
+  if (builtin) {
+    text = builtin->text;
+  } else {
+    if (sys::path::is_relative(file)) {
+      file = folder;
+      sys::path::append(file, nameOrPath);
+    }
+    if (!sys::fs::exists(file))
+      return unknownChip(file);
+    if (Error error = readText(file).moveInto(text))
+      return error;
+  }
+
+  if (nestsTooDeeply(text))
+    return makeError("{0}: too many brackets for a chip file", file);
+  Expected<json::Value> parsed = json::parse(text);
+  if (!parsed)
+    return makeError("{0}: not valid JSON: {1}", file,
+                     toString(parsed.takeError()));
+  json::Object *root = parsed->getAsObject();
+  if (!root || root->getInteger("format") != kFormatVersion)
+    return makeError(
+        "{0}: a chip file is a JSON object with \"format\": {1}, the "
+        "only version that this release reads",
+        file, kFormatVersion);
+  for (StringRef key : {"inherits", "name"})
+    if (root->get(key) && !root->getString(key))
+      return makeError("{0}: '{1}' must be a string", file, key);
+
+  if (std::optional<StringRef> parent = root->getString("inherits"))
+    if (Error error = read(*parent, sys::path::parent_path(file), depth + 1))
+      return error;
+  if (std::optional<StringRef> own = root->getString("name"))
+    name = *own;
+  else if (!builtin)
+    name = sys::path::stem(file);
+  for (StringRef key : {"format", "inherits", "name", "note", "references"})
+    root->erase(key);
+  return merge(*root, "", file);
+}
+
+Error ChipReader::merge(const json::Object &object, const std::string &prefix,
+                        StringRef file) {
+  for (const auto *entry : json::sortedElements(object)) {
+    std::string key = prefix + entry->first.str();
+    const json::Value *value = &entry->second;
+    if (const json::Object *group = value->getAsObject()) {
+      value = group->get("value");
+      if (!value) {
+        if (Error error = merge(*group, key + ".", file))
+          return error;
+        continue;
+      }
+    }
+    if (!value->getAsNull()) {
+      figures.insert_or_assign(key, Figure{*value, file.str()});
+      continue;
+    }
+    size_t removed = std::erase_if(figures, [&](const auto &figure) {
+      return figure.first == key || figure.first.starts_with(key + ".");
+    });
+    if (!removed)
+      return makeError(
+          "{0}: '{1}' is null, but nothing of that name is inherited to remove",
+          file, key);
+  }
+  return Error::success();
+}
+
+Error ChipReader::assign(const ChipField &field, const Figure &figure) {
+  if (bool *const *flag = std::get_if<bool *>(&field.member)) {
+    std::optional<bool> value = figure.value.getAsBoolean();
+    if (!value)
+      return makeError("{0}: '{1}' is {2}, but must be true or false",
+                       figure.file, field.key, figure.value);
+    **flag = *value;
+    return Error::success();
+  }
+  int64_t *const *integer = std::get_if<int64_t *>(&field.member);
+  std::optional<double> value = figure.value.getAsNumber();
+  if (!value || *value < field.min || *value > field.max ||
+      (integer && *value != std::floor(*value)))
+    return makeError(
+        "{0}: '{1}' is {2}, but must be {3} from {4} to {5}, without quotes",
+        figure.file, field.key, figure.value,
+        integer ? "a whole number" : "a number", format("%.15g", field.min),
+        format("%.15g", field.max));
+  if (integer)
+    **integer = static_cast<int64_t>(*value);
+  else
+    *std::get<double *>(field.member) = *value;
+  return Error::success();
+}
+
+Expected<Chip> ChipReader::build(StringRef requested) {
+  Chip chip;
+  chip.name = name;
+  std::vector<ChipField> fields = getChipFields(chip);
+  std::vector<std::string> keys;
+  for (const ChipField &field : fields)
+    keys.push_back(field.key);
+  for (const auto &[key, figure] : figures)
+    if (!is_contained(keys, key))
+      return makeError("{0}: unknown key '{1}'; did you mean '{2}'?",
+                       figure.file, key, findNearest(key, keys));
+
+  for (const ChipField &field : fields) {
+    auto found = figures.find(field.key);
+    if (found != figures.end()) {
+      if (Error error = assign(field, found->second))
+        return error;
+    } else if (field.neededWith.empty() || figures.contains(field.neededWith)) {
+      return makeError(
+          "{0}: '{1}' is missing; give it, or start from a chip with "
+          "\"inherits\": \"910B1\"",
+          requested, field.key);
+    }
+  }
+  if (!isPowerOf2_64(chip.dma.minRequestBytes) ||
+      !isPowerOf2_64(chip.dma.maxRequestBytes) ||
+      chip.dma.minRequestBytes > chip.dma.maxRequestBytes)
+    return makeError(
+        "{0}: 'dma.min_request_bytes' ({1}) and 'dma.max_request_bytes' ({2}) "
+        "must be powers of two, in that order",
+        requested, chip.dma.minRequestBytes, chip.dma.maxRequestBytes);
+  return chip;
+}
+
+Expected<Chip> readChip(StringRef nameOrPath) {
+  ChipReader reader;
+  if (Error error = reader.read(nameOrPath, "", 0))
+    return error;
+  return reader.build(nameOrPath);
+}
+
+} // namespace mlir::ascend

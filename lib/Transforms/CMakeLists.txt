@@ -1,0 +1,9 @@
+add_ascend_library(AscendTransforms
+  AssignAddresses.cpp
+  Hazards.cpp
+  InlineCalls.cpp
+  InsertSync.cpp
+  LoopFacts.cpp
+  MultiBuffer.cpp
+  SyncPlan.cpp
+  LINK AscendAnalysis)

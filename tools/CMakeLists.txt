@@ -1,0 +1,1 @@
+add_ascend_executable(ascend-opt ascend-opt.cpp LINK AscendPasses)
