@@ -47,17 +47,16 @@ LogicalResult HostWalker::allocate(Value value) {
   return visitBuffer(value, view.window.buffer);
 }
 
-void HostWalker::bindArguments(func::FuncOp function) {
-  for (Value argument : function.getArguments())
-    (void)allocate(argument);
+LogicalResult HostWalker::allocate(ValueRange all) {
+  return success(llvm::all_of(all, [&](Value value) { return succeeded(allocate(value)); }));
 }
+
+LogicalResult HostWalker::bindArguments(func::FuncOp function) { return allocate(ValueRange(function.getArguments())); }
 
 LogicalResult HostWalker::skip(Operation *op, const Twine &reason) {
   if (failed(visitUnmodelled(op, reason.str())))
     return failure();
-  return success(llvm::all_of(op->getResults(), [&](Value result) {
-    return succeeded(allocate(result));
-  }));
+  return allocate(ValueRange(op->getResults()));
 }
 
 LogicalResult HostWalker::handleFault(const KernelProgram &kernel,
@@ -209,9 +208,7 @@ LogicalResult HostWalker::walkGlobal(Operation *op, SymbolRefAttr name) {
 LogicalResult HostWalker::walk(Operation *op) {
   if (op->hasAttr(AscendDialect::kSetupAttr) && !runsSetup() &&
       !values.lower(op, 0))
-    return success(llvm::all_of(op->getResults(), [&](Value result) {
-      return succeeded(allocate(result));
-    }));
+    return allocate(ValueRange(op->getResults()));
   if (auto reason =
           op->getAttrOfType<StringAttr>(AscendDialect::kUnmodelledAttr))
     return skip(op, reason.getValue());

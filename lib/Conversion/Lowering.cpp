@@ -22,6 +22,14 @@ void registerLoweringDialects(DialectRegistry &registry) {
                   tensor::TensorDialect>();
 }
 
+void loadLoweringDialects(MLIRContext &context) {
+  DialectRegistry registry;
+  registerLoweringDialects(registry);
+  context.appendDialectRegistry(registry);
+  for (StringRef name : registry.getDialectNames())
+    context.getOrLoadDialect(name);
+}
+
 void markUnmodelled(Operation *op, const Twine &reason) {
   op->setAttr(AscendDialect::kUnmodelledAttr,
               StringAttr::get(op->getContext(), reason));

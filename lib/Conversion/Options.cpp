@@ -21,7 +21,7 @@ static bool parseArgument(StringRef text, unsigned &number) {
   return text.consume_front("arg") && !text.getAsInteger(10, number);
 }
 
-llvm::Error LoweringOptions::parseShapes(StringRef text) {
+static llvm::Error parseShapes(StringRef text, LoweringOptions &options) {
   for (StringRef item : splitList(text)) {
     auto [name, sizes] = item.split(':');
     unsigned number = 0;
@@ -34,16 +34,16 @@ llvm::Error LoweringOptions::parseShapes(StringRef text) {
       return makeError(
           "cannot read '{0}' in shapes; write it as shapes=arg0:8x640,arg1:8",
           item);
-    if (!shapes.try_emplace(number, shape).second)
+    if (!options.shapes.try_emplace(number, shape).second)
       return makeError("shapes gives arg{0} twice", number);
   }
   return llvm::Error::success();
 }
 
-llvm::Error LoweringOptions::parseWeights(StringRef text) {
+static llvm::Error parseWeights(StringRef text, LoweringOptions &options) {
   for (StringRef item : splitList(text)) {
     auto [from, to] = item.split('-');
-    auto &[first, last] = weights.emplace_back();
+    auto &[first, last] = options.weights.emplace_back();
     if (!parseArgument(from, first) ||
         !parseArgument(item.contains('-') ? to : from, last) || last < first)
       return makeError("cannot read '{0}' in weights; write it as "
@@ -53,7 +53,7 @@ llvm::Error LoweringOptions::parseWeights(StringRef text) {
   return llvm::Error::success();
 }
 
-llvm::Error LoweringOptions::parsePrecision(StringRef text) {
+static llvm::Error parsePrecision(StringRef text, LoweringOptions &options) {
   auto known = llvm::StringSwitch<std::optional<Precision>>(text)
                    .Case("", Precision::AsWritten)
                    .CaseLower("f16", Precision::F16)
@@ -62,14 +62,14 @@ llvm::Error LoweringOptions::parsePrecision(StringRef text) {
                    .Default(std::nullopt);
   if (!known)
     return makeError("precision is '{0}', but must be f16, bf16 or hf32", text);
-  precision = *known;
+  options.precision = *known;
   return llvm::Error::success();
 }
 
-llvm::Error LoweringOptions::parseTiling(StringRef text) {
+static llvm::Error parseTiling(StringRef text, LoweringOptions &options) {
   for (StringRef item : splitList(text)) {
     if (item == "best" || item == "vendor") {
-      search.vendor = item == "vendor";
+      options.search.vendor = item == "vendor";
       continue;
     }
     auto [key, number] = item.split(':');
@@ -80,16 +80,24 @@ llvm::Error LoweringOptions::parseTiling(StringRef text) {
                        "positive values for any of {1}, as in "
                        "tiling=tm:128,tn:256,tk1:256,tk0:64",
                        item, llvm::join(ArrayRef(kCubeTilingKeys), ", "));
-    search.matmulPins[key.str()] = value;
+    options.search.matmulPins[key.str()] = value;
   }
   return llvm::Error::success();
 }
 
-llvm::Error LoweringOptions::parseL2(StringRef text) {
+static llvm::Error parseL2(StringRef text, LoweringOptions &options) {
   if (text != "cold" && text != "warm")
     return makeError("l2 is '{0}', but must be cold or warm", text);
-  search.warm = text == "warm";
+  options.search.warm = text == "warm";
   return llvm::Error::success();
+}
+
+llvm::Error LoweringOptions::parse(const Text &text) {
+  llvm::Error errors = llvm::Error::success();
+  for (auto [parseOne, value] : {std::pair(&parseShapes, text.shapes), {&parseWeights, text.weights}, {&parsePrecision, text.precision},
+                                 {&parseTiling, text.tiling}, {&parseL2, text.l2}})
+    errors = llvm::joinErrors(std::move(errors), parseOne(value, *this));
+  return errors;
 }
 
 } // namespace mlir::ascend

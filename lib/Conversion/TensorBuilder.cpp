@@ -66,7 +66,7 @@ Value TensorBuilder::slice(Value tensor, ArrayRef<int64_t> offsets,
 
 Value TensorBuilder::pad(Value tensor, ArrayRef<int64_t> low,
                          ArrayRef<int64_t> high, TypedAttr value) {
-  if (computeSum(low) + computeSum(high) == 0)
+  if (llvm::sum_of(low) + llvm::sum_of(high) == 0)
     return tensor;
   Value filler = arith::ConstantOp::create(
       *this, value ? value : getZeroAttr(getElementTypeOrSelf(tensor)));

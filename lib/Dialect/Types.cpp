@@ -4,7 +4,7 @@
 
 #include "ascend/Dialect/Ascend.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/TypeSwitch.h"
+
 
 namespace mlir::ascend {
 
@@ -31,20 +31,25 @@ Type getSlotType(Type memref) {
                          MemRefLayoutAttrInterface(), type.getMemorySpace());
 }
 
+Type getType(ElementKind kind, MLIRContext *context) {
+  switch (kind) {
+  case ElementKind::I1: return IntegerType::get(context, 1);
+  case ElementKind::F8E4M3: return Float8E4M3FNType::get(context);
+  case ElementKind::F8E5M2: return Float8E5M2Type::get(context);
+  case ElementKind::F16: return Float16Type::get(context);
+  case ElementKind::BF16: return BFloat16Type::get(context);
+  case ElementKind::F32: return Float32Type::get(context);
+  default: return IntegerType::get(context, 8 * getByteSize(kind));
+  }
+}
+
 std::optional<ElementKind> findElementKind(Type type) {
   using enum ElementKind;
   type = getElementTypeOrSelf(type);
-  for (auto [width, kind] :
-       {std::pair(1, I1), {8, I8}, {16, I16}, {32, I32}, {64, I64}})
-    if (type.isSignlessInteger(width))
+  for (ElementKind kind : {F32, F16, BF16, I8, I32, I1, I16, I64, F8E4M3, F8E5M2})
+    if (type == getType(kind, type.getContext()))
       return kind;
-  return TypeSwitch<Type, std::optional<ElementKind>>(type)
-      .Case([](Float8E4M3FNType) { return F8E4M3; })
-      .Case([](Float8E5M2Type) { return F8E5M2; })
-      .Case([](Float16Type) { return F16; })
-      .Case([](BFloat16Type) { return BF16; })
-      .Case([](Float32Type) { return F32; })
-      .Default(std::nullopt);
+  return std::nullopt;
 }
 
 ElementKind getElementKind(Type type) {

@@ -235,8 +235,7 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
 
 FailureOr<FunctionTimer::Result> FunctionTimer::run(func::FuncOp function) {
   state.function.name = function.getName();
-  bindArguments(function);
-  if (failed(walk(function)))
+  if (failed(bindArguments(function)) || failed(walk(function)))
     return failure();
   state.function.peakMemoryBytes += state.workspaceBytes;
   return Result(std::move(state));

@@ -42,16 +42,7 @@ struct WithLoweringOptions : Base {
     ModuleOp module = this->getOperation();
     LoweringOptions options;
     options.fuse = this->fuse;
-    llvm::Error error = llvm::Error::success();
-    for (auto [parse, text] :
-         {std::pair(&LoweringOptions::parseShapes, &this->shapes),
-          {&LoweringOptions::parseWeights, &this->weights},
-          {&LoweringOptions::parsePrecision, &this->precision},
-          {&LoweringOptions::parseTiling, &this->tiling},
-          {&LoweringOptions::parseL2, &this->l2}})
-      error = llvm::joinErrors(std::move(error),
-                               (options.*parse)(text->getValue()));
-    if (error) {
+    if (llvm::Error error = options.parse({this->shapes, this->weights, this->precision, this->tiling, this->l2})) {
       emitError(module.getLoc(), llvm::toString(std::move(error)));
       return this->signalPassFailure();
     }

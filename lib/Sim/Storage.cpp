@@ -92,21 +92,26 @@ static FractalLayout getFractalLayout(const Chip &chip, const Window &window) {
           {column, width, down * fractal, element}};
 }
 
-/// The byte offsets of all positions in the first `dims` dimensions.
-static std::vector<int64_t> getStridedOffsets(const Window &window,
-                                              size_t dims) {
-  int64_t element = getByteSize(window.buffer->element);
-  std::vector<int64_t> offsets = {window.buffer->address +
-                                  window.offset * element};
-  for (size_t dim = 0; dim < dims; ++dim) {
+std::vector<int64_t> getStridedOffsets(int64_t start, llvm::ArrayRef<int64_t> sizes, llvm::ArrayRef<int64_t> strides) {
+  std::vector<int64_t> offsets = {start};
+  for (auto [size, stride] : llvm::zip_equal(sizes, strides)) {
     std::vector<int64_t> expanded;
-    expanded.reserve(offsets.size() * window.sizes[dim]);
+    expanded.reserve(offsets.size() * size);
     for (int64_t offset : offsets)
-      for (int64_t index = 0; index < window.sizes[dim]; ++index)
-        expanded.push_back(offset + index * window.strides[dim] * element);
+      for (int64_t index = 0; index < size; ++index)
+        expanded.push_back(offset + index * stride);
     offsets = std::move(expanded);
   }
   return offsets;
+}
+
+/// The addresses of all positions in the first `dims` dimensions.
+static std::vector<int64_t> getAddresses(const Window &window, size_t dims) {
+  std::vector<int64_t> addresses = getStridedOffsets(window.offset, llvm::ArrayRef(window.sizes).take_front(dims),
+                                                     llvm::ArrayRef(window.strides).take_front(dims));
+  for (int64_t &address : addresses)
+    address = window.buffer->address + address * getByteSize(window.buffer->element);
+  return addresses;
 }
 
 ElementMap getElementMap(const Chip &chip, const Window &window) {
@@ -122,7 +127,7 @@ ElementMap getElementMap(const Chip &chip, const Window &window) {
     return map;
   }
   bool isScalar = window.sizes.empty();
-  map.rows = getStridedOffsets(window, isScalar ? 0 : window.sizes.size() - 1);
+  map.rows = getAddresses(window, isScalar ? 0 : window.sizes.size() - 1);
   int64_t stride =
       isScalar ? 0
                : window.strides.back() * getByteSize(window.buffer->element);
@@ -161,7 +166,7 @@ void forEachByteRange(const Chip &chip, const Window &window,
     while (dims &&
            (window.sizes[dims - 1] == 1 || window.strides[dims - 1] == run))
       run *= window.sizes[--dims];
-    for (int64_t offset : getStridedOffsets(window, dims))
+    for (int64_t offset : getAddresses(window, dims))
       add(offset, run * getByteSize(window.buffer->element));
     return visit(begin, end);
   }

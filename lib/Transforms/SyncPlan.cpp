@@ -87,7 +87,8 @@ void SyncPlan::cover(ArrayRef<Hazard> required) {
   for (const Hazard &hazard : required) {
     if (sweptSlot != hazard.slot)
       known = sweep(sweptSlot.emplace(hazard.slot));
-    if (isCovered(hazard, known))
+    // A conditional barrier covers nothing for sure, not even its own hazard.
+    if (isCovered(hazard, known) || llvm::is_contained(syncs, hazard))
       continue;
     Sync sync{hazard};
     if (hazard.from == hazard.to)

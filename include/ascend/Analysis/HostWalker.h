@@ -19,7 +19,7 @@ public:
   virtual ~HostWalker() = default;
 
   /// Gives each memref or tensor argument of static shape a buffer.
-  void bindArguments(func::FuncOp function);
+  LogicalResult bindArguments(func::FuncOp function);
   LogicalResult walk(func::FuncOp function);
 
 protected:
@@ -61,6 +61,7 @@ private:
   LogicalResult walkBranch(scf::IfOp branch);
   LogicalResult walkCall(func::CallOp call);
   LogicalResult walkGlobal(Operation *op, SymbolRefAttr name);
+  LogicalResult allocate(ValueRange all);
   LogicalResult allocate(Value value);
   LogicalResult skip(Operation *op, const Twine &reason);
 

@@ -34,6 +34,8 @@ LogicalResult lowerModule(ModuleOp module, const Chip &chip,
 
 /// The dialects whose ops the lowering creates.
 void registerLoweringDialects(DialectRegistry &registry);
+/// Loads them, for a caller that is not a pass.
+void loadLoweringDialects(MLIRContext &context);
 
 /// Applies `shapes` and `weights`. Fails on an argument that stays dynamic.
 LogicalResult applyArgumentOptions(ModuleOp module,

@@ -12,12 +12,11 @@ namespace mlir::ascend {
 enum class Precision : uint8_t { AsWritten, F16, BF16, HF32 };
 
 struct LoweringOptions {
-  /// Each of these reads the text of the option of that name.
-  llvm::Error parseShapes(StringRef text);
-  llvm::Error parseWeights(StringRef text);
-  llvm::Error parsePrecision(StringRef text);
-  llvm::Error parseTiling(StringRef text);
-  llvm::Error parseL2(StringRef text);
+  /// The options of these names, as a user types them.
+  struct Text {
+    StringRef shapes, weights, precision, tiling, l2 = "cold";
+  };
+  llvm::Error parse(const Text &text);
 
   /// By argument number: its sizes, or the value of an integer.
   std::map<unsigned, SmallVector<int64_t>> shapes;

@@ -40,6 +40,7 @@ Type getSlotType(Type memref);
 std::optional<ElementKind> findElementKind(Type type);
 /// The same, for a type that a verifier has accepted.
 ElementKind getElementKind(Type type);
+Type getType(ElementKind kind, MLIRContext *context);
 /// What the Cube unit sums products of `input` in.
 Type getAccumulatorType(Type input);
 

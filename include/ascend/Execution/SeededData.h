@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Makes up the data that a model comes without.
+
+#ifndef ASCEND_EXECUTION_SEEDEDDATA_H
+#define ASCEND_EXECUTION_SEEDEDDATA_H
+
+#include "ascend/Execution/Array.h"
+#include <random>
+
+namespace mlir::ascend {
+
+/// The same seed gives the same values on every machine.
+class SeededData {
+public:
+  /// Looks through `module` for how each tensor is used.
+  SeededData(ModuleOp module, uint64_t seed) : module(module), random(seed) {}
+
+  /// Values for `value`. Floats lie within 1, scaled down for the weights of a
+  /// product, and positive where a root or a logarithm is taken of them.
+  /// Integers that are used as indices are in range.
+  llvm::Expected<Array> generate(Value value);
+
+  /// Gives data to each constant and global that has none.
+  LogicalResult fillElidedWeights();
+
+private:
+  llvm::Expected<Array> generate(Type type, ArrayRef<Value> uses);
+
+  ModuleOp module;
+  std::mt19937_64 random;
+};
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_EXECUTION_SEEDEDDATA_H

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Runs a function of tile programs on the CPU.
+
+#include "ascend/Execution/Executor.h"
+#include "KernelExecutor.h"
+#include "ascend/Analysis/HostWalker.h"
+#include "ascend/Analysis/ScheduleChecker.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include <deque>
+
+namespace mlir::ascend {
+
+/// Each byte of GM takes two on the host.
+static constexpr int64_t kMaxGlobalBytes = int64_t{4} << 30;
+
+namespace {
+/// Finds the GM buffers that launches read and write.
+class UseFinder : public HostWalker {
+public:
+  using HostWalker::HostWalker;
+
+  /// The buffer of an argument, if it has one.
+  std::optional<uint32_t> findId(Value value) {
+    std::optional<View> view = values.getView(value);
+    return view ? std::optional(view->window.buffer) : std::nullopt;
+  }
+  DenseSet<uint32_t> read, written;
+
+protected:
+  LogicalResult visitLaunch(LaunchOp, const KernelProgram &kernel, int64_t) override {
+    for (const sim::Instruction &instruction : kernel.program.instructions)
+      for (const sim::Operand &operand : instruction.operands)
+        if (const sim::Buffer &buffer = kernel.program.getBuffer(operand); buffer.space == MemorySpace::GM)
+          (operand.writes ? written : read).insert(buffer.id);
+    return success();
+  }
+  LogicalResult visitUnmodelled(Operation *, StringRef) override { return success(); }
+};
+
+class FunctionExecutor : public UseFinder {
+public:
+  FunctionExecutor(const Chip &chip, const ExecutionOptions &options) : UseFinder(chip), options(options) {}
+  FailureOr<SmallVector<Array, 1>> run(func::FuncOp function, ArrayRef<std::optional<Array>> arguments);
+
+private:
+  LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel, int64_t repeats) override;
+  LogicalResult visitUnmodelled(Operation *op, StringRef reason) override {
+    return emitError(op->getLoc()) << "cannot run " << op->getName() << ": " << reason;
+  }
+  LogicalResult visitUnknownBranch(scf::IfOp branch, function_ref<LogicalResult(bool)>) override {
+    return visitUnmodelled(branch, "its condition depends on data");
+  }
+  LogicalResult visitBuffer(Value value, uint32_t id) override;
+  bool mayFoldLoops() const override { return false; }
+
+  sim::ElementMap getElements(const View &view, SmallVectorImpl<int64_t> &shape);
+  void write(Value value, const Array &array);
+  FailureOr<Array> readResult(Value value, Location loc, const Twine &name);
+
+  const ExecutionOptions &options;
+  std::deque<Memory> memories;
+  DenseMap<Operation *, Memory *> workspaces;
+  std::vector<Placement> placements;
+  int64_t totalBytes = 0;
+  PoisonTags tags;
+};
+} // namespace
+
+static ElementsAttr getContents(Value value) {
+  Operation *op = value.getDefiningOp();
+  Attribute contents;
+  if (!op || matchPattern(op, m_Constant(&contents)))
+    return dyn_cast_or_null<ElementsAttr>(contents);
+  for (StringRef name : {"name", "global"})
+    if (auto symbol = op->getAttrOfType<SymbolRefAttr>(name))
+      if (Operation *global = SymbolTable::lookupNearestSymbolFrom(op, symbol))
+        contents = global->getAttr(isa<memref::GlobalOp>(global) ? "initial_value" : "value");
+  return dyn_cast_or_null<ElementsAttr>(contents);
+}
+
+LogicalResult FunctionExecutor::visitBuffer(Value value, uint32_t id) {
+  const sim::Buffer &buffer = getBuffer(id);
+  placements.resize(id + 1);
+  auto alloc = value.getDefiningOp<AllocOp>();
+  Memory *own = nullptr;
+  Memory *&memory = alloc && alloc.getAddress() ? workspaces[alloc->getParentOfType<func::FuncOp>()] : own;
+  if (!memory)
+    memory = &memories.emplace_back();
+  int64_t size = std::max(std::ssize(memory->bytes), std::min(buffer.address, kMaxGlobalBytes) + buffer.bytes);
+  totalBytes += size - std::ssize(memory->bytes);
+  if (totalBytes > kMaxGlobalBytes)
+    return emitError(value.getLoc(), "the buffers take more than 4 GiB, which is too much to run on the CPU");
+  memory->bytes.resize(size);
+  memory->poison.resize(size);
+  std::fill_n(memory->poison.begin() + buffer.address, buffer.bytes, kUnwritten);
+  placements[id] = {memory, buffer.address};
+
+  if (ElementsAttr contents = getContents(value)) {
+    llvm::Expected<Array> array = Array::fromAttribute(contents);
+    if (!array)
+      return emitError(value.getLoc(), llvm::toString(array.takeError()));
+    write(value, *array);
+  }
+  return success();
+}
+
+sim::ElementMap FunctionExecutor::getElements(const View &view, SmallVectorImpl<int64_t> &shape) {
+  sim::Buffer buffer = getBuffer(view.window.buffer);
+  buffer.address = 0;
+  sim::Window window{&buffer, values.program.registers[view.window.offset]};
+  for (auto [size, stride] : llvm::zip_equal(view.window.sizes, view.window.strides)) {
+    window.sizes.push_back(values.program.registers[size]);
+    window.strides.push_back(values.program.registers[stride]);
+  }
+  shape.assign(window.sizes);
+  return sim::getElementMap(chip, window);
+}
+
+void FunctionExecutor::write(Value value, const Array &array) {
+  std::optional<View> view = values.getView(value);
+  if (!view)
+    return values.bind(value, array.toScalar());
+  SmallVector<int64_t> shape;
+  sim::ElementMap map = getElements(*view, shape);
+  Tile tile(shape, getBuffer(view->window.buffer).element);
+  llvm::copy(array.bytes, tile.bytes.begin());
+  tile.store(*placements[view->window.buffer].memory, placements[view->window.buffer].base, map);
+}
+
+FailureOr<Array> FunctionExecutor::readResult(Value value, Location loc, const Twine &name) {
+  std::optional<View> view = values.getView(value);
+  std::optional<int64_t> integer = values.getConstant(value);
+  FloatAttr real = values.getFloat(value);
+  if (!view && !integer && !real)
+    return emitError(loc) << name << " has no value that the tile programs computed";
+  SmallVector<int64_t> shape;
+  sim::ElementMap map = view ? getElements(*view, shape) : sim::ElementMap();
+  llvm::Expected<Array> array = Array::create(RankedTensorType::get(shape, getElementTypeOrSelf(value)));
+  if (!array)
+    return emitError(loc, llvm::toString(array.takeError()));
+  if (!view) {
+    if (integer)
+      array->setInteger(0, *integer);
+    else
+      array->set(0, real.getValueAsDouble());
+    return std::move(*array);
+  }
+
+  Placement place = placements[view->window.buffer];
+  Tile tile = Tile::load(*place.memory, place.base, map, shape, getBuffer(view->window.buffer).element, [] { return kUnwritten; });
+  auto bad = llvm::find_if(tile.poison, [](Poison poison) { return poison != 0; });
+  if (bad == tile.poison.end()) {
+    array->bytes = std::move(tile.bytes);
+    return std::move(*array);
+  }
+  SmallVector<int64_t> index = shape.empty() ? shape : delinearize(bad - tile.poison.begin(), computeStrides(shape));
+  std::string where = llvm::formatv("{0:N} of the {1:N} elements of {2}, first [{3}]", tile.size() - llvm::count(tile.poison, 0),
+                                    tile.size(), name.str(), llvm::make_range(index.begin(), index.end()));
+  auto [reader, space] = tags.getReader(*bad);
+  if (!reader)
+    return emitError(loc) << "nothing writes " << where;
+  return emitError(reader->getLoc()) << "this reads bytes of " << getName(space) << " that were never written, and they reach " << where;
+}
+
+LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch, const KernelProgram &kernel, int64_t repeats) {
+  if (options.verify)
+    if (llvm::Error faults = checkSchedule(kernel, chip))
+      return kernel.emit(std::move(faults));
+  if (llvm::Error fault = executeKernel(kernel, chip, placements, tags))
+    return kernel.emit(std::move(fault));
+  DenseSet<uint32_t> earlier = std::exchange(written, {});
+  (void)UseFinder::visitLaunch(launch, kernel, repeats);
+  if (options.afterLaunch) {
+    SmallVector<Array, 1> outputs;
+    for (const sim::Buffer &buffer : kernel.program.buffers) {
+      if (buffer.space != MemorySpace::GM || !written.contains(buffer.id))
+        continue;
+      Array &array = outputs.emplace_back(llvm::cantFail(Array::create(RankedTensorType::get(buffer.shape, getType(buffer.element, launch.getContext())))));
+      std::copy_n(placements[buffer.id].memory->bytes.begin() + placements[buffer.id].base, array.bytes.size(), array.bytes.begin());
+    }
+    options.afterLaunch(launch, outputs);
+  }
+  written.insert_range(earlier);
+  return success();
+}
+
+FailureOr<SmallVector<Array, 1>> FunctionExecutor::run(func::FuncOp function, ArrayRef<std::optional<Array>> arguments) {
+  if (failed(bindArguments(function)))
+    return failure();
+  for (auto [argument, array] : llvm::zip_equal(function.getArguments(), arguments)) {
+    if (isa<ShapedType>(argument.getType()) && (!findId(argument) || !findElementKind(argument.getType())))
+      return emitError(argument.getLoc()) << "cannot run with an argument of " << argument.getType();
+    if (array)
+      write(argument, array->convertTo(getElementTypeOrSelf(argument)));
+  }
+  if (failed(walk(function)))
+    return failure();
+
+  Operation *exit = function.front().getTerminator();
+  SmallVector<std::pair<Value, std::string>> outputs;
+  for (auto [number, result] : llvm::enumerate(exit->getOperands()))
+    outputs.emplace_back(result, llvm::formatv("result {0}", number));
+  for (BlockArgument argument : function.getArguments())
+    if (std::optional<uint32_t> id = findId(argument); id && written.contains(*id))
+      outputs.emplace_back(argument, llvm::formatv("arg{0}", argument.getArgNumber()));
+  SmallVector<Array, 1> arrays;
+  for (const auto &[value, name] : outputs) {
+    FailureOr<Array> array = readResult(value, exit->getLoc(), name);
+    if (failed(array))
+      return failure();
+    arrays.push_back(std::move(*array));
+  }
+  return arrays;
+}
+
+FailureOr<SmallVector<ArgumentUse>> getArgumentUses(func::FuncOp function, const Chip &chip) {
+  UseFinder finder(chip);
+  if (failed(finder.bindArguments(function)) || failed(finder.walk(function)))
+    return failure();
+  return llvm::map_to_vector(function.getArguments(), [&](Value argument) {
+    std::optional<uint32_t> id = finder.findId(argument);
+    return !id || !finder.written.contains(*id) ? ArgumentUse::Input : finder.read.contains(*id) ? ArgumentUse::Both : ArgumentUse::Output;
+  });
+}
+
+FailureOr<SmallVector<Array, 1>> execute(func::FuncOp function, const Chip &chip, ArrayRef<std::optional<Array>> arguments,
+                                         const ExecutionOptions &options) {
+  return FunctionExecutor(chip, options).run(function, arguments);
+}
+
+} // namespace mlir::ascend
