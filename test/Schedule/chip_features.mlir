@@ -71,7 +71,7 @@ func.func @f8_matmul() {
       %sum = ascend.alloc : memref<16x16xf32, #ascend.mem<l0c>>
       // expected-error @below {{910B1 has no Cube mode for f8}}
       ascend.mmad %a, %b into %sum init(%true) : memref<16x32xf8E4M3FN, #ascend.mem<l0a>>,
-      memref<32x16xf8E4M3FN, #ascend.mem<l0b>> into memref<16x16xf32, #ascend.mem<l0c>>
+          memref<32x16xf8E4M3FN, #ascend.mem<l0b>> into memref<16x16xf32, #ascend.mem<l0c>>
     }
   }
   return
