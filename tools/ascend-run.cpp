@@ -18,28 +18,58 @@ namespace cl = llvm::cl;
 namespace {
 struct CommandLine {
   cl::OptionCategory own{"ascend-run options"};
-  cl::opt<std::string> file{cl::Positional, cl::Required, cl::desc("FILE"), cl::cat(own)};
-  cl::opt<std::string> soc{"soc", cl::desc("The chip, or the path of a chip file"), cl::cat(own)};
-  cl::opt<std::string> entry{"entry", cl::desc("The function to run"), cl::cat(own)};
-  cl::opt<std::string> shapes{"shapes", cl::desc("Values for dynamic arguments, as in arg0:8x640"), cl::cat(own)};
-  cl::opt<std::string> weights{"weights", cl::desc("Arguments that are weights, as in arg1-arg4"), cl::cat(own)};
-  cl::opt<std::string> precision{"precision", cl::desc("Run an f32 model in f16, bf16 or hf32"), cl::cat(own)};
-  cl::opt<std::string> tiling{"tiling", cl::desc("best, vendor, or values such as tm:128,tn:256"), cl::cat(own)};
-  cl::opt<bool> fuse{"fuse", cl::desc("False gives one kernel for each operator"), cl::init(true), cl::cat(own)};
-  cl::opt<uint64_t> seed{"seed", cl::desc("For arguments and weights without data"), cl::cat(own)};
-  cl::list<std::string> inputs{"input", cl::desc("The next argument that is read"), cl::value_desc("A.npy"), cl::cat(own)};
-  cl::list<std::string> outputs{"output", cl::desc("Where the next output goes"), cl::value_desc("R.npy"), cl::cat(own)};
-  cl::opt<bool> compare{"compare", cl::desc("Compare with upstream MLIR's CPU lowering; exit 1 on a mismatch"), cl::cat(own)};
-  cl::opt<std::string> reference{"reference", cl::desc("Compare with this file instead of FILE itself"), cl::value_desc("FILE"), cl::cat(own)};
-  cl::opt<double> tolerance{"tolerance", cl::desc("The relative error allowed, instead of that of the types"), cl::cat(own)};
-  cl::opt<bool> verify{"verify-schedule", cl::desc("Check each launch before running it"), cl::init(true), cl::cat(own)};
+  cl::opt<std::string> file{cl::Positional, cl::Required, cl::desc("FILE"),
+                            cl::cat(own)};
+  cl::opt<std::string> soc{
+      "soc", cl::desc("The chip, or the path of a chip file"), cl::cat(own)};
+  cl::opt<std::string> entry{"entry", cl::desc("The function to run"),
+                             cl::cat(own)};
+  cl::opt<std::string> shapes{
+      "shapes", cl::desc("Values for dynamic arguments, as in arg0:8x640"),
+      cl::cat(own)};
+  cl::opt<std::string> weights{
+      "weights", cl::desc("Arguments that are weights, as in arg1-arg4"),
+      cl::cat(own)};
+  cl::opt<std::string> precision{
+      "precision", cl::desc("Run an f32 model in f16, bf16 or hf32"),
+      cl::cat(own)};
+  cl::opt<std::string> tiling{
+      "tiling", cl::desc("best, vendor, or values such as tm:128,tn:256"),
+      cl::cat(own)};
+  cl::opt<bool> fuse{"fuse",
+                     cl::desc("False gives one kernel for each operator"),
+                     cl::init(true), cl::cat(own)};
+  cl::opt<uint64_t> seed{
+      "seed", cl::desc("For arguments and weights without data"), cl::cat(own)};
+  cl::list<std::string> inputs{"input",
+                               cl::desc("The next argument that is read"),
+                               cl::value_desc("A.npy"), cl::cat(own)};
+  cl::list<std::string> outputs{"output",
+                                cl::desc("Where the next output goes"),
+                                cl::value_desc("R.npy"), cl::cat(own)};
+  cl::opt<bool> compare{
+      "compare",
+      cl::desc(
+          "Compare with upstream MLIR's CPU lowering; exit 1 on a mismatch"),
+      cl::cat(own)};
+  cl::opt<std::string> reference{
+      "reference", cl::desc("Compare with this file instead of FILE itself"),
+      cl::value_desc("FILE"), cl::cat(own)};
+  cl::opt<double> tolerance{
+      "tolerance",
+      cl::desc("The relative error allowed, instead of that of the types"),
+      cl::cat(own)};
+  cl::opt<bool> verify{"verify-schedule",
+                       cl::desc("Check each launch before running it"),
+                       cl::init(true), cl::cat(own)};
 };
 } // namespace
 
 static OwningOpRef<ModuleOp> parse(StringRef path, MLIRContext &context) {
   auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!buffer) {
-    llvm::WithColor::error() << "cannot read " << path << ": " << buffer.getError().message() << '\n';
+    llvm::WithColor::error() << "cannot read " << path << ": "
+                             << buffer.getError().message() << '\n';
     return nullptr;
   }
   auto sources = std::make_shared<llvm::SourceMgr>();
@@ -48,12 +78,17 @@ static OwningOpRef<ModuleOp> parse(StringRef path, MLIRContext &context) {
 }
 
 static LogicalResult run(CommandLine &line) {
-  RunOptions options{.entry = line.entry, .seed = line.seed, .inputs = line.inputs, .outputs = line.outputs,
-                     .compare = line.compare || !line.reference.empty(), .verify = line.verify};
+  RunOptions options{.entry = line.entry,
+                     .seed = line.seed,
+                     .inputs = line.inputs,
+                     .outputs = line.outputs,
+                     .compare = line.compare || !line.reference.empty(),
+                     .verify = line.verify};
   if (line.tolerance.getNumOccurrences())
     options.tolerance = Tolerance{.relative = line.tolerance};
   options.lowering.fuse = line.fuse;
-  if (llvm::Error error = options.lowering.parse({line.shapes, line.weights, line.precision, line.tiling})) {
+  if (llvm::Error error = options.lowering.parse(
+          {line.shapes, line.weights, line.precision, line.tiling})) {
     llvm::WithColor::error() << llvm::toString(std::move(error)) << '\n';
     return failure();
   }
@@ -70,13 +105,16 @@ static LogicalResult run(CommandLine &line) {
   if (!module || (!line.reference.empty() && !reference))
     return failure();
   FailureOr<Chip> chip = resolveChip(*module, line.soc);
-  return failed(chip) ? failure() : runModule(*module, *chip, options, llvm::outs());
+  return failed(chip) ? failure()
+                      : runModule(*module, *chip, options, llvm::outs());
 }
 
 int main(int argc, char **argv) {
   llvm::InitLLVM llvm(argc, argv);
   CommandLine line;
   cl::HideUnrelatedOptions(line.own);
-  cl::ParseCommandLineOptions(argc, argv, "Runs a model's tile programs for an Ascend NPU on the CPU\n");
+  cl::ParseCommandLineOptions(
+      argc, argv,
+      "Runs a model's tile programs for an Ascend NPU on the CPU\n");
   return failed(run(line));
 }

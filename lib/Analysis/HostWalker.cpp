@@ -48,10 +48,13 @@ LogicalResult HostWalker::allocate(Value value) {
 }
 
 LogicalResult HostWalker::allocate(ValueRange all) {
-  return success(llvm::all_of(all, [&](Value value) { return succeeded(allocate(value)); }));
+  return success(llvm::all_of(
+      all, [&](Value value) { return succeeded(allocate(value)); }));
 }
 
-LogicalResult HostWalker::bindArguments(func::FuncOp function) { return allocate(ValueRange(function.getArguments())); }
+LogicalResult HostWalker::bindArguments(func::FuncOp function) {
+  return allocate(ValueRange(function.getArguments()));
+}
 
 LogicalResult HostWalker::skip(Operation *op, const Twine &reason) {
   if (failed(visitUnmodelled(op, reason.str())))

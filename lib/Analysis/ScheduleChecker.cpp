@@ -260,7 +260,8 @@ LogicalResult verifySchedules(ModuleOp module, const Chip &chip) {
          !function.symbolKnownUseEmpty(function->getParentOp())))
       return;
     LaunchVerifier verifier(chip, visited);
-    passes &= succeeded(verifier.bindArguments(function)) && succeeded(verifier.walk(function));
+    passes &= succeeded(verifier.bindArguments(function)) &&
+              succeeded(verifier.walk(function));
   });
   // A launch that never runs must still fit.
   module.walk([&](LaunchOp launch) {

@@ -53,6 +53,60 @@ bool isReshape(Operation *op) {
   return getOrder(op->getOpOperand(0)) == getOrder(op->getOpOperand(1));
 }
 
+std::optional<SmallVector<int64_t>> getPermutation(Operation *op) {
+  if (!op || !isCopy(op) ||
+      getShape(op->getOperand(0)).size() != getShape(op->getResult(0)).size() ||
+      computeProduct(getShape(op->getOperand(0))) !=
+          computeProduct(getShape(op->getResult(0))))
+    return std::nullopt;
+  SmallVector<AffineMap> maps =
+      cast<linalg::LinalgOp>(op).getIndexingMapsArray();
+  SmallVector<int64_t> order;
+  // A dimension of size 1 may be indexed by a constant.
+  const AffineExpr *unused = maps[0].getResults().begin();
+  for (AffineExpr loop : maps[1].getResults()) {
+    const AffineExpr *found = llvm::find(maps[0].getResults(), loop);
+    if (found == maps[0].getResults().end()) {
+      found = std::find_if(unused, maps[0].getResults().end(),
+                           llvm::IsaPred<AffineConstantExpr>);
+      unused = found + 1;
+    }
+    order.push_back(found - maps[0].getResults().begin());
+  }
+  return order;
+}
+
+IndexedTensor IndexedTensor::skipBroadcasts() const {
+  Operation *op = tensor.getDefiningOp();
+  if (!op || !isCopy(op) ||
+      computeProduct(getShape(op->getOperand(0))) ==
+          computeProduct(getShape(tensor)))
+    return *this;
+  SmallVector<AffineMap> maps =
+      cast<linalg::LinalgOp>(op).getIndexingMapsArray();
+  return IndexedTensor{
+      op->getOperand(0),
+      maps[0].compose(inversePermutation(maps[1])).compose(map)}
+      .skipBroadcasts();
+}
+
+SmallVector<unsigned> IndexedTensor::getLoops() const {
+  SmallVector<unsigned> loops;
+  for (auto [expr, size] : llvm::zip_equal(map.getResults(), getShape(tensor)))
+    if (auto dim = dyn_cast<AffineDimExpr>(expr); dim && size != 1)
+      loops.push_back(dim.getPosition());
+  return loops;
+}
+
+bool IndexedTensor::isWhole() const {
+  return isUnitProjection(map) &&
+         llvm::all_of(llvm::zip_equal(map.getResults(), getShape(tensor)),
+                      [](auto pair) {
+                        return isa<AffineDimExpr>(std::get<0>(pair)) ||
+                               std::get<1>(pair) == 1;
+                      });
+}
+
 std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice) {
   if (slice->getNumOperands() > 1 || !slice.getSourceType().hasStaticShape())
     return std::nullopt;

@@ -2,8 +2,8 @@
 //
 // Puts tensors into the layouts that the Cube unit reads.
 
+#include "Activations.h"
 #include "Stages.h"
-#include "TensorBuilder.h"
 #include "ascend/Analysis/TensorOps.h"
 
 namespace mlir::ascend {
@@ -37,6 +37,23 @@ static void blockMatmulWeights(func::FuncOp function) {
 }
 
 void assignLayouts(func::FuncOp function, bool hf32) {
+  SmallVector<linalg::LinalgOp> ops;
+  function.walk([&](linalg::LinalgOp op) {
+    if (op.hasPureTensorSemantics() && !op.hasDynamicShape() &&
+        !op->hasAttr(AscendDialect::kSetupAttr) &&
+        !isa<KernelOp>(op->getParentOp()))
+      ops.push_back(op);
+  });
+  Activations activations;
+  // The ops that a convolution has taken in lead to nothing any more.
+  std::function<bool(Operation *)> isDead = [&](Operation *op) {
+    return op->use_empty() ||
+           (op->hasOneUse() && isa<linalg::LinalgOp>(*op->user_begin()) &&
+            isDead(*op->user_begin()));
+  };
+  for (linalg::LinalgOp op : ops)
+    if (!isDead(op) && !importConvolution(op, activations, hf32))
+      activations.propagate(op);
   blockMatmulWeights(function);
   eraseDeadOps(function);
 }

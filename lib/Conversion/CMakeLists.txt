@@ -1,8 +1,12 @@
 add_ascend_library(AscendConversion
+  Activations.cpp
   Arguments.cpp
   AssignLayouts.cpp
+  Attention.cpp
+  BatchNorm.cpp
   ChooseTilings.cpp
   Contractions.cpp
+  Convolutions.cpp
   EmitKernels.cpp
   FloatTypes.cpp
   Fuse.cpp
@@ -14,6 +18,7 @@ add_ascend_library(AscendConversion
   Origins.cpp
   PlanWorkspace.cpp
   Products.cpp
+  ResolveSizes.cpp
   TensorBuilder.cpp
   Weights.cpp
   LINK AscendKernels)

@@ -13,30 +13,6 @@ namespace mlir::ascend {
 namespace {
 using Loops = SmallVector<unsigned>;
 
-/// A tensor, and the loop that runs along each of its dimensions.
-struct Operand {
-  Value tensor;
-  AffineMap map;
-
-  /// The loops that it depends on, in memory order.
-  Loops getLoops() const {
-    Loops loops;
-    for (auto [expr, size] :
-         llvm::zip_equal(map.getResults(), getShape(tensor)))
-      if (auto dim = dyn_cast<AffineDimExpr>(expr); dim && size != 1)
-        loops.push_back(dim.getPosition());
-    return loops;
-  }
-  bool isWhole() const {
-    return isUnitProjection(map) &&
-           llvm::all_of(llvm::zip_equal(map.getResults(), getShape(tensor)),
-                        [](auto pair) {
-                          return isa<AffineDimExpr>(std::get<0>(pair)) ||
-                                 std::get<1>(pair) == 1;
-                        });
-  }
-};
-
 class ContractionImporter {
 public:
   ContractionImporter(linalg::LinalgOp op, const SumOfProducts &sum)
@@ -44,10 +20,9 @@ public:
   bool run(bool hf32);
 
 private:
-  Operand getOperand(OpOperand *operand, bool throughCopies);
   bool classify();
   int64_t getSize(ArrayRef<unsigned> loops) const;
-  Value arrange(const Operand &operand, ArrayRef<unsigned> rows,
+  Value arrange(const IndexedTensor &operand, ArrayRef<unsigned> rows,
                 ArrayRef<unsigned> columns);
   Value correctZeroPoints(Value product, Value left, Value right);
 
@@ -55,27 +30,10 @@ private:
   SumOfProducts sum;
   TensorBuilder builder;
   SmallVector<int64_t> sizes;
-  Operand lhs, rhs, result;
+  IndexedTensor lhs, rhs, result;
   Loops batch, m, n, k;
 };
 } // namespace
-
-/// Looking through broadcasts shows that a batch shares its weights.
-Operand ContractionImporter::getOperand(OpOperand *use, bool throughCopies) {
-  Operand operand{use->get(), op.getMatchingIndexingMap(use)};
-  while (throughCopies && operand.tensor.getDefiningOp() &&
-         isCopy(operand.tensor.getDefiningOp())) {
-    auto copy = operand.tensor.getDefiningOp<linalg::LinalgOp>();
-    SmallVector<AffineMap> maps = copy.getIndexingMapsArray();
-    if (computeProduct(getShape(copy->getOperand(0))) ==
-        computeProduct(getShape(operand.tensor)))
-      break;
-    operand = {
-        copy->getOperand(0),
-        maps[0].compose(inversePermutation(maps[1])).compose(operand.map)};
-  }
-  return operand;
-}
 
 bool ContractionImporter::classify() {
   if (!lhs.isWhole() || !rhs.isWhole() || !result.isWhole())
@@ -108,7 +66,7 @@ static SmallVector<int64_t> findPositions(ArrayRef<unsigned> wanted,
   });
 }
 
-Value ContractionImporter::arrange(const Operand &operand,
+Value ContractionImporter::arrange(const IndexedTensor &operand,
                                    ArrayRef<unsigned> rows,
                                    ArrayRef<unsigned> columns) {
   Loops present = operand.getLoops(),
@@ -132,19 +90,7 @@ Value ContractionImporter::correctZeroPoints(Value product, Value left,
           b = sum.rhs.zeroPoint;
   auto subtract = [&](Value tensor, int64_t dim, int64_t factor,
                       int64_t offset) {
-    Value sums = builder.sum(tensor, dim);
-    Value terms = builder.map(
-        sums, {}, getShape(sums), builder.getI32Type(),
-        [&](ImplicitLocOpBuilder &inner, ValueRange values) {
-          auto getConstant = [&](int64_t value) {
-            return arith::ConstantOp::create(
-                inner, inner.getI32IntegerAttr(static_cast<int32_t>(value)));
-          };
-          return arith::AddIOp::create(
-              inner,
-              arith::MulIOp::create(inner, values[0], getConstant(-factor)),
-              getConstant(offset));
-        });
+    Value terms = builder.sum(tensor, dim, -factor, offset);
     AffineMap identity = builder.getMultiDimIdentityMap(rank);
     AffineMap spread = identity.dropResult(dim).insertResult(
         builder.getAffineConstantExpr(0), dim);
@@ -163,10 +109,14 @@ Value ContractionImporter::correctZeroPoints(Value product, Value left,
 }
 
 bool ContractionImporter::run(bool hf32) {
-  result = getOperand(op.getDpsInitOperand(0), false);
-  auto tryOperands = [&](bool throughCopies) {
-    lhs = getOperand(sum.lhs.operand, throughCopies);
-    rhs = getOperand(sum.rhs.operand, throughCopies);
+  result = IndexedTensor::get(op, op.getDpsInitOperand(0));
+  // Looking through broadcasts shows that a batch shares its weights.
+  auto tryOperands = [&](bool skipsBroadcasts) {
+    lhs = IndexedTensor::get(op, sum.lhs.operand);
+    rhs = IndexedTensor::get(op, sum.rhs.operand);
+    if (skipsBroadcasts)
+      std::tie(lhs, rhs) =
+          std::pair(lhs.skipBroadcasts(), rhs.skipBroadcasts());
     return classify();
   };
   // A batch of dot products would use one element of each fractal.

@@ -56,6 +56,9 @@ Groups::Groups(func::FuncOp function, const Chip &chip, bool skipSetup)
   });
   for (Operation &op : function.getOps())
     number(&op);
+}
+
+void Groups::populate() {
   for (Operation *op : ops)
     if (!canBeInKernel(op) && !isHostView(op) && !readsElements(op) &&
         !op->hasAttr(AscendDialect::kSetupAttr))
@@ -137,9 +140,11 @@ void Groups::sort(OpGroup &group) const {
   });
 }
 
-OpGroup Groups::absorb(Operation *root, ArrayRef<Operation *> cuts) const {
+OpGroup Groups::absorb(Operation *root, ArrayRef<Operation *> others,
+                       ArrayRef<Operation *> cuts) const {
   OpGroup group;
   group.ops.insert(root);
+  group.ops.insert_range(others);
   for (size_t index = 0; index < group.ops.size(); ++index) {
     Operation *user = group.ops[index];
     user->walk([&](Operation *nested) {
@@ -153,17 +158,18 @@ OpGroup Groups::absorb(Operation *root, ArrayRef<Operation *> cuts) const {
     });
   }
   for (Value result : root->getResults())
-    if (!result.use_empty())
+    if (!result.use_empty() || root->getNumResults() == 1)
       group.outputs.push_back(result);
   sort(group);
   return group;
 }
 
-void Groups::createGroup(Operation *root) {
+llvm::Expected<std::unique_ptr<KernelPlan>>
+Groups::plan(Operation *root, ArrayRef<Operation *> others) const {
   // Where the kernel cannot read through every view, as few as possible are
   // left to kernels of their own.
   auto views = llvm::filter_to_vector(
-      llvm::reverse(absorb(root, {}).ops), [&](Operation *op) {
+      llvm::reverse(absorb(root, others, {}).ops), [&](Operation *op) {
         return op != root && !conversions.contains(op) &&
                (canBeInKernel(op) || op->hasTrait<OpTrait::ConstantLike>()) &&
                !isReshape(op);
@@ -176,27 +182,27 @@ void Groups::createGroup(Operation *root) {
        llvm::enumerate(ArrayRef(views).take_front(mostViews)))
     for (Operation *second : ArrayRef(views).take_front(index))
       attempts.push_back({first, second});
-  attempts.push_back(views);
+  for (ArrayRef<Operation *> cuts : attempts)
+    if (auto plan = llvm::expectedToStdOptional(
+            KernelPlan::create(absorb(root, others, cuts), chip)))
+      return std::move(*plan);
+  return KernelPlan::create(absorb(root, others, views), chip);
+}
 
-  std::string reason;
-  for (ArrayRef<Operation *> cuts : attempts) {
-    auto plan = KernelPlan::create(absorb(root, cuts), chip);
-    if (!plan) {
-      reason = llvm::toString(plan.takeError());
-      continue;
-    }
-    Group &group = groups.emplace_back(
-        Group{std::move(*plan), root, conversions.contains(root)});
-    for (Value output : group.plan->group.outputs)
-      producers[output] = &group;
-    for (Value input : group.plan->inputs) {
-      consumers[input].insert(&group);
-      need(input);
-    }
-    return;
+void Groups::createGroup(Operation *root) {
+  auto planned = plan(root);
+  if (!planned) {
+    markUnmodelled(root, llvm::toString(planned.takeError()));
+    return needOperands(root);
   }
-  markUnmodelled(root, reason);
-  needOperands(root);
+  Group &group = groups.emplace_back(
+      Group{std::move(*planned), root, conversions.contains(root)});
+  for (Value output : group.plan->group.outputs)
+    producers[output] = &group;
+  for (Value input : group.plan->inputs) {
+    consumers[input].insert(&group);
+    need(input);
+  }
 }
 
 SmallVector<Group *> Groups::getGroups() {

@@ -27,6 +27,13 @@ class Groups {
 public:
   Groups(func::FuncOp function, const Chip &chip, bool skipSetup);
 
+  /// Plans the kernel of `root` and `others`, with as many views as it can
+  /// take.
+  llvm::Expected<std::unique_ptr<KernelPlan>>
+  plan(Operation *root, ArrayRef<Operation *> others = {}) const;
+  /// Creates the groups.
+  void populate();
+
   /// In program order.
   SmallVector<Group *> getGroups();
   /// The groups that make the inputs of `consumer`.
@@ -45,7 +52,8 @@ private:
   void needOperands(Operation *user);
   void need(Value value);
   void createGroup(Operation *root);
-  OpGroup absorb(Operation *root, ArrayRef<Operation *> cuts) const;
+  OpGroup absorb(Operation *root, ArrayRef<Operation *> others,
+                 ArrayRef<Operation *> cuts) const;
   bool floats(Operation *op, Operation *root) const;
   void sort(OpGroup &group) const;
 

@@ -125,7 +125,8 @@ LogicalResult ModuleLowering::import() {
   for (func::FuncOp function : functions)
     inlineCalls(function);
   for (func::FuncOp function : functions)
-    normalize(function);
+    if (failed(normalize(function)))
+      return failure();
 
   Builder types(module.getContext());
   for (func::FuncOp function : functions) {

@@ -5,15 +5,18 @@
 #include "Stages.h"
 #include "TensorBuilder.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "ascend/Analysis/ValueLowering.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -148,13 +151,83 @@ static void rewriteGenerate(tensor::GenerateOp generate) {
   generate.erase();
 }
 
+/// The constant that an elementwise op on splats gives everywhere.
+static Attribute foldSplats(linalg::LinalgOp op) {
+  DenseMap<Value, Attribute> values;
+  auto lookUp = [&](Value value) -> Attribute {
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (argument && argument.getOwner() == op.getBlock())
+      return getSplatValue(op.getMatchingOpOperand(argument)->get());
+    return values.contains(value) ? values.lookup(value) : getSplatValue(value);
+  };
+  for (Operation &step : op.getBlock()->without_terminator()) {
+    auto operands = llvm::map_to_vector(step.getOperands(), lookUp);
+    if (step.getNumResults() != 1 || llvm::is_contained(operands, nullptr))
+      return nullptr;
+    values[step.getResult(0)] = foldScalarOp(&step, operands);
+  }
+  return lookUp(op.getBlock()->getTerminator()->getOperand(0));
+}
+
+/// The input that a body of one op gives back: front ends add zeros to
+/// broadcast.
+static OpOperand *findPassedInput(linalg::LinalgOp op) {
+  Operation *step =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!isa_and_nonnull<arith::AddFOp, arith::AddIOp, arith::MulFOp>(step))
+    return nullptr;
+  for (unsigned side : {0, 1}) {
+    auto kept = dyn_cast<BlockArgument>(step->getOperand(side)),
+         other = dyn_cast<BlockArgument>(step->getOperand(1 - side));
+    if (!kept || !other || kept.getOwner() != op.getBlock() ||
+        other.getOwner() != op.getBlock())
+      return nullptr;
+    Value neutral = op.getMatchingOpOperand(other)->get();
+    if (isa<arith::MulFOp>(step)
+            ? getSplatValue(neutral) &&
+                  matchPattern(getSplatValue(neutral), m_OneFloat())
+            : isZeroSplat(neutral))
+      return op.getMatchingOpOperand(kept);
+  }
+  return nullptr;
+}
+
+/// Returns what replaces an elementwise op of one result, if it is trivial.
+static Value simplifyElementwise(TensorBuilder &builder, linalg::LinalgOp op) {
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  bool computes = op.getBlock()->getOperations().size() > 1;
+  if (Attribute splat =
+          computes && !op.hasIndexSemantics() ? foldSplats(op) : nullptr;
+      isa_and_nonnull<IntegerAttr, FloatAttr>(splat))
+    return linalg::FillOp::create(
+               builder,
+               arith::ConstantOp::create(builder, cast<TypedAttr>(splat))
+                   .getResult(),
+               builder.empty(type.getShape(), type.getElementType()))
+        .getResult(0);
+  Operation *copy = op;
+  if (OpOperand *input = findPassedInput(op);
+      input && op.getIndexingMapsArray().back().isIdentity())
+    copy = builder
+               .map(input->get(), op.getMatchingIndexingMap(input),
+                    type.getShape(), type.getElementType(),
+                    [](ImplicitLocOpBuilder &, ValueRange values) {
+                      return values[0];
+                    })
+               .getDefiningOp();
+  return isReshape(copy) ? builder.reshape(copy->getOperand(0), type.getShape())
+         : copy == op    ? nullptr
+                         : copy->getResult(0);
+}
+
 static void simplifyLinalg(linalg::LinalgOp op) {
   TensorBuilder builder(op);
   if (llvm::is_contained(op.getStaticLoopRanges(), 0))
     return op->replaceAllUsesWith(op.getDpsInits());
-  if (isReshape(op))
-    return op->getResult(0).replaceAllUsesWith(
-        builder.reshape(op->getOperand(0), getShape(op->getResult(0))));
+  if (op->getNumResults() == 1 && !op.getNumReductionLoops() &&
+      op.getIndexingMapsArray().back().isPermutation())
+    if (Value simpler = simplifyElementwise(builder, op))
+      return op->getResult(0).replaceAllUsesWith(simpler);
   // A destination that is only overwritten is no input.
   for (OpOperand &init : op.getDpsInitsMutable())
     if (!op.payloadUsesValueFromOperand(&init) &&
@@ -171,11 +244,38 @@ void eraseDeadOps(Operation *root) {
   });
 }
 
-void normalize(func::FuncOp function) {
+static bool hasDynamicSizes(func::FuncOp function) {
+  return function
+      .walk([](Operation *op) {
+        bool isDynamic = llvm::any_of(op->getResultTypes(), [](Type type) {
+          return isa<TensorType>(type) &&
+                 !cast<TensorType>(type).hasStaticShape();
+        });
+        return isDynamic ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+LogicalResult normalize(func::FuncOp function) {
   convertTosa(function);
   decomposeAggregates(function);
   convertElementwise(function);
-  canonicalize(function);
+  // A device kernel does not check its indices.
+  function.walk([](cf::AssertOp check) {
+    if (check->getParentOfType<linalg::LinalgOp>())
+      check.erase();
+  });
+  constexpr int maxRounds = 256;
+  for (int round = 0; round < maxRounds; ++round) {
+    bool changed = hasDynamicSizes(function) && resolveSizes(function);
+    // Sizes that the user gave may contradict each other.
+    if (changed && failed(verify(function)))
+      return failure();
+    if (changed || round == 0)
+      canonicalize(function);
+    if (!changed && round > 0)
+      break;
+  }
   function.walk([](Operation *op) {
     if (auto generate = dyn_cast<tensor::GenerateOp>(op);
         generate && generate.getType().hasStaticShape())
@@ -186,6 +286,7 @@ void normalize(func::FuncOp function) {
       simplifyLinalg(linalgOp);
   });
   eraseDeadOps(function);
+  return success();
 }
 
 } // namespace mlir::ascend

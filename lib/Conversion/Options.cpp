@@ -94,8 +94,11 @@ static llvm::Error parseL2(StringRef text, LoweringOptions &options) {
 
 llvm::Error LoweringOptions::parse(const Text &text) {
   llvm::Error errors = llvm::Error::success();
-  for (auto [parseOne, value] : {std::pair(&parseShapes, text.shapes), {&parseWeights, text.weights}, {&parsePrecision, text.precision},
-                                 {&parseTiling, text.tiling}, {&parseL2, text.l2}})
+  for (auto [parseOne, value] : {std::pair(&parseShapes, text.shapes),
+                                 {&parseWeights, text.weights},
+                                 {&parsePrecision, text.precision},
+                                 {&parseTiling, text.tiling},
+                                 {&parseL2, text.l2}})
     errors = llvm::joinErrors(std::move(errors), parseOne(value, *this));
   return errors;
 }

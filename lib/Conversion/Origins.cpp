@@ -62,15 +62,22 @@ Location getLaunchLocation(const OpGroup &group) {
                        DenseF64ArrayAttr::get(context, weights));
 }
 
-SmallVector<std::pair<Location, double>> getShares(LaunchOp launch) {
-  auto fused = dyn_cast<FusedLocWith<DenseF64ArrayAttr>>(launch.getLoc());
+SmallVector<std::pair<Location, double>> getShares(Location launch) {
+  auto fused = dyn_cast<FusedLocWith<DenseF64ArrayAttr>>(launch);
   if (!fused)
     return {};
   ArrayRef<double> weights = fused.getMetadata().asArrayRef();
   double total = llvm::sum_of(weights);
   SmallVector<std::pair<Location, double>> shares;
-  for (auto [loc, weight] : llvm::zip(fused.getLocations(), weights))
-    shares.emplace_back(loc, total > 0 ? weight / total : 1.0 / weights.size());
+  for (auto [loc, weight] : llvm::zip(fused.getLocations(), weights)) {
+    double share = total > 0 ? weight / total : 1.0 / weights.size();
+    // An op such as attention stands for several itself.
+    auto parts = getShares(loc);
+    if (parts.empty())
+      parts.emplace_back(loc, 1);
+    for (auto [part, fraction] : parts)
+      shares.emplace_back(part, share * fraction);
+  }
   return shares;
 }
 

@@ -11,7 +11,10 @@
 namespace mlir::ascend {
 
 /// Brings TOSA and the like to linalg, and resolves sizes.
-void normalize(func::FuncOp function);
+LogicalResult normalize(func::FuncOp function);
+/// One sweep that makes sizes static where it can. Says whether another may
+/// help.
+bool resolveSizes(func::FuncOp function);
 /// Rewrites contractions as `ascend.matmul` between views.
 void importContractions(func::FuncOp function, bool hf32);
 /// Sets `ascend.setup` on just the ops that work on weights alone.

@@ -108,7 +108,8 @@ Value TensorBuilder::add(Value a, Value b) {
              });
 }
 
-Value TensorBuilder::sum(Value tensor, int64_t dim) {
+Value TensorBuilder::sum(Value tensor, int64_t dim, int64_t factor,
+                         int64_t offset) {
   SmallVector<int64_t> shape(getShape(tensor));
   shape.erase(shape.begin() + dim);
   Value zero = arith::ConstantOp::create(*this, getI32IntegerAttr(0));
@@ -123,8 +124,19 @@ Value TensorBuilder::sum(Value tensor, int64_t dim) {
             builder, loc,
             arith::AddIOp::create(builder, loc, values[1], term).getResult());
       });
+  Value terms = map(
+      reduce.getResult(0), {}, shape, getI32Type(),
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        auto getConstant = [&](int64_t value) {
+          return arith::ConstantOp::create(
+              inner, getI32IntegerAttr(static_cast<int32_t>(value)));
+        };
+        return arith::AddIOp::create(
+            inner, arith::MulIOp::create(inner, values[0], getConstant(factor)),
+            getConstant(offset));
+      });
   shape.insert(shape.begin() + dim, 1);
-  return reshape(reduce.getResult(0), shape);
+  return reshape(terms, shape);
 }
 
 } // namespace mlir::ascend

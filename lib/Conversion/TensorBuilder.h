@@ -34,8 +34,9 @@ public:
   /// empty.
   Value map(ValueRange inputs, ArrayRef<AffineMap> maps,
             ArrayRef<int64_t> shape, Type element, Body body);
-  /// Sums integers over one dimension into i32, keeping it with size 1.
-  Value sum(Value tensor, int64_t dim);
+  /// Sums integers over one dimension into i32, keeping it with size 1. Each
+  /// sum is multiplied by `factor` and added to `offset`.
+  Value sum(Value tensor, int64_t dim, int64_t factor, int64_t offset = 0);
 };
 
 } // namespace mlir::ascend

@@ -31,6 +31,17 @@ static void printCores(OpAsmPrinter &printer, Operation *, IntegerAttr cores,
   printer.printRegion(body, /*printEntryBlockArgs=*/false);
 }
 
+/// An enum as a bare word. The attribute's own printer would add a space.
+template <typename Attr>
+static ParseResult parseWord(OpAsmParser &parser, Attr &attribute) {
+  return parser.parseCustomAttributeWithFallback(attribute);
+}
+
+template <typename Attr>
+static void printWord(OpAsmPrinter &printer, Operation *, Attr attribute) {
+  printer << stringifyEnum(attribute.getValue());
+}
+
 static ParseResult parsePipeOrAll(OpAsmParser &parser, PipeAttr &pipe) {
   if (succeeded(parser.parseOptionalKeyword("all")))
     return success();

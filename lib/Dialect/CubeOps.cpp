@@ -126,16 +126,28 @@ LogicalResult Img2colOp::verify() {
       failed(verifyCubeInputs(*this, getSource().getType(),
                               getTarget().getType(), false)))
     return failure();
-  for (auto [name, value, limit] :
-       {std::tuple<StringRef, int64_t, int64_t>("width", getWidth(), 32767),
-        {"stride", *llvm::max_element(getStrides()), 63},
-        {"window", *llvm::max_element(getWindow()), 511},
-        {"dilation", *llvm::max_element(getDilations()), 255},
-        {"left padding", getPadLeft(), 255}})
-    if (value > limit)
-      return emitOpError() << "has a " << name << " of " << value
-                           << ", but the instruction takes at most " << limit;
+  if (auto excess =
+          findExcess(getWidthAttr().getInt(), getPadLeftAttr().getInt(),
+                     getWindow(), getStrides(), getDilations()))
+    return emitOpError(*excess);
   return success();
+}
+
+std::optional<std::string> Img2colOp::findExcess(int64_t width, int64_t padLeft,
+                                                 ArrayRef<int64_t> window,
+                                                 ArrayRef<int64_t> strides,
+                                                 ArrayRef<int64_t> dilations) {
+  for (auto [name, value, limit] :
+       {std::tuple<StringRef, int64_t, int64_t>("width", width, 32767),
+        {"stride", *llvm::max_element(strides), 63},
+        {"window", *llvm::max_element(window), 511},
+        {"dilation", *llvm::max_element(dilations), 255},
+        {"left padding", padLeft, 255}})
+    if (value > limit)
+      return ("has a " + name + " of " + Twine(value) +
+              ", but the instruction takes at most " + Twine(limit))
+          .str();
+  return std::nullopt;
 }
 
 Work Img2colOp::getWork() {

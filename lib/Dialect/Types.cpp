@@ -5,7 +5,6 @@
 #include "ascend/Dialect/Ascend.h"
 #include "mlir/IR/TypeUtilities.h"
 
-
 namespace mlir::ascend {
 
 MemorySpace getSpace(Type memref) {
@@ -33,20 +32,28 @@ Type getSlotType(Type memref) {
 
 Type getType(ElementKind kind, MLIRContext *context) {
   switch (kind) {
-  case ElementKind::I1: return IntegerType::get(context, 1);
-  case ElementKind::F8E4M3: return Float8E4M3FNType::get(context);
-  case ElementKind::F8E5M2: return Float8E5M2Type::get(context);
-  case ElementKind::F16: return Float16Type::get(context);
-  case ElementKind::BF16: return BFloat16Type::get(context);
-  case ElementKind::F32: return Float32Type::get(context);
-  default: return IntegerType::get(context, 8 * getByteSize(kind));
+  case ElementKind::I1:
+    return IntegerType::get(context, 1);
+  case ElementKind::F8E4M3:
+    return Float8E4M3FNType::get(context);
+  case ElementKind::F8E5M2:
+    return Float8E5M2Type::get(context);
+  case ElementKind::F16:
+    return Float16Type::get(context);
+  case ElementKind::BF16:
+    return BFloat16Type::get(context);
+  case ElementKind::F32:
+    return Float32Type::get(context);
+  default:
+    return IntegerType::get(context, 8 * getByteSize(kind));
   }
 }
 
 std::optional<ElementKind> findElementKind(Type type) {
   using enum ElementKind;
   type = getElementTypeOrSelf(type);
-  for (ElementKind kind : {F32, F16, BF16, I8, I32, I1, I16, I64, F8E4M3, F8E5M2})
+  for (ElementKind kind :
+       {F32, F16, BF16, I8, I32, I1, I16, I64, F8E4M3, F8E5M2})
     if (type == getType(kind, type.getContext()))
       return kind;
   return std::nullopt;

@@ -16,22 +16,29 @@ static constexpr double kMaxElements = 0x1p29;
 static std::optional<ElementKind> findKind(Type element) {
   if (element.isIndex())
     return ElementKind::I64;
-  return findElementKind(element.isInteger() ? IntegerType::get(element.getContext(), element.getIntOrFloatBitWidth()) : element);
+  return findElementKind(element.isInteger()
+                             ? IntegerType::get(element.getContext(),
+                                                element.getIntOrFloatBitWidth())
+                             : element);
 }
 
 Array::Array(ArrayRef<int64_t> shape, Type element)
-    : shape(shape), element(element), kind(findKind(element)), elementBytes(kind ? getByteSize(*kind) : 8) {
+    : shape(shape), element(element), kind(findKind(element)),
+      elementBytes(kind ? getByteSize(*kind) : 8) {
   bytes.resize(computeProduct(shape) * elementBytes);
 }
 
 llvm::Expected<Array> Array::create(Type type) {
   auto shaped = dyn_cast<ShapedType>(type);
   Type element = getElementTypeOrSelf(type);
-  if ((shaped && !shaped.hasStaticShape()) || (!findKind(element) && !element.isF64()))
+  if ((shaped && !shaped.hasStaticShape()) ||
+      (!findKind(element) && !element.isF64()))
     return makeError("cannot hold values of {0}", type);
   ArrayRef<int64_t> shape = shaped ? shaped.getShape() : ArrayRef<int64_t>();
   if (llvm::product_of(shape, 1.0) > kMaxElements)
-    return makeError("{0} has more than 2^29 elements, which is too many to run on the CPU", type);
+    return makeError(
+        "{0} has more than 2^29 elements, which is too many to run on the CPU",
+        type);
   return Array(shape, element);
 }
 
@@ -41,16 +48,19 @@ llvm::Expected<Array> Array::fromAttribute(ElementsAttr elements) {
     return array;
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(elements)) {
     if (resource.getData().size() != array->bytes.size())
-      return makeError("a constant of {0} has {1} bytes of data", elements.getType(), resource.getData().size());
+      return makeError("a constant of {0} has {1} bytes of data",
+                       elements.getType(), resource.getData().size());
     llvm::copy(resource.getData(), array->bytes.begin());
-  } else if (auto reals = elements.tryGetValues<APFloat>(); reals && isa<FloatType>(array->element)) {
+  } else if (auto reals = elements.tryGetValues<APFloat>();
+             reals && isa<FloatType>(array->element)) {
     for (auto [index, value] : llvm::enumerate(*reals))
       array->set(static_cast<int64_t>(index), value.convertToDouble());
   } else if (auto integers = elements.tryGetValues<APInt>()) {
     for (auto [index, value] : llvm::enumerate(*integers))
       array->setInteger(static_cast<int64_t>(index), value.getSExtValue());
   } else {
-    return makeError("cannot read the data of a constant of {0}", elements.getType());
+    return makeError("cannot read the data of a constant of {0}",
+                     elements.getType());
   }
   return array;
 }
@@ -58,7 +68,8 @@ llvm::Expected<Array> Array::fromAttribute(ElementsAttr elements) {
 double Array::get(int64_t index) const {
   if (!isa<FloatType>(element))
     return static_cast<double>(getInteger(index));
-  return kind ? loadReal(*kind, &bytes[index * elementBytes]) : loadAs<double>(&bytes[index * elementBytes]);
+  return kind ? loadReal(*kind, &bytes[index * elementBytes])
+              : loadAs<double>(&bytes[index * elementBytes]);
 }
 
 void Array::set(int64_t index, double value) {
@@ -69,12 +80,16 @@ void Array::set(int64_t index, double value) {
 }
 
 int64_t Array::getInteger(int64_t index) const {
-  int64_t value = loadInteger(kind.value_or(ElementKind::I64), &bytes[index * elementBytes]);
-  return element.isUnsignedInteger() ? value & llvm::maskTrailingOnes<uint64_t>(8 * elementBytes) : value;
+  int64_t value = loadInteger(kind.value_or(ElementKind::I64),
+                              &bytes[index * elementBytes]);
+  return element.isUnsignedInteger()
+             ? value & llvm::maskTrailingOnes<uint64_t>(8 * elementBytes)
+             : value;
 }
 
 void Array::setInteger(int64_t index, int64_t value) {
-  storeInteger(kind.value_or(ElementKind::I64), &bytes[index * elementBytes], value);
+  storeInteger(kind.value_or(ElementKind::I64), &bytes[index * elementBytes],
+               value);
 }
 
 Array Array::convertTo(Type type) const {
@@ -93,10 +108,13 @@ Array Array::convertTo(Type type) const {
 DenseElementsAttr Array::toAttribute() const {
   auto type = RankedTensorType::get(shape, element);
   if (element.isInteger(1))
-    return DenseElementsAttr::get(type, ArrayRef<bool>(llvm::to_vector_of<bool>(bytes)));
+    return DenseElementsAttr::get(
+        type, ArrayRef<bool>(llvm::to_vector_of<bool>(bytes)));
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
-TypedAttr Array::toScalar() const { return toAttribute().getSplatValue<TypedAttr>(); }
+TypedAttr Array::toScalar() const {
+  return toAttribute().getSplatValue<TypedAttr>();
+}
 
 } // namespace mlir::ascend

@@ -12,23 +12,28 @@ namespace mlir::ascend {
 const Tile &Operands::get(size_t number) const {
   const std::optional<Tile> &tile = tiles[number];
   if (!tile)
-    llvm::reportFatalInternalError("an instruction reads an operand that it declares no read of");
+    llvm::reportFatalInternalError(
+        "an instruction reads an operand that it declares no read of");
   return *tile;
 }
 
-int64_t Operands::getInteger(OpOperand &operand) const { return loadInteger(get(operand).element, get(operand).at(0)); }
+int64_t Operands::getInteger(OpOperand &operand) const {
+  return loadInteger(get(operand).element, get(operand).at(0));
+}
 
 static Tile runCopy(CopyOp op, const Operands &operands) {
   const Tile &source = operands.get(0);
   if (op.getTranspose())
     return source.rearrange(operands.shape, {1, source.getColumns()});
   if (op.getPad()) {
-    Tile result = operands.get(op.getPadMutable()[0]).broadcastTo(operands.shape);
+    Tile result =
+        operands.get(op.getPadMutable()[0]).broadcastTo(operands.shape);
     SmallVector<int64_t> strides = computeStrides(operands.shape);
     int64_t start = 0;
     for (auto [low, stride] : llvm::zip_equal(op.getLowMutable(), strides))
       start += operands.getInteger(low) * stride;
-    for (auto [index, position] : llvm::enumerate(getPositions(source.shape, strides)))
+    for (auto [index, position] :
+         llvm::enumerate(getPositions(source.shape, strides)))
       result.copyElement(start + position, source, static_cast<int64_t>(index));
     return result;
   }
@@ -37,26 +42,37 @@ static Tile runCopy(CopyOp op, const Operands &operands) {
   Tile widened(operands.shape, operands.element);
   widened.poison = source.poison;
   for (int64_t index = 0; index < source.size(); ++index)
-    storeReal(widened.element, widened.at(index), loadReal(source.element, source.at(index)));
+    storeReal(widened.element, widened.at(index),
+              loadReal(source.element, source.at(index)));
   return widened;
 }
 
 static Tile runImg2col(Img2colOp op, const Operands &operands) {
   const Tile &image = operands.get(0);
   Tile result(operands.shape, operands.element);
-  auto width = static_cast<int64_t>(op.getWidth()), outputWidth = static_cast<int64_t>(op.getOutputWidth());
-  int64_t height = image.shape[0] / width, channels = image.shape[1], c0 = getC0(image.element);
-  int64_t firstRow = operands.getInteger(op.getRowMutable()), firstColumn = operands.getInteger(op.getColumnMutable());
-  int64_t top = operands.getInteger(op.getPadTopMutable()), left = op.getPadLeftAttr().getInt();
-  ArrayRef<int64_t> window = op.getWindow(), strides = op.getStrides(), dilations = op.getDilations();
+  auto width = static_cast<int64_t>(op.getWidth()),
+       outputWidth = static_cast<int64_t>(op.getOutputWidth());
+  int64_t height = image.shape[0] / width, channels = image.shape[1],
+          c0 = getC0(image.element);
+  int64_t firstRow = operands.getInteger(op.getRowMutable()),
+          firstColumn = operands.getInteger(op.getColumnMutable());
+  int64_t top = operands.getInteger(op.getPadTopMutable()),
+          left = op.getPadLeftAttr().getInt();
+  ArrayRef<int64_t> window = op.getWindow(), strides = op.getStrides(),
+                    dilations = op.getDilations();
   for (int64_t column = 0; column < result.shape[1]; ++column) {
-    int64_t block = (firstColumn + column) / c0, tap = block % (window[0] * window[1]);
-    int64_t channel = block / (window[0] * window[1]) * c0 + (firstColumn + column) % c0;
+    int64_t block = (firstColumn + column) / c0,
+            tap = block % (window[0] * window[1]);
+    int64_t channel =
+        block / (window[0] * window[1]) * c0 + (firstColumn + column) % c0;
     for (int64_t row = 0; row < result.shape[0] && channel < channels; ++row) {
-      int64_t y = (firstRow + row) / outputWidth * strides[0] + tap / window[1] * dilations[0] - top;
-      int64_t x = (firstRow + row) % outputWidth * strides[1] + tap % window[1] * dilations[1] - left;
+      int64_t y = (firstRow + row) / outputWidth * strides[0] +
+                  tap / window[1] * dilations[0] - top;
+      int64_t x = (firstRow + row) % outputWidth * strides[1] +
+                  tap % window[1] * dilations[1] - left;
       if (y >= 0 && y < height && x >= 0 && x < width)
-        result.copyElement(row * result.shape[1] + column, image, (y * width + x) * channels + channel);
+        result.copyElement(row * result.shape[1] + column, image,
+                           (y * width + x) * channels + channel);
     }
   }
   return result;
@@ -64,15 +80,19 @@ static Tile runImg2col(Img2colOp op, const Operands &operands) {
 
 /// `Sum` is float, or uint32_t so that integer sums wrap.
 template <typename Sum>
-static void multiply(const Tile &lhs, const Tile &rhs, Tile &result, bool hf32) {
+static void multiply(const Tile &lhs, const Tile &rhs, Tile &result,
+                     bool hf32) {
   auto decode = [&](const Tile &tile) {
     std::vector<Sum> values(tile.size());
     for (int64_t index = 0; index < tile.size(); ++index) {
       if constexpr (std::is_same_v<Sum, float>) {
-        values[index] = static_cast<float>(loadReal(tile.element, tile.at(index)));
-        values[index] = hf32 ? keepTenBits(values[index], /*rounds=*/true) : values[index];
+        values[index] =
+            static_cast<float>(loadReal(tile.element, tile.at(index)));
+        values[index] =
+            hf32 ? keepTenBits(values[index], /*rounds=*/true) : values[index];
       } else {
-        values[index] = static_cast<Sum>(loadInteger(tile.element, tile.at(index)));
+        values[index] =
+            static_cast<Sum>(loadInteger(tile.element, tile.at(index)));
       }
     }
     return values;
@@ -93,16 +113,20 @@ static void multiply(const Tile &lhs, const Tile &rhs, Tile &result, bool hf32) 
 
 static Tile runMmad(MmadOp op, const Operands &operands) {
   const Tile &lhs = operands.get(0), &rhs = operands.get(1);
-  Tile result = !operands.getInteger(op.getInitMutable()) ? operands.get(op.getTargetMutable())
-                : op.getBias() ? operands.get(op.getBiasMutable()[0]).broadcastTo(operands.shape)
-                               : Tile(operands.shape, operands.element);
+  Tile result =
+      !operands.getInteger(op.getInitMutable())
+          ? operands.get(op.getTargetMutable())
+      : op.getBias()
+          ? operands.get(op.getBiasMutable()[0]).broadcastTo(operands.shape)
+          : Tile(operands.shape, operands.element);
   if (isFloat(lhs.element))
     multiply<float>(lhs, rhs, result, op.getHf32());
   else
     multiply<uint32_t>(lhs, rhs, result, false);
 
   auto isPoisoned = [](Poison poison) { return poison != 0; };
-  if (llvm::none_of(lhs.poison, isPoisoned) && llvm::none_of(rhs.poison, isPoisoned))
+  if (llvm::none_of(lhs.poison, isPoisoned) &&
+      llvm::none_of(rhs.poison, isPoisoned))
     return result;
   int64_t n = result.shape[1], k = lhs.shape[1];
   std::vector<Poison> rows(result.shape[0]), columns(n);
@@ -111,25 +135,34 @@ static Tile runMmad(MmadOp op, const Operands &operands) {
   for (int64_t index = 0; index < rhs.size(); ++index)
     columns[index % n] = std::max(columns[index % n], rhs.poison[index]);
   for (int64_t index = 0; index < result.size(); ++index)
-    result.poison[index] = std::max({result.poison[index], rows[index / n], columns[index % n]});
+    result.poison[index] =
+        std::max({result.poison[index], rows[index / n], columns[index % n]});
   return result;
 }
 
 static Tile runFixpipe(FixpipeOp op, const Operands &operands) {
   const Tile &source = operands.get(0);
-  const Tile *scales = op.getScale() ? &operands.get(op.getScaleMutable()[0]) : nullptr;
+  const Tile *scales =
+      op.getScale() ? &operands.get(op.getScaleMutable()[0]) : nullptr;
   Tile result(operands.shape, operands.element);
   result.poison = source.poison;
-  double zeroPoint = op.getZeroPointAttr() ? static_cast<double>(op.getZeroPointAttr().getInt()) : 0;
+  double zeroPoint = op.getZeroPointAttr()
+                         ? static_cast<double>(op.getZeroPointAttr().getInt())
+                         : 0;
   bool relu = op.getRelu();
   for (int64_t index = 0; index < source.size(); ++index) {
     double value = loadReal(source.element, source.at(index));
     value = relu && value < 0 ? 0 : value;
     if (scales) {
-      value = static_cast<float>(value) * keepTenBits(loadAs<float>(scales->at(index % scales->size())), /*rounds=*/false);
-      result.poison[index] = std::max(result.poison[index], scales->poison[index % scales->size()]);
+      value = static_cast<float>(value) *
+              keepTenBits(loadAs<float>(scales->at(index % scales->size())),
+                          /*rounds=*/false);
+      result.poison[index] = std::max(result.poison[index],
+                                      scales->poison[index % scales->size()]);
     }
-    storeReal(result.element, result.at(index), isFloat(result.element) ? value : std::nearbyint(value) + zeroPoint);
+    storeReal(result.element, result.at(index),
+              isFloat(result.element) ? value
+                                      : std::nearbyint(value) + zeroPoint);
   }
   return result;
 }

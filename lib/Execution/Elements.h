@@ -39,7 +39,10 @@ void storeReal(ElementKind kind, char *address, double value);
 inline float keepTenBits(float value, bool rounds) {
   constexpr uint32_t dropped = (1U << 13) - 1;
   uint32_t bits = llvm::bit_cast<uint32_t>(value);
-  return std::isfinite(value) ? llvm::bit_cast<float>((bits + (rounds ? dropped / 2 + 1 : 0)) & ~dropped) : value;
+  return std::isfinite(value)
+             ? llvm::bit_cast<float>((bits + (rounds ? dropped / 2 + 1 : 0)) &
+                                     ~dropped)
+             : value;
 }
 
 } // namespace mlir::ascend

@@ -32,33 +32,43 @@ public:
   DenseSet<uint32_t> read, written;
 
 protected:
-  LogicalResult visitLaunch(LaunchOp, const KernelProgram &kernel, int64_t) override {
+  LogicalResult visitLaunch(LaunchOp, const KernelProgram &kernel,
+                            int64_t) override {
     for (const sim::Instruction &instruction : kernel.program.instructions)
       for (const sim::Operand &operand : instruction.operands)
-        if (const sim::Buffer &buffer = kernel.program.getBuffer(operand); buffer.space == MemorySpace::GM)
+        if (const sim::Buffer &buffer = kernel.program.getBuffer(operand);
+            buffer.space == MemorySpace::GM)
           (operand.writes ? written : read).insert(buffer.id);
     return success();
   }
-  LogicalResult visitUnmodelled(Operation *, StringRef) override { return success(); }
+  LogicalResult visitUnmodelled(Operation *, StringRef) override {
+    return success();
+  }
 };
 
 class FunctionExecutor : public UseFinder {
 public:
-  FunctionExecutor(const Chip &chip, const ExecutionOptions &options) : UseFinder(chip), options(options) {}
-  FailureOr<SmallVector<Array, 1>> run(func::FuncOp function, ArrayRef<std::optional<Array>> arguments);
+  FunctionExecutor(const Chip &chip, const ExecutionOptions &options)
+      : UseFinder(chip), options(options) {}
+  FailureOr<SmallVector<Array, 1>>
+  run(func::FuncOp function, ArrayRef<std::optional<Array>> arguments);
 
 private:
-  LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel, int64_t repeats) override;
+  LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel,
+                            int64_t repeats) override;
   LogicalResult visitUnmodelled(Operation *op, StringRef reason) override {
-    return emitError(op->getLoc()) << "cannot run " << op->getName() << ": " << reason;
+    return emitError(op->getLoc())
+           << "cannot run " << op->getName() << ": " << reason;
   }
-  LogicalResult visitUnknownBranch(scf::IfOp branch, function_ref<LogicalResult(bool)>) override {
+  LogicalResult visitUnknownBranch(scf::IfOp branch,
+                                   function_ref<LogicalResult(bool)>) override {
     return visitUnmodelled(branch, "its condition depends on data");
   }
   LogicalResult visitBuffer(Value value, uint32_t id) override;
   bool mayFoldLoops() const override { return false; }
 
-  sim::ElementMap getElements(const View &view, SmallVectorImpl<int64_t> &shape);
+  sim::ElementMap getElements(const View &view,
+                              SmallVectorImpl<int64_t> &shape);
   void write(Value value, const Array &array);
   FailureOr<Array> readResult(Value value, Location loc, const Twine &name);
 
@@ -79,7 +89,8 @@ static ElementsAttr getContents(Value value) {
   for (StringRef name : {"name", "global"})
     if (auto symbol = op->getAttrOfType<SymbolRefAttr>(name))
       if (Operation *global = SymbolTable::lookupNearestSymbolFrom(op, symbol))
-        contents = global->getAttr(isa<memref::GlobalOp>(global) ? "initial_value" : "value");
+        contents = global->getAttr(
+            isa<memref::GlobalOp>(global) ? "initial_value" : "value");
   return dyn_cast_or_null<ElementsAttr>(contents);
 }
 
@@ -88,16 +99,22 @@ LogicalResult FunctionExecutor::visitBuffer(Value value, uint32_t id) {
   placements.resize(id + 1);
   auto alloc = value.getDefiningOp<AllocOp>();
   Memory *own = nullptr;
-  Memory *&memory = alloc && alloc.getAddress() ? workspaces[alloc->getParentOfType<func::FuncOp>()] : own;
+  Memory *&memory = alloc && alloc.getAddress()
+                        ? workspaces[alloc->getParentOfType<func::FuncOp>()]
+                        : own;
   if (!memory)
     memory = &memories.emplace_back();
-  int64_t size = std::max(std::ssize(memory->bytes), std::min(buffer.address, kMaxGlobalBytes) + buffer.bytes);
+  int64_t size =
+      std::max(std::ssize(memory->bytes),
+               std::min(buffer.address, kMaxGlobalBytes) + buffer.bytes);
   totalBytes += size - std::ssize(memory->bytes);
   if (totalBytes > kMaxGlobalBytes)
-    return emitError(value.getLoc(), "the buffers take more than 4 GiB, which is too much to run on the CPU");
+    return emitError(value.getLoc(), "the buffers take more than 4 GiB, which "
+                                     "is too much to run on the CPU");
   memory->bytes.resize(size);
   memory->poison.resize(size);
-  std::fill_n(memory->poison.begin() + buffer.address, buffer.bytes, kUnwritten);
+  std::fill_n(memory->poison.begin() + buffer.address, buffer.bytes,
+              kUnwritten);
   placements[id] = {memory, buffer.address};
 
   if (ElementsAttr contents = getContents(value)) {
@@ -109,11 +126,13 @@ LogicalResult FunctionExecutor::visitBuffer(Value value, uint32_t id) {
   return success();
 }
 
-sim::ElementMap FunctionExecutor::getElements(const View &view, SmallVectorImpl<int64_t> &shape) {
+sim::ElementMap FunctionExecutor::getElements(const View &view,
+                                              SmallVectorImpl<int64_t> &shape) {
   sim::Buffer buffer = getBuffer(view.window.buffer);
   buffer.address = 0;
   sim::Window window{&buffer, values.program.registers[view.window.offset]};
-  for (auto [size, stride] : llvm::zip_equal(view.window.sizes, view.window.strides)) {
+  for (auto [size, stride] :
+       llvm::zip_equal(view.window.sizes, view.window.strides)) {
     window.sizes.push_back(values.program.registers[size]);
     window.strides.push_back(values.program.registers[stride]);
   }
@@ -129,18 +148,22 @@ void FunctionExecutor::write(Value value, const Array &array) {
   sim::ElementMap map = getElements(*view, shape);
   Tile tile(shape, getBuffer(view->window.buffer).element);
   llvm::copy(array.bytes, tile.bytes.begin());
-  tile.store(*placements[view->window.buffer].memory, placements[view->window.buffer].base, map);
+  tile.store(*placements[view->window.buffer].memory,
+             placements[view->window.buffer].base, map);
 }
 
-FailureOr<Array> FunctionExecutor::readResult(Value value, Location loc, const Twine &name) {
+FailureOr<Array> FunctionExecutor::readResult(Value value, Location loc,
+                                              const Twine &name) {
   std::optional<View> view = values.getView(value);
   std::optional<int64_t> integer = values.getConstant(value);
   FloatAttr real = values.getFloat(value);
   if (!view && !integer && !real)
-    return emitError(loc) << name << " has no value that the tile programs computed";
+    return emitError(loc) << name
+                          << " has no value that the tile programs computed";
   SmallVector<int64_t> shape;
   sim::ElementMap map = view ? getElements(*view, shape) : sim::ElementMap();
-  llvm::Expected<Array> array = Array::create(RankedTensorType::get(shape, getElementTypeOrSelf(value)));
+  llvm::Expected<Array> array =
+      Array::create(RankedTensorType::get(shape, getElementTypeOrSelf(value)));
   if (!array)
     return emitError(loc, llvm::toString(array.takeError()));
   if (!view) {
@@ -152,22 +175,34 @@ FailureOr<Array> FunctionExecutor::readResult(Value value, Location loc, const T
   }
 
   Placement place = placements[view->window.buffer];
-  Tile tile = Tile::load(*place.memory, place.base, map, shape, getBuffer(view->window.buffer).element, [] { return kUnwritten; });
-  auto bad = llvm::find_if(tile.poison, [](Poison poison) { return poison != 0; });
+  Tile tile = Tile::load(*place.memory, place.base, map, shape,
+                         getBuffer(view->window.buffer).element,
+                         [] { return kUnwritten; });
+  auto bad =
+      llvm::find_if(tile.poison, [](Poison poison) { return poison != 0; });
   if (bad == tile.poison.end()) {
     array->bytes = std::move(tile.bytes);
     return std::move(*array);
   }
-  SmallVector<int64_t> index = shape.empty() ? shape : delinearize(bad - tile.poison.begin(), computeStrides(shape));
-  std::string where = llvm::formatv("{0:N} of the {1:N} elements of {2}, first [{3}]", tile.size() - llvm::count(tile.poison, 0),
-                                    tile.size(), name.str(), llvm::make_range(index.begin(), index.end()));
+  SmallVector<int64_t> index =
+      shape.empty()
+          ? shape
+          : delinearize(bad - tile.poison.begin(), computeStrides(shape));
+  std::string where =
+      llvm::formatv("{0:N} of the {1:N} elements of {2}, first [{3}]",
+                    tile.size() - llvm::count(tile.poison, 0), tile.size(),
+                    name.str(), llvm::make_range(index.begin(), index.end()));
   auto [reader, space] = tags.getReader(*bad);
   if (!reader)
     return emitError(loc) << "nothing writes " << where;
-  return emitError(reader->getLoc()) << "this reads bytes of " << getName(space) << " that were never written, and they reach " << where;
+  return emitError(reader->getLoc())
+         << "this reads bytes of " << getName(space)
+         << " that were never written, and they reach " << where;
 }
 
-LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch, const KernelProgram &kernel, int64_t repeats) {
+LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch,
+                                            const KernelProgram &kernel,
+                                            int64_t repeats) {
   if (options.verify)
     if (llvm::Error faults = checkSchedule(kernel, chip))
       return kernel.emit(std::move(faults));
@@ -180,8 +215,12 @@ LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch, const KernelProgram
     for (const sim::Buffer &buffer : kernel.program.buffers) {
       if (buffer.space != MemorySpace::GM || !written.contains(buffer.id))
         continue;
-      Array &array = outputs.emplace_back(llvm::cantFail(Array::create(RankedTensorType::get(buffer.shape, getType(buffer.element, launch.getContext())))));
-      std::copy_n(placements[buffer.id].memory->bytes.begin() + placements[buffer.id].base, array.bytes.size(), array.bytes.begin());
+      Array &array = outputs.emplace_back(
+          llvm::cantFail(Array::create(RankedTensorType::get(
+              buffer.shape, getType(buffer.element, launch.getContext())))));
+      std::copy_n(placements[buffer.id].memory->bytes.begin() +
+                      placements[buffer.id].base,
+                  array.bytes.size(), array.bytes.begin());
     }
     options.afterLaunch(launch, outputs);
   }
@@ -189,12 +228,17 @@ LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch, const KernelProgram
   return success();
 }
 
-FailureOr<SmallVector<Array, 1>> FunctionExecutor::run(func::FuncOp function, ArrayRef<std::optional<Array>> arguments) {
+FailureOr<SmallVector<Array, 1>>
+FunctionExecutor::run(func::FuncOp function,
+                      ArrayRef<std::optional<Array>> arguments) {
   if (failed(bindArguments(function)))
     return failure();
-  for (auto [argument, array] : llvm::zip_equal(function.getArguments(), arguments)) {
-    if (isa<ShapedType>(argument.getType()) && (!findId(argument) || !findElementKind(argument.getType())))
-      return emitError(argument.getLoc()) << "cannot run with an argument of " << argument.getType();
+  for (auto [argument, array] :
+       llvm::zip_equal(function.getArguments(), arguments)) {
+    if (isa<ShapedType>(argument.getType()) &&
+        (!findId(argument) || !findElementKind(argument.getType())))
+      return emitError(argument.getLoc())
+             << "cannot run with an argument of " << argument.getType();
     if (array)
       write(argument, array->convertTo(getElementTypeOrSelf(argument)));
   }
@@ -206,8 +250,10 @@ FailureOr<SmallVector<Array, 1>> FunctionExecutor::run(func::FuncOp function, Ar
   for (auto [number, result] : llvm::enumerate(exit->getOperands()))
     outputs.emplace_back(result, llvm::formatv("result {0}", number));
   for (BlockArgument argument : function.getArguments())
-    if (std::optional<uint32_t> id = findId(argument); id && written.contains(*id))
-      outputs.emplace_back(argument, llvm::formatv("arg{0}", argument.getArgNumber()));
+    if (std::optional<uint32_t> id = findId(argument);
+        id && written.contains(*id))
+      outputs.emplace_back(argument,
+                           llvm::formatv("arg{0}", argument.getArgNumber()));
   SmallVector<Array, 1> arrays;
   for (const auto &[value, name] : outputs) {
     FailureOr<Array> array = readResult(value, exit->getLoc(), name);
@@ -218,18 +264,23 @@ FailureOr<SmallVector<Array, 1>> FunctionExecutor::run(func::FuncOp function, Ar
   return arrays;
 }
 
-FailureOr<SmallVector<ArgumentUse>> getArgumentUses(func::FuncOp function, const Chip &chip) {
+FailureOr<SmallVector<ArgumentUse>> getArgumentUses(func::FuncOp function,
+                                                    const Chip &chip) {
   UseFinder finder(chip);
   if (failed(finder.bindArguments(function)) || failed(finder.walk(function)))
     return failure();
   return llvm::map_to_vector(function.getArguments(), [&](Value argument) {
     std::optional<uint32_t> id = finder.findId(argument);
-    return !id || !finder.written.contains(*id) ? ArgumentUse::Input : finder.read.contains(*id) ? ArgumentUse::Both : ArgumentUse::Output;
+    return !id || !finder.written.contains(*id) ? ArgumentUse::Input
+           : finder.read.contains(*id)          ? ArgumentUse::Both
+                                                : ArgumentUse::Output;
   });
 }
 
-FailureOr<SmallVector<Array, 1>> execute(func::FuncOp function, const Chip &chip, ArrayRef<std::optional<Array>> arguments,
-                                         const ExecutionOptions &options) {
+FailureOr<SmallVector<Array, 1>>
+execute(func::FuncOp function, const Chip &chip,
+        ArrayRef<std::optional<Array>> arguments,
+        const ExecutionOptions &options) {
   return FunctionExecutor(chip, options).run(function, arguments);
 }
 

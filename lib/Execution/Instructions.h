@@ -20,7 +20,9 @@ struct Operands {
   SmallVector<int64_t, 4> shape;
   ElementKind element = ElementKind::F32;
 
-  const Tile &get(OpOperand &operand) const { return get(operand.getOperandNumber()); }
+  const Tile &get(OpOperand &operand) const {
+    return get(operand.getOperandNumber());
+  }
   const Tile &get(size_t number) const;
   int64_t getInteger(OpOperand &operand) const;
 };

@@ -17,7 +17,9 @@ public:
 
   Poison getTag(Reader reader);
   /// A null op if the bytes were never written at all.
-  Reader getReader(Poison tag) const { return tag == kUnwritten ? Reader() : readers[tag - 1]; }
+  Reader getReader(Poison tag) const {
+    return tag == kUnwritten ? Reader() : readers[tag - 1];
+  }
 
 private:
   SmallVector<Reader> readers;
@@ -30,7 +32,8 @@ struct Placement {
 };
 
 /// `globals` is by buffer id. The error is a sim::Fault.
-llvm::Error executeKernel(const KernelProgram &kernel, const Chip &chip, ArrayRef<Placement> globals, PoisonTags &tags);
+llvm::Error executeKernel(const KernelProgram &kernel, const Chip &chip,
+                          ArrayRef<Placement> globals, PoisonTags &tags);
 
 } // namespace mlir::ascend
 

@@ -8,7 +8,8 @@
 namespace mlir::ascend {
 
 Tile::Tile(ArrayRef<int64_t> shape, ElementKind element)
-    : shape(shape), element(element), elementBytes(getByteSize(element)), bytes(computeProduct(shape) * elementBytes),
+    : shape(shape), element(element), elementBytes(getByteSize(element)),
+      bytes(computeProduct(shape) * elementBytes),
       poison(computeProduct(shape)) {}
 
 void Tile::copyElement(int64_t index, const Tile &source, int64_t from) {
@@ -16,11 +17,13 @@ void Tile::copyElement(int64_t index, const Tile &source, int64_t from) {
   poison[index] = source.poison[from];
 }
 
-std::vector<int64_t> getPositions(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides) {
+std::vector<int64_t> getPositions(ArrayRef<int64_t> shape,
+                                  ArrayRef<int64_t> strides) {
   return sim::getStridedOffsets(0, shape, strides);
 }
 
-Tile Tile::rearrange(ArrayRef<int64_t> resultShape, ArrayRef<int64_t> strides) const {
+Tile Tile::rearrange(ArrayRef<int64_t> resultShape,
+                     ArrayRef<int64_t> strides) const {
   Tile result(resultShape, element);
   for (auto [index, from] : llvm::enumerate(getPositions(resultShape, strides)))
     result.copyElement(static_cast<int64_t>(index), *this, from);
@@ -39,7 +42,8 @@ Tile Tile::broadcastTo(ArrayRef<int64_t> resultShape) const {
 
 /// Calls `visit(index, address)` for each element, with its size as a constant.
 template <typename Visit>
-static void forEachElement(int64_t elementBytes, int64_t base, const sim::ElementMap &map, Visit visit) {
+static void forEachElement(int64_t elementBytes, int64_t base,
+                           const sim::ElementMap &map, Visit visit) {
   auto run = [&](auto width) {
     int64_t index = 0;
     for (int64_t row : map.rows)
@@ -47,38 +51,47 @@ static void forEachElement(int64_t elementBytes, int64_t base, const sim::Elemen
         visit(index++, base + row + column, width);
   };
   switch (elementBytes) {
-  case 1: return run(std::integral_constant<size_t, 1>());
-  case 2: return run(std::integral_constant<size_t, 2>());
-  case 4: return run(std::integral_constant<size_t, 4>());
-  default: return run(std::integral_constant<size_t, 8>());
+  case 1:
+    return run(std::integral_constant<size_t, 1>());
+  case 2:
+    return run(std::integral_constant<size_t, 2>());
+  case 4:
+    return run(std::integral_constant<size_t, 4>());
+  default:
+    return run(std::integral_constant<size_t, 8>());
   }
 }
 
-Tile Tile::load(const Memory &memory, int64_t base, const sim::ElementMap &map, ArrayRef<int64_t> shape, ElementKind element,
+Tile Tile::load(const Memory &memory, int64_t base, const sim::ElementMap &map,
+                ArrayRef<int64_t> shape, ElementKind element,
                 llvm::function_ref<Poison()> tag) {
   Tile tile(shape, element);
   char *to = tile.bytes.data();
   Poison *toPoison = tile.poison.data();
   const char *from = memory.bytes.data();
   const Poison *fromPoison = memory.poison.data();
-  forEachElement(tile.elementBytes, base, map, [=](int64_t index, int64_t address, auto width) {
-    std::memcpy(to + index * width, from + address, width);
-    toPoison[index] = std::max(fromPoison[address], fromPoison[address + width - 1]);
-  });
+  forEachElement(tile.elementBytes, base, map,
+                 [=](int64_t index, int64_t address, auto width) {
+                   std::memcpy(to + index * width, from + address, width);
+                   toPoison[index] = std::max(fromPoison[address],
+                                              fromPoison[address + width - 1]);
+                 });
   if (llvm::is_contained(tile.poison, kUnwritten))
     llvm::replace(tile.poison, kUnwritten, tag());
   return tile;
 }
 
-void Tile::store(Memory &memory, int64_t base, const sim::ElementMap &map) const {
+void Tile::store(Memory &memory, int64_t base,
+                 const sim::ElementMap &map) const {
   char *to = memory.bytes.data();
   Poison *toPoison = memory.poison.data();
   const char *from = bytes.data();
   const Poison *fromPoison = poison.data();
-  forEachElement(elementBytes, base, map, [=](int64_t index, int64_t address, auto width) {
-    std::memcpy(to + address, from + index * width, width);
-    std::memset(toPoison + address, fromPoison[index], width);
-  });
+  forEachElement(elementBytes, base, map,
+                 [=](int64_t index, int64_t address, auto width) {
+                   std::memcpy(to + address, from + index * width, width);
+                   std::memset(toPoison + address, fromPoison[index], width);
+                 });
 }
 
 } // namespace mlir::ascend

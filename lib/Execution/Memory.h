@@ -28,17 +28,21 @@ struct Tile {
   int64_t size() const { return std::ssize(poison); }
   int64_t getColumns() const { return shape.empty() ? 1 : shape.back(); }
   char *at(int64_t index) { return bytes.data() + index * elementBytes; }
-  const char *at(int64_t index) const { return bytes.data() + index * elementBytes; }
+  const char *at(int64_t index) const {
+    return bytes.data() + index * elementBytes;
+  }
   void copyElement(int64_t index, const Tile &source, int64_t from);
 
   /// Element `i` of the result is this tile's at the sum of `i`'s indices times
   /// `strides`. That broadcasts, transposes and slices.
-  Tile rearrange(ArrayRef<int64_t> resultShape, ArrayRef<int64_t> strides) const;
+  Tile rearrange(ArrayRef<int64_t> resultShape,
+                 ArrayRef<int64_t> strides) const;
   Tile broadcastTo(ArrayRef<int64_t> resultShape) const;
 
   /// Unwritten elements get the poison that `tag` gives.
-  static Tile load(const Memory &memory, int64_t base, const sim::ElementMap &map, ArrayRef<int64_t> shape, ElementKind element,
-                   llvm::function_ref<Poison()> tag);
+  static Tile load(const Memory &memory, int64_t base,
+                   const sim::ElementMap &map, ArrayRef<int64_t> shape,
+                   ElementKind element, llvm::function_ref<Poison()> tag);
   void store(Memory &memory, int64_t base, const sim::ElementMap &map) const;
 
   SmallVector<int64_t, 4> shape;
@@ -48,8 +52,10 @@ struct Tile {
   std::vector<Poison> poison;
 };
 
-/// For each position of `shape` in row-major order, its indices times `strides`.
-std::vector<int64_t> getPositions(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides);
+/// For each position of `shape` in row-major order, its indices times
+/// `strides`.
+std::vector<int64_t> getPositions(ArrayRef<int64_t> shape,
+                                  ArrayRef<int64_t> strides);
 
 } // namespace mlir::ascend
 

@@ -5,13 +5,13 @@
 #include "ascend/Execution/Run.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
-#include "mlir/IR/Verifier.h"
 #include "ascend/Execution/Executor.h"
 #include "ascend/Execution/Reference.h"
 #include "ascend/Execution/SeededData.h"
 #include "ascend/Transforms/TileTransforms.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/IR/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::ascend {
@@ -23,21 +23,32 @@ static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
       all.push_back(function);
   });
   for (func::FuncOp function : all)
-    if (name.empty() ? isEntryPoint(function) && (function.getNumArguments() || function.getNumResults()) : function.getName() == name)
+    if (name.empty() ? isEntryPoint(function) && (function.getNumArguments() ||
+                                                  function.getNumResults())
+                     : function.getName() == name)
       candidates.push_back(function);
   if (name.empty() && all.size() == 1)
     candidates = all;
   if (candidates.size() == 1 && !candidates[0].getBody().hasOneBlock())
-    return emitError(candidates[0].getLoc(), "the function has several blocks; raise them with --lift-cf-to-scf");
+    return emitError(
+        candidates[0].getLoc(),
+        "the function has several blocks; raise them with --lift-cf-to-scf");
   if (candidates.size() == 1)
     return candidates.front();
-  auto names = llvm::map_to_vector(all, [](func::FuncOp function) { return function.getName(); });
-  return emitError(module.getLoc()) << (name.empty() ? "choose a function with --entry" : "there is no function " + name.str())
-                                    << "; the file has " << (names.empty() ? "none" : llvm::join(names, ", "));
+  auto names = llvm::map_to_vector(
+      all, [](func::FuncOp function) { return function.getName(); });
+  return emitError(module.getLoc())
+         << (name.empty() ? "choose a function with --entry"
+                          : "there is no function " + name.str())
+         << "; the file has "
+         << (names.empty() ? "none" : llvm::join(names, ", "));
 }
 
 /// Makes a copy of `module` that holds just what its entry needs, inlined.
-static FailureOr<func::FuncOp> prepare(OwningOpRef<ModuleOp> &copy, ModuleOp module, const RunOptions &options, StringRef name) {
+static FailureOr<func::FuncOp> prepare(OwningOpRef<ModuleOp> &copy,
+                                       ModuleOp module,
+                                       const RunOptions &options,
+                                       StringRef name) {
   copy = module.clone();
   FailureOr<func::FuncOp> entry = findEntry(*copy, name);
   if (failed(entry))
@@ -57,7 +68,8 @@ static FailureOr<func::FuncOp> prepare(OwningOpRef<ModuleOp> &copy, ModuleOp mod
 namespace {
 class Runner {
 public:
-  Runner(const Chip &chip, const RunOptions &options, raw_ostream &os) : chip(chip), options(options), os(os) {}
+  Runner(const Chip &chip, const RunOptions &options, raw_ostream &os)
+      : chip(chip), options(options), os(os) {}
   LogicalResult run(ModuleOp module);
 
 private:
@@ -84,11 +96,13 @@ LogicalResult Runner::createArguments(SeededData &data) {
     return failure();
   size_t count = uses->size() - llvm::count(*uses, ArgumentUse::Output);
   if (options.inputs.size() > count)
-    return emitError(source.getLoc()) << "there are " << options.inputs.size() << " --input files, but @" << source.getName()
-                                      << " reads " << count << " arguments";
+    return emitError(source.getLoc())
+           << "there are " << options.inputs.size() << " --input files, but @"
+           << source.getName() << " reads " << count << " arguments";
   if (options.compare && reference.getNumArguments() != count)
-    return emitError(reference.getLoc()) << "the reference takes " << reference.getNumArguments() << " arguments, but @"
-                                         << source.getName() << " reads " << count;
+    return emitError(reference.getLoc())
+           << "the reference takes " << reference.getNumArguments()
+           << " arguments, but @" << source.getName() << " reads " << count;
   for (auto [argument, use] : llvm::zip_equal(source.getArguments(), *uses)) {
     std::optional<Array> &array = arguments.emplace_back();
     if (use == ArgumentUse::Output)
@@ -96,9 +110,17 @@ LogicalResult Runner::createArguments(SeededData &data) {
     size_t number = inputs.size();
     Value model = options.compare ? reference.getArgument(number) : argument;
     auto shaped = dyn_cast<ShapedType>(argument.getType());
-    if (model.getType() != (shaped && model != argument ? RankedTensorType::get(shaped.getShape(), shaped.getElementType()) : argument.getType()))
-      return emitError(model.getLoc()) << "the reference takes " << model.getType() << " where @" << source.getName() << " reads " << argument.getType();
-    llvm::Expected<Array> values = number < options.inputs.size() ? readNpy(options.inputs[number], argument.getType()) : data.generate(model);
+    if (model.getType() !=
+        (shaped && model != argument
+             ? RankedTensorType::get(shaped.getShape(), shaped.getElementType())
+             : argument.getType()))
+      return emitError(model.getLoc())
+             << "the reference takes " << model.getType() << " where @"
+             << source.getName() << " reads " << argument.getType();
+    llvm::Expected<Array> values =
+        number < options.inputs.size()
+            ? readNpy(options.inputs[number], argument.getType())
+            : data.generate(model);
     if (!values)
       return emitError(argument.getLoc(), llvm::toString(values.takeError()));
     inputs.push_back(array.emplace(std::move(*values)));
@@ -107,22 +129,27 @@ LogicalResult Runner::createArguments(SeededData &data) {
 }
 
 static std::string describe(const Array &array) {
-  return llvm::formatv("{0}", RankedTensorType::get(array.getShape(), array.getElementType()));
+  return llvm::formatv(
+      "{0}", RankedTensorType::get(array.getShape(), array.getElementType()));
 }
 
 LogicalResult Runner::writeOutputs() {
   if (options.outputs.size() > outputs.size())
-    return emitError(source.getLoc()) << "there are " << options.outputs.size() << " --output files, but @" << source.getName()
-                                      << " has " << outputs.size() << " outputs";
+    return emitError(source.getLoc())
+           << "there are " << options.outputs.size() << " --output files, but @"
+           << source.getName() << " has " << outputs.size() << " outputs";
   for (auto [path, array] : llvm::zip(options.outputs, outputs))
     if (llvm::Error error = writeNpy(path, array))
-      return emitError(source.getLoc(), "cannot write an output: " + llvm::toString(std::move(error)));
+      return emitError(source.getLoc(), "cannot write an output: " +
+                                            llvm::toString(std::move(error)));
   if (options.compare)
     return success();
   constexpr int64_t shown = 6;
   for (auto [number, array] : llvm::enumerate(outputs)) {
     os << "output " << number << ": " << describe(array) << " [";
-    llvm::interleaveComma(llvm::seq(std::min(shown, array.size())), os, [&](int64_t index) { os << llvm::format("%.6g", array.get(index)); });
+    llvm::interleaveComma(
+        llvm::seq(std::min(shown, array.size())), os,
+        [&](int64_t index) { os << llvm::format("%.6g", array.get(index)); });
     os << (array.size() > shown ? ", ...]\n" : "]\n");
   }
   return success();
@@ -131,28 +158,39 @@ LogicalResult Runner::writeOutputs() {
 Tolerance Runner::getTolerance(Type result) const {
   // hf32, and the scales of Fixpipe, have the mantissa of f16.
   Builder types(result.getContext());
-  Type narrowest = options.lowering.precision == Precision::BF16 ? types.getBF16Type() : Type();
+  Type narrowest = options.lowering.precision == Precision::BF16
+                       ? types.getBF16Type()
+                       : Type();
   loweredModule.get().walk([&](Operation *op) {
-    bool hasTenBits = op->hasAttr("hf32") || (isa<FixpipeOp>(op) && cast<FixpipeOp>(op).getScale());
-    if (!narrowest && (hasTenBits || options.lowering.precision == Precision::F16))
+    bool hasTenBits = op->hasAttr("hf32") ||
+                      (isa<FixpipeOp>(op) && cast<FixpipeOp>(op).getScale());
+    if (!narrowest &&
+        (hasTenBits || options.lowering.precision == Precision::F16))
       narrowest = types.getF16Type();
   });
-  return options.tolerance.value_or(Tolerance::get(reference, result, narrowest));
+  return options.tolerance.value_or(
+      Tolerance::get(reference, result, narrowest));
 }
 
 /// A blocked buffer as a plain tensor of `shape`, with its channels at `dim`.
-static std::optional<Array> unblock(const Array &blocked, ArrayRef<int64_t> shape, size_t dim) {
+static std::optional<Array> unblock(const Array &blocked,
+                                    ArrayRef<int64_t> shape, size_t dim) {
   ArrayRef<int64_t> sizes = blocked.getShape();
   Layout layout = dim == 1 ? Layout::NCHW : Layout::NHWC;
-  if (sizes.size() != 5 || ConvertLayoutOp::getBlockedShape(shape, layout, Layout::NC1HWC0, sizes[4]) != llvm::to_vector(sizes))
+  if (sizes.size() != 5 ||
+      ConvertLayoutOp::getBlockedShape(shape, layout, Layout::NC1HWC0,
+                                       sizes[4]) != llvm::to_vector(sizes))
     return std::nullopt;
-  Array plain = llvm::cantFail(Array::create(RankedTensorType::get(shape, blocked.getElementType())));
+  Array plain = llvm::cantFail(
+      Array::create(RankedTensorType::get(shape, blocked.getElementType())));
   SmallVector<int64_t> from = computeStrides(sizes), to = computeStrides(shape);
   for (int64_t index = 0; index < plain.size(); ++index) {
     SmallVector<int64_t> at = delinearize(index, to);
     int64_t channel = at[dim];
     at.erase(at.begin() + dim);
-    plain.set(index, blocked.get(linearize({at[0], channel / sizes[4], at[1], at[2], channel % sizes[4]}, from)));
+    plain.set(index, blocked.get(linearize({at[0], channel / sizes[4], at[1],
+                                            at[2], channel % sizes[4]},
+                                           from)));
   }
   return plain;
 }
@@ -164,35 +202,50 @@ void Runner::nameFirstDifference() {
     SmallVector<Array, 1> buffers;
   };
   llvm::MapVector<Value, Step> steps;
-  ExecutionOptions watching{.verify = false, .afterLaunch = [&](LaunchOp launch, ArrayRef<Array> buffers) {
-    Operation *origin = findOrigin(launch.getLoc());
-    if (launch->hasAttr(AscendDialect::kSetupAttr) || !origin || origin->getParentOp() != reference || origin->getNumResults() == 0)
-      return;
-    if (auto type = dyn_cast<RankedTensorType>(origin->getResult(0).getType()); type && type.hasStaticShape()) {
-      steps.erase(origin->getResult(0));
-      steps[origin->getResult(0)] = {launch, llvm::to_vector<1>(buffers)};
-    }
-  }};
+  ExecutionOptions watching{
+      .verify = false,
+      .afterLaunch = [&](LaunchOp launch, ArrayRef<Array> buffers) {
+        Operation *origin = findOrigin(launch.getLoc());
+        if (launch->hasAttr(AscendDialect::kSetupAttr) || !origin ||
+            origin->getParentOp() != reference || origin->getNumResults() == 0)
+          return;
+        if (auto type =
+                dyn_cast<RankedTensorType>(origin->getResult(0).getType());
+            type && type.hasStaticShape()) {
+          steps.erase(origin->getResult(0));
+          steps[origin->getResult(0)] = {launch, llvm::to_vector<1>(buffers)};
+        }
+      }};
   if (failed(execute(lowered, chip, arguments, watching)) || steps.empty())
     return;
   auto values = llvm::to_vector(steps.keys());
-  FailureOr<SmallVector<Array, 1>> expected = runReference(reference, inputs, values, llvm::map_to_vector(values, getShape));
+  FailureOr<SmallVector<Array, 1>> expected = runReference(
+      reference, inputs, values, llvm::map_to_vector(values, getShape));
   if (failed(expected))
     return;
   for (auto [entry, wanted] : llvm::zip_equal(steps, *expected)) {
     SmallVector<Array, 1> candidates;
     for (const Array &buffer : entry.second.buffers) {
       for (size_t dim : {1, 3})
-        if (std::optional<Array> plain = unblock(buffer, wanted.getShape(), dim))
+        if (std::optional<Array> plain =
+                unblock(buffer, wanted.getShape(), dim))
           candidates.push_back(std::move(*plain));
-      if (buffer.size() == wanted.size() && isa<FloatType>(buffer.getElementType()) == isa<FloatType>(wanted.getElementType()))
+      if (buffer.size() == wanted.size() &&
+          isa<FloatType>(buffer.getElementType()) ==
+              isa<FloatType>(wanted.getElementType()))
         candidates.push_back(buffer);
     }
     Tolerance tolerance = getTolerance(wanted.getElementType());
-    if (candidates.empty() || llvm::any_of(candidates, [&](const Array &actual) { return Difference::measure(actual, wanted, tolerance).passes(); }))
+    if (candidates.empty() ||
+        llvm::any_of(candidates, [&](const Array &actual) {
+          return Difference::measure(actual, wanted, tolerance).passes();
+        }))
       continue;
-    os << "the first kernel that differs is " << entry.second.launch.getName() << '\n';
-    emitError(entry.first.getLoc()) << entry.second.launch.getName() << ", which ends in this op, is the first kernel that differs";
+    os << "the first kernel that differs is " << entry.second.launch.getName()
+       << '\n';
+    emitError(entry.first.getLoc())
+        << entry.second.launch.getName()
+        << ", which ends in this op, is the first kernel that differs";
     return;
   }
 }
@@ -200,16 +253,25 @@ void Runner::nameFirstDifference() {
 LogicalResult Runner::compare() {
   ValueRange results = reference.front().getTerminator()->getOperands();
   if (results.size() != outputs.size())
-    return emitError(reference.getLoc()) << "the reference has " << results.size() << " results, but @" << source.getName() << " has "
-                                         << outputs.size() << " outputs";
+    return emitError(reference.getLoc())
+           << "the reference has " << results.size() << " results, but @"
+           << source.getName() << " has " << outputs.size() << " outputs";
   for (auto [result, array] : llvm::zip_equal(results, outputs)) {
     auto tensor = dyn_cast<TensorType>(result.getType());
-    if ((tensor ? tensor.hasRank() && failed(verifyCompatibleShape(tensor.getShape(), array.getShape())) : !array.getShape().empty()) ||
-        isa<FloatType>(getElementTypeOrSelf(result)) != isa<FloatType>(array.getElementType()))
-      return emitError(reference.getLoc()) << "the reference gives " << result.getType() << " where @" << source.getName() << " gives " << describe(array);
+    if ((tensor ? tensor.hasRank() && failed(verifyCompatibleShape(
+                                          tensor.getShape(), array.getShape()))
+                : !array.getShape().empty()) ||
+        isa<FloatType>(getElementTypeOrSelf(result)) !=
+            isa<FloatType>(array.getElementType()))
+      return emitError(reference.getLoc())
+             << "the reference gives " << result.getType() << " where @"
+             << source.getName() << " gives " << describe(array);
   }
   FailureOr<SmallVector<Array, 1>> expected =
-      runReference(reference, inputs, results, llvm::map_to_vector(outputs, [](const Array &array) { return array.getShape(); }));
+      runReference(reference, inputs, results,
+                   llvm::map_to_vector(outputs, [](const Array &array) {
+                     return array.getShape();
+                   }));
   if (failed(expected))
     return failure();
 
@@ -218,13 +280,20 @@ LogicalResult Runner::compare() {
     Tolerance tolerance = getTolerance(actual.getElementType());
     Difference difference = Difference::measure(actual, wanted, tolerance);
     os << "output " << number << ": " << describe(actual)
-       << llvm::format("  max abs error %.3g  max rel error %.3g  cosine %.6f  tolerance %.3g\n", difference.maxAbsolute,
-                       difference.maxRelative, difference.cosine, std::max(tolerance.absolute, tolerance.relative));
+       << llvm::format("  max abs error %.3g  max rel error %.3g  cosine %.6f  "
+                       "tolerance %.3g\n",
+                       difference.maxAbsolute, difference.maxRelative,
+                       difference.cosine,
+                       std::max(tolerance.absolute, tolerance.relative));
     if (difference.referenceNaNs)
-      os << "  the reference has " << difference.referenceNaNs << " NaNs, so it proves nothing; give other data with --input or --seed\n";
+      os << "  the reference has " << difference.referenceNaNs
+         << " NaNs, so it proves nothing; give other data with --input or "
+            "--seed\n";
     if (!difference.passes())
-      os << "  " << difference.mismatches << " of " << actual.size() << " elements differ; element " << difference.first
-         << llvm::format(" is %.9g, not %.9g\n", actual.get(difference.first), wanted.get(difference.first));
+      os << "  " << difference.mismatches << " of " << actual.size()
+         << " elements differ; element " << difference.first
+         << llvm::format(" is %.9g, not %.9g\n", actual.get(difference.first),
+                         wanted.get(difference.first));
     passes &= difference.passes();
   }
   if (!passes && reference == source)
@@ -234,7 +303,8 @@ LogicalResult Runner::compare() {
 }
 
 LogicalResult Runner::run(ModuleOp module) {
-  FailureOr<func::FuncOp> entry = prepare(sourceModule, module, options, options.entry);
+  FailureOr<func::FuncOp> entry =
+      prepare(sourceModule, module, options, options.entry);
   if (failed(entry))
     return failure();
   reference = source = *entry;
@@ -242,31 +312,51 @@ LogicalResult Runner::run(ModuleOp module) {
   if (failed(data.fillElidedWeights()))
     return failure();
   if (options.reference) {
-    entry = prepare(referenceModule, options.reference, options, SymbolTable::lookupSymbolIn(options.reference, source.getName()) ? source.getName() : "");
-    if (failed(entry) || failed(SeededData(*referenceModule, options.seed).fillElidedWeights()))
+    entry =
+        prepare(referenceModule, options.reference, options,
+                SymbolTable::lookupSymbolIn(options.reference, source.getName())
+                    ? source.getName()
+                    : "");
+    if (failed(entry) ||
+        failed(SeededData(*referenceModule, options.seed).fillElidedWeights()))
       return failure();
     reference = *entry;
   }
-  if (options.compare && (reference.walk([](Operation *op) {
-        return isa_and_nonnull<AscendDialect>(op->getDialect()) ? WalkResult::interrupt() : WalkResult::advance();
-      }).wasInterrupted() || llvm::any_of(reference.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>)))
-    return emitError(reference.getLoc(), "--compare needs the same function on tensors, in upstream's dialects; give it with --reference FILE");
+  if (options.compare &&
+      (reference
+           .walk([](Operation *op) {
+             return isa_and_nonnull<AscendDialect>(op->getDialect())
+                        ? WalkResult::interrupt()
+                        : WalkResult::advance();
+           })
+           .wasInterrupted() ||
+       llvm::any_of(reference.getArgumentTypes(),
+                    llvm::IsaPred<BaseMemRefType>)))
+    return emitError(reference.getLoc(),
+                     "--compare needs the same function on tensors, in "
+                     "upstream's dialects; give it with --reference FILE");
 
   loweredModule = sourceModule->clone();
   markOrigins(*sourceModule, *loweredModule);
-  if (failed(lowerModule(*loweredModule, chip, options.lowering)) || failed(verify(*loweredModule)))
+  if (failed(lowerModule(*loweredModule, chip, options.lowering)) ||
+      failed(verify(*loweredModule)))
     return failure();
-  loweredModule->walk([&](func::FuncOp function) { lowered = findOrigin(function.getLoc()) == source ? function : lowered; });
+  loweredModule->walk([&](func::FuncOp function) {
+    lowered = findOrigin(function.getLoc()) == source ? function : lowered;
+  });
   if (failed(createArguments(data)))
     return failure();
-  FailureOr<SmallVector<Array, 1>> results = execute(lowered, chip, arguments, {.verify = options.verify});
+  FailureOr<SmallVector<Array, 1>> results =
+      execute(lowered, chip, arguments, {.verify = options.verify});
   if (failed(results))
     return failure();
   outputs = std::move(*results);
-  return success(succeeded(writeOutputs()) && (!options.compare || succeeded(compare())));
+  return success(succeeded(writeOutputs()) &&
+                 (!options.compare || succeeded(compare())));
 }
 
-LogicalResult runModule(ModuleOp module, const Chip &chip, const RunOptions &options, raw_ostream &os) {
+LogicalResult runModule(ModuleOp module, const Chip &chip,
+                        const RunOptions &options, raw_ostream &os) {
   loadLoweringDialects(*module.getContext());
   return Runner(chip, options, os).run(module);
 }

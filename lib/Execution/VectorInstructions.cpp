@@ -15,9 +15,15 @@ using RealFunction = double (*)(double, double);
 using IntegerFunction = int64_t (*)(int64_t, int64_t);
 
 template <sim::Opcode Opcode>
-static int64_t compute(int64_t a, int64_t b) { return sim::evaluate(Opcode, a, b); }
-static double maximum(double a, double b) { return std::isnan(a) || a > b ? a : b; }
-static double minimum(double a, double b) { return std::isnan(a) || a < b ? a : b; }
+static int64_t compute(int64_t a, int64_t b) {
+  return sim::evaluate(Opcode, a, b);
+}
+static double maximum(double a, double b) {
+  return std::isnan(a) || a > b ? a : b;
+}
+static double minimum(double a, double b) {
+  return std::isnan(a) || a < b ? a : b;
+}
 
 static RealFunction getRealFunction(Operation *op) {
   return TypeSwitch<Operation *, RealFunction>(op)
@@ -27,11 +33,17 @@ static RealFunction getRealFunction(Operation *op) {
       .Case([](VDivOp) { return +[](double a, double b) { return a / b; }; })
       .Case([](VMaxOp) { return maximum; })
       .Case([](VMinOp) { return minimum; })
-      .Case([](VAbsOp) { return +[](double a, double) { return std::abs(a); }; })
-      .Case([](VExpOp) { return +[](double a, double) { return std::exp(a); }; })
+      .Case(
+          [](VAbsOp) { return +[](double a, double) { return std::abs(a); }; })
+      .Case(
+          [](VExpOp) { return +[](double a, double) { return std::exp(a); }; })
       .Case([](VLnOp) { return +[](double a, double) { return std::log(a); }; })
-      .Case([](VSqrtOp) { return +[](double a, double) { return std::sqrt(a); }; })
-      .Case([](VRsqrtOp) { return +[](double a, double) { return 1 / std::sqrt(a); }; })
+      .Case([](VSqrtOp) {
+        return +[](double a, double) { return std::sqrt(a); };
+      })
+      .Case([](VRsqrtOp) {
+        return +[](double a, double) { return 1 / std::sqrt(a); };
+      })
       .Case([](VRecOp) { return +[](double a, double) { return 1 / a; }; });
 }
 
@@ -46,17 +58,37 @@ static IntegerFunction getIntegerFunction(Operation *op) {
       .Case([](VAndOp) { return compute<And>; })
       .Case([](VOrOp) { return compute<Or>; })
       .Case([](VXorOp) { return compute<Xor>; })
-      .Case([](VDivOp) { return +[](int64_t a, int64_t b) { return b == 0 ? 0 : b == -1 ? compute<Sub>(0, a) : a / b; }; })
-      .Case([](VAbsOp) { return +[](int64_t a, int64_t) { return a < 0 ? compute<Sub>(0, a) : a; }; })
-      .Case([](VShlOp) { return +[](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) << (b & 63)); }; })
-      .Case([](VShrOp) { return +[](int64_t a, int64_t b) { return a >> (b & 63); }; })
-      .Case([](VShrUOp) { return +[](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) >> (b & 63)); }; });
+      .Case([](VDivOp) {
+        return +[](int64_t a, int64_t b) {
+          return b == 0 ? 0 : b == -1 ? compute<Sub>(0, a) : a / b;
+        };
+      })
+      .Case([](VAbsOp) {
+        return +[](int64_t a, int64_t) {
+          return a < 0 ? compute<Sub>(0, a) : a;
+        };
+      })
+      .Case([](VShlOp) {
+        return +[](int64_t a, int64_t b) {
+          return static_cast<int64_t>(static_cast<uint64_t>(a) << (b & 63));
+        };
+      })
+      .Case([](VShrOp) {
+        return +[](int64_t a, int64_t b) { return a >> (b & 63); };
+      })
+      .Case([](VShrUOp) {
+        return +[](int64_t a, int64_t b) {
+          return static_cast<int64_t>(static_cast<uint64_t>(a) >> (b & 63));
+        };
+      });
 }
 
-/// Calls `write(index, lhs, rhs)` for each element. A unary op gets its source twice.
+/// Calls `write(index, lhs, rhs)` for each element. A unary op gets its source
+/// twice.
 template <typename Write>
 static Tile mapPairs(Operation *op, const Operands &operands, Write write) {
-  Tile lhs = operands.get(0).broadcastTo(operands.shape), rhs = operands.get(op->getNumOperands() - 2).broadcastTo(operands.shape);
+  Tile lhs = operands.get(0).broadcastTo(operands.shape),
+       rhs = operands.get(op->getNumOperands() - 2).broadcastTo(operands.shape);
   Tile result(operands.shape, operands.element);
   for (int64_t index = 0; index < result.size(); ++index) {
     write(result.at(index), lhs.at(index), rhs.at(index));
@@ -68,40 +100,58 @@ static Tile mapPairs(Operation *op, const Operands &operands, Write write) {
 static Tile runArithmetic(Operation *op, const Operands &operands) {
   ElementKind kind = operands.element;
   if (isFloat(kind))
-    return mapPairs(op, operands, [kind, function = getRealFunction(op)](char *result, const char *a, const char *b) {
-      storeReal(kind, result, function(loadReal(kind, a), loadReal(kind, b)));
-    });
-  auto mask = static_cast<int64_t>(llvm::maskTrailingOnes<uint64_t>(isa<VShrUOp>(op) ? 8 * getByteSize(kind) : 64));
-  return mapPairs(op, operands, [=, function = getIntegerFunction(op)](char *result, const char *a, const char *b) {
-    storeInteger(kind, result, function(loadInteger(kind, a) & mask, loadInteger(kind, b)));
-  });
+    return mapPairs(op, operands,
+                    [kind, function = getRealFunction(op)](
+                        char *result, const char *a, const char *b) {
+                      storeReal(kind, result,
+                                function(loadReal(kind, a), loadReal(kind, b)));
+                    });
+  auto mask = static_cast<int64_t>(llvm::maskTrailingOnes<uint64_t>(
+      isa<VShrUOp>(op) ? 8 * getByteSize(kind) : 64));
+  return mapPairs(op, operands,
+                  [=, function = getIntegerFunction(op)](
+                      char *result, const char *a, const char *b) {
+                    storeInteger(kind, result,
+                                 function(loadInteger(kind, a) & mask,
+                                          loadInteger(kind, b)));
+                  });
 }
 
 static Tile runCompare(VCmpOp op, const Operands &operands) {
   ElementKind kind = operands.get(0).element;
-  auto holds = [predicate = static_cast<unsigned>(op.getPredicate())](auto a, auto b) {
+  auto holds = [predicate = static_cast<unsigned>(op.getPredicate())](auto a,
+                                                                      auto b) {
     return std::array{a == b, a != b, a<b, a <= b, a> b, a >= b}[predicate];
   };
-  return mapPairs(op, operands, [&](char *result, const char *a, const char *b) {
-    *result = static_cast<char>(isFloat(kind) ? holds(loadReal(kind, a), loadReal(kind, b)) : holds(loadInteger(kind, a), loadInteger(kind, b)));
-  });
+  return mapPairs(
+      op, operands, [&](char *result, const char *a, const char *b) {
+        *result = static_cast<char>(
+            isFloat(kind) ? holds(loadReal(kind, a), loadReal(kind, b))
+                          : holds(loadInteger(kind, a), loadInteger(kind, b)));
+      });
 }
 
 static Tile runCast(VCastOp op, const Operands &operands) {
   ElementKind from = operands.get(0).element, to = operands.element;
-  std::optional<Rounding> rounding = op.getRounding() || isFloat(to) ? op.getRounding() : Rounding::Trunc;
-  return mapPairs(op, operands, [&](char *result, const char *source, const char *) {
-    if (!isFloat(from) && !isFloat(to))
-      return storeInteger(to, result, loadInteger(from, source));
-    double value = loadReal(from, source);
-    if (rounding)
-      value = std::array{std::nearbyint(value), std::round(value), std::floor(value), std::ceil(value), std::trunc(value)}[static_cast<unsigned>(*rounding)];
-    storeReal(to, result, value);
-  });
+  std::optional<Rounding> rounding =
+      op.getRounding() || isFloat(to) ? op.getRounding() : Rounding::Trunc;
+  return mapPairs(
+      op, operands, [&](char *result, const char *source, const char *) {
+        if (!isFloat(from) && !isFloat(to))
+          return storeInteger(to, result, loadInteger(from, source));
+        double value = loadReal(from, source);
+        if (rounding)
+          value =
+              std::array{std::nearbyint(value), std::round(value),
+                         std::floor(value), std::ceil(value),
+                         std::trunc(value)}[static_cast<unsigned>(*rounding)];
+        storeReal(to, result, value);
+      });
 }
 
 static Tile runSelect(const Operands &operands) {
-  Tile mask = operands.get(0).broadcastTo(operands.shape), onTrue = operands.get(1).broadcastTo(operands.shape);
+  Tile mask = operands.get(0).broadcastTo(operands.shape),
+       onTrue = operands.get(1).broadcastTo(operands.shape);
   Tile result = operands.get(2).broadcastTo(operands.shape);
   for (int64_t index = 0; index < result.size(); ++index) {
     if (loadInteger(mask.element, mask.at(index)))
@@ -116,12 +166,15 @@ static Tile runIota(VIotaOp op, const Operands &operands) {
   SmallVector<int64_t> steps(operands.shape.size());
   steps[op.getDimension()] = 1;
   int64_t start = operands.getInteger(op.getStartMutable());
-  for (auto [index, count] : llvm::enumerate(getPositions(operands.shape, steps)))
-    storeInteger(result.element, result.at(static_cast<int64_t>(index)), compute<sim::Opcode::Add>(start, count));
+  for (auto [index, count] :
+       llvm::enumerate(getPositions(operands.shape, steps)))
+    storeInteger(result.element, result.at(static_cast<int64_t>(index)),
+                 compute<sim::Opcode::Add>(start, count));
   return result;
 }
 
-/// The unit sums as a tree, whose error is far nearer to none than to a running sum's.
+/// The unit sums as a tree, whose error is far nearer to none than to a running
+/// sum's.
 static Tile runReduce(VReduceOp op, const Operands &operands) {
   const Tile &source = operands.get(0);
   Tile result(operands.shape, operands.element);
@@ -129,31 +182,41 @@ static Tile runReduce(VReduceOp op, const Operands &operands) {
   for (auto [stride, size] : llvm::zip_equal(strides, operands.shape))
     stride = size == 1 ? 0 : stride;
   auto reduce = [&](auto load, auto store, auto combine) {
-    std::vector<std::optional<decltype(load(result.element, nullptr))>> totals(result.size());
-    for (auto [index, target] : llvm::enumerate(getPositions(source.shape, strides))) {
+    std::vector<std::optional<decltype(load(result.element, nullptr))>> totals(
+        result.size());
+    for (auto [index, target] :
+         llvm::enumerate(getPositions(source.shape, strides))) {
       auto term = load(source.element, source.at(static_cast<int64_t>(index)));
       auto &total = totals[target];
       total = total ? combine(*total, term) : term;
-      result.poison[target] = std::max(result.poison[target], source.poison[index]);
+      result.poison[target] =
+          std::max(result.poison[target], source.poison[index]);
     }
     for (auto [index, total] : llvm::enumerate(totals))
-      store(result.element, result.at(static_cast<int64_t>(index)), total.value_or(0));
+      store(result.element, result.at(static_cast<int64_t>(index)),
+            total.value_or(0));
   };
   using enum sim::Opcode;
   auto kind = static_cast<unsigned>(op.getKind());
   if (isFloat(result.element))
-    reduce(loadReal, storeReal, std::array<RealFunction, 3>{[](double a, double b) { return a + b; }, maximum, minimum}[kind]);
+    reduce(loadReal, storeReal,
+           std::array<RealFunction, 3>{[](double a, double b) { return a + b; },
+                                       maximum, minimum}[kind]);
   else
-    reduce(loadInteger, storeInteger, std::array{compute<Add>, compute<Max>, compute<Min>}[kind]);
+    reduce(loadInteger, storeInteger,
+           std::array{compute<Add>, compute<Max>, compute<Min>}[kind]);
   return result;
 }
 
 Tile runVectorOp(Operation *op, const Operands &operands) {
   return TypeSwitch<Operation *, Tile>(op)
-      .Case<VCopyOp, VDupOp>([&](auto) { return operands.get(0).broadcastTo(operands.shape); })
+      .Case<VCopyOp, VDupOp>(
+          [&](auto) { return operands.get(0).broadcastTo(operands.shape); })
       .Case([&](VTransposeOp transpose) {
         const Tile &source = operands.get(0);
-        return source.rearrange(operands.shape, applyPermutation(computeStrides(source.shape), transpose.getPermutation()));
+        return source.rearrange(operands.shape,
+                                applyPermutation(computeStrides(source.shape),
+                                                 transpose.getPermutation()));
       })
       .Case([&](VCmpOp compare) { return runCompare(compare, operands); })
       .Case([&](VCastOp cast) { return runCast(cast, operands); })

@@ -1,4 +1,7 @@
 add_ascend_library(AscendKernels
+  AttentionEmitter.cpp
+  AttentionKernel.cpp
+  ConvKernel.cpp
   CubeKernel.cpp
   CubeTiling.cpp
   Epilogue.cpp

@@ -12,9 +12,7 @@ void CubeKernel::forEachTile(
     function_ref<void(const Tile &, Index, Index)> body) const {
   int64_t count = countTiles(tiles), down = ceilDiv(problem.m, tiles.tm),
           across = ceilDiv(problem.n, tiles.tn);
-  Index rounds = count % tiles.cores
-                     ? (Index(count + tiles.cores - 1) - core) / tiles.cores
-                     : count / tiles.cores;
+  Index rounds = TileBuilder::countRounds(core, tiles.cores, count);
   builder.forRange(0, rounds, 1, [&](Index round) {
     SmallVector<Index> place = TileBuilder::delinearize(
         round * tiles.cores + core,
@@ -181,8 +179,7 @@ void CubeKernel::Handoff::send(const Tile &tile, Index core, Index round,
     CrossCoreWaitOp::create(builder, SyncScope::Group, builder.get(kFreedFlag));
   });
   if (isInUB) {
-    Value slot = SlotOp::create(builder, getSlotType(slots.getType()), slots,
-                                builder.get(round));
+    Value slot = builder.getSlot(slots, round);
     for (int64_t side = 0; side < kVectorsPerGroup && side * half < tiles.tm;
          ++side) {
       Index rows = getRows(tile, side);
@@ -237,31 +234,29 @@ void CubeKernel::Handoff::emitVectorPart() {
         Index core = tiles.cores == 1 ? 0 : vector / kVectorsPerGroup,
               side = vector % kVectorsPerGroup;
         NestEmitter emitter(builder, schedule);
-        kernel.forEachTile(
-            builder, tiles, core,
-            [&](const Tile &tile, Index round, Index rounds) {
-              Tile part = tile;
-              part.row = tile.row + side * half;
-              part.rows = getRows(tile, side);
-              CrossCoreWaitOp::create(builder, SyncScope::Group,
-                                      builder.get(kFilledFlag));
-              builder.ifLess(0, part.rows, [&] {
-                if (isInUB)
-                  receive(emitter, schedule.tiles, part,
-                          SlotOp::create(builder, getSlotType(slots.getType()),
-                                         slots, builder.get(round)),
-                          0);
-                else
-                  receive(emitter, schedule.tiles, part, slots,
-                          getWorkspaceOffset(core, round) +
-                              side * (half * pitch));
-              });
-              builder.ifLess(round + kSlots, rounds, [&] {
-                CrossCoreSetOp::create(builder, SyncScope::Group,
-                                       builder.get(kFreedFlag),
-                                       isInUB ? Pipe::Vec : Pipe::MTE2);
-              });
-            });
+        kernel.forEachTile(builder, tiles, core,
+                           [&](const Tile &tile, Index round, Index rounds) {
+                             Tile part = tile;
+                             part.row = tile.row + side * half;
+                             part.rows = getRows(tile, side);
+                             CrossCoreWaitOp::create(builder, SyncScope::Group,
+                                                     builder.get(kFilledFlag));
+                             builder.ifLess(0, part.rows, [&] {
+                               if (isInUB)
+                                 receive(emitter, schedule.tiles, part,
+                                         builder.getSlot(slots, round), 0);
+                               else
+                                 receive(emitter, schedule.tiles, part, slots,
+                                         getWorkspaceOffset(core, round) +
+                                             side * (half * pitch));
+                             });
+                             builder.ifLess(round + kSlots, rounds, [&] {
+                               CrossCoreSetOp::create(builder, SyncScope::Group,
+                                                      builder.get(kFreedFlag),
+                                                      isInUB ? Pipe::Vec
+                                                             : Pipe::MTE2);
+                             });
+                           });
       });
 }
 

@@ -86,15 +86,18 @@ PlanOrError KernelPlan::create(OpGroup group, const Chip &chip) {
                      chip.name, getName(input), Chip::describeThose(hasMode));
   if (auto matmul = dyn_cast<MatmulOp>(op))
     return planMatmulKernel(std::move(group), matmul, chip);
-  return makeError("there is no lowering for this op");
+  if (auto conv = dyn_cast<Conv2DOp>(op))
+    return planConvKernel(std::move(group), conv, chip);
+  return planAttentionKernel(std::move(group), cast<AttentionOp>(op), chip);
 }
 
 LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
                                   StringRef name, const Tiling &tiling,
                                   KernelBuffers &buffers) const {
-  auto launch =
-      LaunchOp::create(builder, loc, name,
-                       toAttribute(tiling, loc.getContext()), nullptr, nullptr);
+  auto launch = LaunchOp::create(builder, loc, name,
+                                 toAttribute(tiling, loc.getContext()), nullptr,
+                                 nullptr, nullptr);
+  launch.setUsefulMacs(getUsefulMacs());
   launch.getBodyRegion().emplaceBlock();
   TileBuilder tileBuilder(launch, buffers, chip);
   emit(tileBuilder, tiling);

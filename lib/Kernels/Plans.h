@@ -14,6 +14,10 @@ using PlanOrError = llvm::Expected<std::unique_ptr<KernelPlan>>;
 PlanOrError planVectorKernel(OpGroup group, const Chip &chip);
 PlanOrError planMatmulKernel(OpGroup group, MatmulOp matmul, const Chip &chip);
 
+PlanOrError planConvKernel(OpGroup group, Conv2DOp conv, const Chip &chip);
+PlanOrError planAttentionKernel(OpGroup group, AttentionOp attention,
+                                const Chip &chip);
+
 /// The pinned value of `key`, or else `fallback`.
 inline int64_t getPin(const Tiling &pins, const std::string &key,
                       int64_t fallback) {

@@ -61,6 +61,11 @@ public:
   void ifLess(Index a, Index b, function_ref<void()> body);
   /// The size of the tile at `start`.
   static Index clip(Index start, int64_t tile, int64_t extent);
+  /// How many of `count` tiles go to `core`, when they are dealt out in turn.
+  static Index countRounds(Index core, int64_t cores, int64_t count) {
+    return count % cores ? (Index(count + cores - 1) - core) / cores
+                         : count / cores;
+  }
   /// Splits a row-major position into one index for each of `sizes`.
   static SmallVector<Index> delinearize(Index position,
                                         ArrayRef<int64_t> sizes);
@@ -75,10 +80,9 @@ public:
   /// The constant and run-time parts of `form`, without the loops'.
   Index getOffset(const Form &form);
 
-  /// Creates an op from its operands alone.
-  template <typename Op>
-  Op emit(ValueRange operands, ArrayRef<NamedAttribute> attributes = {}) {
-    return Op::create(*this, TypeRange(), operands, attributes);
+  Value getSlot(Value buffers, Index index) {
+    return SlotOp::create(*this, getSlotType(buffers.getType()), buffers,
+                          get(index));
   }
   CopyOp copy(Value source, Value target) {
     return CopyOp::create(*this, source, target);

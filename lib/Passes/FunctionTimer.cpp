@@ -160,7 +160,7 @@ void FunctionTimer::charge(LaunchOp launch, const KernelProgram &kernel,
   bool isGenerated = !isa_and_nonnull<LaunchOp>(
       findOrigin(launch.getLoc(), /*outermost=*/false));
   if (calls.empty() && isGenerated) {
-    for (auto [loc, share] : getShares(launch))
+    for (auto [loc, share] : getShares(launch.getLoc()))
       if (Operation *origin = findOrigin(loc); origin && share > 0)
         shares[origin] += share;
   } else {
@@ -179,7 +179,7 @@ void FunctionTimer::charge(LaunchOp launch, const KernelProgram &kernel,
 
 static std::vector<std::string> getOpNames(LaunchOp launch) {
   SetVector<Operation *> origins;
-  for (auto [loc, share] : getShares(launch))
+  for (auto [loc, share] : getShares(launch.getLoc()))
     if (Operation *origin = findOrigin(loc, /*outermost=*/false);
         origin && (share > 0 || !isReshape(origin)))
       origins.insert(origin);
@@ -205,10 +205,12 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
       sim::simulate(program, chip, state.l2, exact);
   if (!timing)
     return handleFault(kernel, timing.takeError());
-  // Padding is work that a better kernel need not do.
+  // Padding, and what a mask hides, is work that a better kernel need not do.
   if (std::optional<uint64_t> macs = launch.getMacs()) {
-    timing->demand.cubeCycles *=
-        timing->macs > *macs ? *macs / timing->macs : 1;
+    double useful = launch.getUsefulMacs().value_or(*macs),
+           share = timing->macs > useful ? useful / timing->macs : 1;
+    timing->demand.cubeCycles *= share;
+    timing->demand.vectorCycles *= launch.getUsefulMacs() ? share : 1;
     timing->macs = *macs;
   }
 
@@ -227,7 +229,7 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
       program.vector.cores,
       sim::getRooflineUs(chip, timing->demand),
       std::move(*timing)};
-  if (getShares(launch).empty())
+  if (getShares(launch.getLoc()).empty())
     timed.location = describeLocation(launch.getLoc());
   charge(launch, kernel, timed, addKernel(launch, timed));
   return success();

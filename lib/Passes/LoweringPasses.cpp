@@ -42,7 +42,9 @@ struct WithLoweringOptions : Base {
     ModuleOp module = this->getOperation();
     LoweringOptions options;
     options.fuse = this->fuse;
-    if (llvm::Error error = options.parse({this->shapes, this->weights, this->precision, this->tiling, this->l2})) {
+    if (llvm::Error error =
+            options.parse({this->shapes, this->weights, this->precision,
+                           this->tiling, this->l2})) {
       emitError(module.getLoc(), llvm::toString(std::move(error)));
       return this->signalPassFailure();
     }

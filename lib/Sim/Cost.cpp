@@ -104,22 +104,26 @@ static Cost getGatherCost(const Chip &chip, const Issued &issued) {
   return withOverhead(cost, path);
 }
 
+double getImg2colSlowdown(int64_t stride, int64_t outputWidth) {
+  // The vendor's table in cycles a fractal: two for each step of the stride and
+  // one for each image row that the fractal spans, 16 at worst.
+  constexpr double plainCycles = 2, worstCycles = 16;
+  int64_t imageRows = ceilDiv(kFractalRows, outputWidth);
+  double cycles = plainCycles * stride + (imageRows > 1 ? imageRows : 0);
+  return (llvm::isPowerOf2_64(stride) ? std::min(cycles, worstCycles)
+                                      : worstCycles) /
+         plainCycles;
+}
+
 static Cost getImg2colCost(const Chip &chip, const Issued &issued) {
   const Work &work = issued.getWork();
   const Window &target = issued.windows.back();
   const Path &path = chip.getPath(MemorySpace::L1, target.buffer->space);
-  // The vendor's table in cycles a fractal: two for each step of the stride and
-  // one for each image row that the fractal spans, 16 at worst.
-  constexpr double plainCycles = 2, worstCycles = 16;
-  int64_t imageRows = ceilDiv(kFractalRows, work.outputWidth);
-  double cycles = plainCycles * work.strideW + (imageRows > 1 ? imageRows : 0);
-  if (!llvm::isPowerOf2_64(work.strideW) || cycles > worstCycles)
-    cycles = worstCycles;
   Cost cost;
   cost.bytes = target.getNumElements() * getElementBytes(target);
   cost.peakCycles = cost.bytes / path.bytesPerCycle;
-  cost.workCycles =
-      getFractalBytes(target) / path.bytesPerCycle * cycles / plainCycles;
+  cost.workCycles = getFractalBytes(target) / path.bytesPerCycle *
+                    getImg2colSlowdown(work.strideW, work.outputWidth);
   return withOverhead(cost, path);
 }
 

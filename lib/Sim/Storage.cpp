@@ -92,7 +92,9 @@ static FractalLayout getFractalLayout(const Chip &chip, const Window &window) {
           {column, width, down * fractal, element}};
 }
 
-std::vector<int64_t> getStridedOffsets(int64_t start, llvm::ArrayRef<int64_t> sizes, llvm::ArrayRef<int64_t> strides) {
+std::vector<int64_t> getStridedOffsets(int64_t start,
+                                       llvm::ArrayRef<int64_t> sizes,
+                                       llvm::ArrayRef<int64_t> strides) {
   std::vector<int64_t> offsets = {start};
   for (auto [size, stride] : llvm::zip_equal(sizes, strides)) {
     std::vector<int64_t> expanded;
@@ -107,10 +109,12 @@ std::vector<int64_t> getStridedOffsets(int64_t start, llvm::ArrayRef<int64_t> si
 
 /// The addresses of all positions in the first `dims` dimensions.
 static std::vector<int64_t> getAddresses(const Window &window, size_t dims) {
-  std::vector<int64_t> addresses = getStridedOffsets(window.offset, llvm::ArrayRef(window.sizes).take_front(dims),
-                                                     llvm::ArrayRef(window.strides).take_front(dims));
+  std::vector<int64_t> addresses = getStridedOffsets(
+      window.offset, llvm::ArrayRef(window.sizes).take_front(dims),
+      llvm::ArrayRef(window.strides).take_front(dims));
   for (int64_t &address : addresses)
-    address = window.buffer->address + address * getByteSize(window.buffer->element);
+    address =
+        window.buffer->address + address * getByteSize(window.buffer->element);
   return addresses;
 }
 

@@ -25,6 +25,27 @@ inline bool isCubeOp(Operation *op) {
 /// Whether each result of `map` is a loop of its own, or the constant 0.
 bool isUnitProjection(AffineMap map);
 
+/// If `op` is a transpose, the dimension of its source that each of its
+/// result's is.
+std::optional<SmallVector<int64_t>> getPermutation(Operation *op);
+
+/// A tensor, and the loops of an op that index each of its dimensions.
+struct IndexedTensor {
+  Value tensor;
+  AffineMap map;
+
+  static IndexedTensor get(linalg::LinalgOp op, OpOperand *operand) {
+    return {operand->get(), op.getMatchingIndexingMap(operand)};
+  }
+  /// The same elements, read from before any broadcasts that made the tensor.
+  IndexedTensor skipBroadcasts() const;
+  /// The loops that it depends on, in memory order.
+  SmallVector<unsigned> getLoops() const;
+  /// Whether each element is reached, by loops that each run along one
+  /// dimension.
+  bool isWhole() const;
+};
+
 /// Where a slice starts in its source, if its elements are contiguous there.
 std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice);
 

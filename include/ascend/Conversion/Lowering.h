@@ -57,7 +57,7 @@ Operation *findOrigin(Location loc, bool outermost = true);
 
 /// The ops that a generated launch was made from, each with its share of the
 /// time.
-SmallVector<std::pair<Location, double>> getShares(LaunchOp launch);
+SmallVector<std::pair<Location, double>> getShares(Location launch);
 
 } // namespace mlir::ascend
 

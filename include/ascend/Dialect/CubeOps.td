@@ -95,6 +95,11 @@ def Ascend_Img2colOp : Ascend_InstructionOp<"img2col"> {
     $source `[` $row `,` $column `]` `to` $target `pad_top` `(` $pad_top `)`
     attr-dict `:` type($source) `to` type($target)
   }];
+  let extraClassDeclaration = [{
+    /// Says which value, if any, is more than the instruction's fields hold.
+    static std::optional<std::string> findExcess(int64_t width, int64_t padLeft,
+        ArrayRef<int64_t> window, ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations);
+  }];
 }
 
 def Ascend_MmadOp : Ascend_InstructionOp<"mmad"> {

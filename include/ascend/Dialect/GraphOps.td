@@ -85,7 +85,7 @@ def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]> {
     `[G, C1 / G * KH * KW, F1, 16, C0]`: one FRACTAL_Z matrix for each of `G`
     groups. The result is NC1HWC0 too. `pads` are top, bottom, left and right,
     and are zeros. `channels` gives the input and output channels of one group
-    before padding; padded channels must hold zeros, and do so in the result.
+    before padding; the filter is zero there, and the input must be finite.
 
     ```mlir
     %y = ascend.conv2d %x, %w {window = array<i64: 3, 3>, strides = array<i64: 1, 1>,
@@ -150,7 +150,7 @@ def Ascend_ConvertLayoutOp : Ascend_Op<"convert_layout", [Pure, SameOperandsAndR
   }];
   let arguments = (ins AnyStaticShapeTensor:$source, Ascend_LayoutAttr:$from, Ascend_LayoutAttr:$to);
   let results = (outs AnyStaticShapeTensor:$result);
-  let assemblyFormat = "$source $from `to` $to attr-dict `:` type($source) `->` type($result)";
+  let assemblyFormat = "$source custom<Word>($from) `to` custom<Word>($to) attr-dict `:` type($source) `->` type($result)";
   let hasVerifier = 1;
   let hasFolder = 1;
   let extraClassDeclaration = [{

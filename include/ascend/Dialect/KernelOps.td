@@ -28,7 +28,8 @@ def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]> {
     both parts use is allocated here, before them.
 
     The lowering records where a launch came from, for reports: `tiling`, the
-    source's `ops`, its `macs` without padding, and `is_layout`.
+    source's `ops`, its `macs` without padding, the `useful_macs` among them that
+    no mask hides, and `is_layout`.
 
     ```mlir
     ascend.launch "add" {
@@ -40,7 +41,8 @@ def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]> {
   }];
   let arguments = (ins StrAttr:$name, OptionalAttr<DictionaryAttr>:$tiling,
                        OptionalAttr<StrArrayAttr>:$ops,
-                       OptionalAttr<Ascend_NonNegativeAttr>:$macs, UnitAttr:$is_layout);
+                       OptionalAttr<Ascend_NonNegativeAttr>:$macs,
+                       OptionalAttr<Ascend_NonNegativeAttr>:$useful_macs, UnitAttr:$is_layout);
   let assemblyFormat = "$name (`tiling` $tiling^)? attr-dict-with-keyword $bodyRegion";
   let hasRegionVerifier = 1;
 }
@@ -147,7 +149,7 @@ def Ascend_ViewOp : Ascend_Op<"view", [Pure, ViewLikeOpInterface, SameOperandsAn
 
 class Ascend_FlagOp<string mnemonic> : Ascend_InstructionOp<mnemonic> {
   let arguments = (ins Ascend_PipeAttr:$from, Ascend_PipeAttr:$to, Index:$id);
-  let assemblyFormat = "$from `->` $to ` ` `[` $id `]` attr-dict";
+  let assemblyFormat = "custom<Word>($from) `->` custom<Word>($to) ` ` `[` $id `]` attr-dict";
 }
 
 def Ascend_SetFlagOp : Ascend_FlagOp<"set_flag"> {
@@ -207,7 +209,7 @@ def Ascend_CrossCoreSetOp : Ascend_InstructionOp<"cross_core_set"> {
     ```
   }];
   let arguments = (ins Ascend_SyncScopeAttr:$scope, Index:$id, Ascend_PipeAttr:$pipe);
-  let assemblyFormat = "$scope ` ` `[` $id `]` `after` $pipe attr-dict";
+  let assemblyFormat = "custom<Word>($scope) ` ` `[` $id `]` `after` custom<Word>($pipe) attr-dict";
 }
 
 def Ascend_CrossCoreWaitOp : Ascend_InstructionOp<"cross_core_wait"> {
@@ -220,7 +222,7 @@ def Ascend_CrossCoreWaitOp : Ascend_InstructionOp<"cross_core_wait"> {
     ```
   }];
   let arguments = (ins Ascend_SyncScopeAttr:$scope, Index:$id);
-  let assemblyFormat = "$scope ` ` `[` $id `]` attr-dict";
+  let assemblyFormat = "custom<Word>($scope) ` ` `[` $id `]` attr-dict";
 }
 
 #endif // ASCEND_DIALECT_KERNELOPS_TD

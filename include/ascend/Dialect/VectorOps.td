@@ -110,7 +110,7 @@ def Ascend_VCastOp : Ascend_VectorInstructionOp<"vcast", "Cast"> {
   let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target,
                        OptionalAttr<Ascend_RoundingAttr>:$rounding);
   let assemblyFormat = [{
-    $source `into` $target (`round` $rounding^)? attr-dict
+    $source `into` $target (`round` custom<Word>($rounding)^)? attr-dict
     `:` custom<OperandTypes>(type($source), type($target))
   }];
 }
@@ -128,7 +128,7 @@ def Ascend_VCmpOp : Ascend_VectorInstructionOp<"vcmp", "Simple"> {
   let arguments = (ins Ascend_ComparisonAttr:$predicate, Ascend_Source:$lhs, Ascend_SourceOrScalar:$rhs,
                        Arg<MemRefOf<[I1]>, "the mask", [MemWrite]>:$target);
   let assemblyFormat = [{
-    $predicate $lhs `,` $rhs `into` $target attr-dict `:` type($lhs) `,` type($rhs) `,` type($target)
+    custom<Word>($predicate) $lhs `,` $rhs `into` $target attr-dict `:` type($lhs) `,` type($rhs) `,` type($target)
   }];
 }
 
@@ -158,7 +158,7 @@ def Ascend_VReduceOp : Ascend_VectorInstructionOp<"vreduce", "Reduce"> {
     ```
   }];
   let arguments = (ins Ascend_ReductionAttr:$kind, Ascend_Source:$source, Ascend_Destination:$target);
-  let assemblyFormat = "$kind $source `into` $target attr-dict `:` type($source) `,` type($target)";
+  let assemblyFormat = "custom<Word>($kind) $source `into` $target attr-dict `:` type($source) `,` type($target)";
 }
 
 def Ascend_VTransposeOp : Ascend_InstructionOp<"vtranspose"> {

@@ -17,7 +17,8 @@ struct Tolerance {
 
   /// For a `result` of `function`: by the narrowest float that it computes in.
   /// An integer is exact, or within one step if it was rounded to.
-  static Tolerance get(Operation *function, Type result, Type narrowest = nullptr);
+  static Tolerance get(Operation *function, Type result,
+                       Type narrowest = nullptr);
 };
 
 struct Difference {
@@ -29,7 +30,8 @@ struct Difference {
   /// The first element that does not pass.
   int64_t first = -1;
 
-  static Difference measure(const Array &actual, const Array &expected, Tolerance tolerance);
+  static Difference measure(const Array &actual, const Array &expected,
+                            Tolerance tolerance);
   bool passes() const { return mismatches == 0; }
 };
 

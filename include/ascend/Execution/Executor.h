@@ -21,13 +21,16 @@ enum class ArgumentUse : uint8_t { Input, Output, Both };
 
 /// How the launches of `function` use each argument. One that they neither read
 /// nor write counts as an input.
-FailureOr<SmallVector<ArgumentUse>> getArgumentUses(func::FuncOp function, const Chip &chip);
+FailureOr<SmallVector<ArgumentUse>> getArgumentUses(func::FuncOp function,
+                                                    const Chip &chip);
 
 /// `arguments` has an entry for each; an empty one starts unwritten. Gives the
 /// function's results, and then the arguments that it wrote. It is an error if
 /// any of them comes from unwritten memory.
-FailureOr<SmallVector<Array, 1>> execute(func::FuncOp function, const Chip &chip, ArrayRef<std::optional<Array>> arguments,
-                                         const ExecutionOptions &options = {});
+FailureOr<SmallVector<Array, 1>>
+execute(func::FuncOp function, const Chip &chip,
+        ArrayRef<std::optional<Array>> arguments,
+        const ExecutionOptions &options = {});
 
 } // namespace mlir::ascend
 

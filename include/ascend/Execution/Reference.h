@@ -13,8 +13,9 @@ namespace mlir::ascend {
 /// Runs `function`, which is on tensors and has no calls, and gives `wanted`:
 /// values of its body, which must have the sizes of `shapes`. Reductions in a
 /// narrow float are widened to f32 first, as the Cube unit sums them.
-FailureOr<SmallVector<Array, 1>> runReference(func::FuncOp function, ArrayRef<Array> arguments, ValueRange wanted,
-                                              ArrayRef<ArrayRef<int64_t>> shapes);
+FailureOr<SmallVector<Array, 1>>
+runReference(func::FuncOp function, ArrayRef<Array> arguments,
+             ValueRange wanted, ArrayRef<ArrayRef<int64_t>> shapes);
 
 } // namespace mlir::ascend
 

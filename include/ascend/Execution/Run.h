@@ -15,7 +15,8 @@ struct RunOptions {
   /// The function to run; by default the only one that is not a test driver.
   std::string entry;
   uint64_t seed = 0;
-  /// `.npy` files for the arguments that are read, and for the outputs, in order.
+  /// `.npy` files for the arguments that are read, and for the outputs, in
+  /// order.
   std::vector<std::string> inputs, outputs;
   bool compare = false;
   /// Compare with this module's function instead of the source's own.
@@ -27,7 +28,8 @@ struct RunOptions {
 
 /// Lowers `module` where it is above tile level, runs it, and writes what came
 /// of it to `os`. Fails on an error, and on a mismatch.
-LogicalResult runModule(ModuleOp module, const Chip &chip, const RunOptions &options, raw_ostream &os);
+LogicalResult runModule(ModuleOp module, const Chip &chip,
+                        const RunOptions &options, raw_ostream &os);
 
 } // namespace mlir::ascend
 

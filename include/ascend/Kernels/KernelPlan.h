@@ -66,6 +66,8 @@ public:
   getFinalists(const TilingRequest &request) const = 0;
   /// Writes text that is equal for kernels that take the same time.
   virtual void printSignature(raw_ostream &os) const = 0;
+  /// The multiply-adds that no mask hides, if one hides some.
+  virtual std::optional<int64_t> getUsefulMacs() const { return std::nullopt; }
   /// Why the kernel is a slow one, if it is.
   virtual StringRef getSlowness() const { return ""; }
 

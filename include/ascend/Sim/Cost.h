@@ -39,6 +39,9 @@ Rows getRows(const Window &window);
 /// Bytes that a GM transfer of `rows` requests.
 int64_t getRequestBytes(const Chip &chip, const Rows &rows);
 
+/// The time of img2col over that of a plain copy of its result.
+double getImg2colSlowdown(int64_t stride, int64_t outputWidth);
+
 Cost getCost(const Chip &chip, const Issued &issued);
 
 } // namespace mlir::ascend::sim

@@ -37,7 +37,9 @@ ElementMap getElementMap(const Chip &chip, const Window &window);
 
 /// For each position of `sizes` in row-major order, `start` plus its indices
 /// times `strides`.
-std::vector<int64_t> getStridedOffsets(int64_t start, llvm::ArrayRef<int64_t> sizes, llvm::ArrayRef<int64_t> strides);
+std::vector<int64_t> getStridedOffsets(int64_t start,
+                                       llvm::ArrayRef<int64_t> sizes,
+                                       llvm::ArrayRef<int64_t> strides);
 
 /// Calls `visit(begin, end)` on byte ranges that together hold the window.
 /// In a fractal space they are widened to whole blocks, as the hardware does.

@@ -1,0 +1,425 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Finds attention. The ops between the two products are read as expressions, so
+// it does not matter how a front end has cut, reshaped or cast them.
+
+#include "Attention.h"
+#include "TensorBuilder.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+using enum NodeKind;
+
+/// A score this low has no weight beside any that is not masked.
+static constexpr double kHidden = -1e4;
+static constexpr size_t kMaxOpsBetween = 64;
+
+/// `ops`, with the constants that they read.
+static OpGroup makeGroup(ArrayRef<Operation *> ops, Value output) {
+  OpGroup group{{llvm::from_range, ops}, {output}};
+  for (size_t index = 0; index < group.ops.size(); ++index)
+    for (Value operand : group.ops[index]->getOperands())
+      if (isa<TensorType>(operand.getType()) && getSplatValue(operand))
+        group.ops.insert(operand.getDefiningOp());
+  return group;
+}
+
+namespace {
+/// Matches on a nest, looking through casts.
+struct Matcher {
+  const Nest &nest;
+
+  NodeId strip(NodeId id) const {
+    id = nest.skipFloatCasts(id);
+    // A maximum may start from the lowest finite value.
+    return nest[id].kind == Max &&
+                   nest[nest[id].operands[1]].getNumber().value_or(0) < kHidden
+               ? strip(nest[id].operands[0])
+               : id;
+  }
+  /// The operands of `id`, if it is of `kind`.
+  std::optional<std::array<NodeId, 2>> match(NodeId id, NodeKind kind) const {
+    const Node &node = nest[strip(id)];
+    return node.kind == kind
+               ? std::optional(std::array{strip(node.operands.front()),
+                                          strip(node.operands.back())})
+               : std::nullopt;
+  }
+  bool isReduction(NodeId id, Reduction kind,
+                   function_ref<bool(NodeId)> isTerm) const {
+    auto operands = match(id, Reduce);
+    return operands &&
+           cast<ReductionAttr>(nest[strip(id)].attribute).getValue() == kind &&
+           isTerm((*operands)[0]);
+  }
+  bool isSoftmax(NodeId id, NodeId x) const;
+};
+} // namespace
+
+bool Matcher::isSoftmax(NodeId id, NodeId x) const {
+  auto isMaximum = [&](NodeId m) {
+    return isReduction(m, Reduction::Max,
+                       [&](NodeId term) { return term == x; });
+  };
+  auto isShifted = [&](NodeId d) {
+    auto difference = match(d, Sub);
+    return difference && (*difference)[0] == x && isMaximum((*difference)[1]);
+  };
+  auto isExponential = [&](NodeId e) {
+    auto power = match(e, Exp);
+    return power && isShifted((*power)[0]);
+  };
+  auto isSum = [&](NodeId s) {
+    return isReduction(s, Reduction::Add, isExponential);
+  };
+  auto isOfSum = [&](NodeId node, NodeKind kind) {
+    auto operands = match(node, kind);
+    return operands && isSum((*operands)[0]);
+  };
+
+  if (auto quotient = match(id, Div))
+    return isExponential((*quotient)[0]) && isSum((*quotient)[1]);
+  if (auto product = match(id, Mul))
+    return llvm::any_of(*product, isExponential) &&
+           llvm::any_of(*product,
+                        [&](NodeId factor) { return isOfSum(factor, Rec); });
+  // exp(x - max - log(sum)), bracketed either way.
+  auto power = match(id, Exp);
+  auto difference = power ? match((*power)[0], Sub) : std::nullopt;
+  if (!difference)
+    return false;
+  auto [minuend, subtrahend] = *difference;
+  if (auto sum = match(subtrahend, Add))
+    return minuend == x && llvm::any_of(*sum, isMaximum) &&
+           llvm::any_of(*sum, [&](NodeId term) { return isOfSum(term, Ln); });
+  return isShifted(minuend) && isOfSum(subtrahend, Ln);
+}
+
+static bool computesSoftmax(ArrayRef<Operation *> ops, Value logits,
+                            Value result) {
+  auto nests = buildVectorNests(makeGroup(ops, result));
+  if (!nests) {
+    llvm::consumeError(nests.takeError());
+    return false;
+  }
+  const Nest &nest = nests->front();
+  const Nest::Store &store = nest.stores.front();
+  auto load = llvm::find_if(
+      nest.nodes, [&](const Node &node) { return node.source == logits; });
+  const Nest::Loop &last = nest.loops.back();
+  return load != nest.nodes.end() && load->form == store.form &&
+         nest.getReductionMask() == 1U << (nest.loops.size() - 1) &&
+         last.size == getShape(result).back() &&
+         store.form.coefficients.back() == 1 &&
+         Matcher{nest}.isSoftmax(store.node, load - nest.nodes.begin());
+}
+
+namespace {
+/// `scale * scores + factor * mask`, or with `fill` where the mask says so.
+struct Logits {
+  double scale = 1, factor = 1;
+  std::optional<NodeId> mask;
+  std::optional<double> fill;
+  bool fillsWhereTrue = false;
+
+  static std::optional<Logits> match(const Nest &nest, NodeId id, Value scores);
+};
+} // namespace
+
+std::optional<Logits> Logits::match(const Nest &nest, NodeId id, Value scores) {
+  const Node &node = nest[nest.skipFloatCasts(id)];
+  if (node.kind == Load && node.source == scores &&
+      node.form == nest.stores.front().form)
+    return Logits();
+  if (!llvm::is_contained({Mul, Div, Add, Select}, node.kind))
+    return std::nullopt;
+  ArrayRef<NodeId> pair = ArrayRef(node.operands).take_back(2);
+  for (size_t side : {0, 1}) {
+    std::optional<Logits> logits = match(nest, pair[side], scores);
+    NodeId other = nest.skipFloatCasts(pair[1 - side]);
+    std::optional<double> number = nest[other].getNumber();
+    if (!logits)
+      continue;
+    if (node.kind == Mul || node.kind == Div) {
+      if (side || !number || *number <= 0 || logits->fill)
+        return std::nullopt;
+      logits->scale *= node.kind == Mul ? *number : 1 / *number;
+      logits->factor *= node.kind == Mul ? *number : 1 / *number;
+      return logits;
+    }
+    // A softmax does not notice a constant that is added.
+    if (node.kind == Add && number && std::isfinite(*number))
+      return logits;
+    if (logits->mask || (node.kind == Select && number.value_or(0) > kHidden))
+      return std::nullopt;
+    logits->mask = node.kind == Add ? other : node.operands[0];
+    logits->factor = 1;
+    logits->fill = node.kind == Select ? number : std::nullopt;
+    logits->fillsWhereTrue = side == 1;
+    return logits;
+  }
+  return std::nullopt;
+}
+
+/// Whether a comparison of indices holds just where key j is after query i's
+/// last.
+static std::optional<bool> comparesCausally(const Nest &nest, const Node &test,
+                                            int64_t lag) {
+  if (test.kind != Compare || nest[test.operands[0]].kind != Index ||
+      nest[test.operands[1]].kind != Index || nest.loops.size() < 2)
+    return std::nullopt;
+  Form difference =
+      Form(nest[test.operands[0]].form).add(nest[test.operands[1]].form, -1);
+  size_t last = nest.loops.size() - 1;
+  int64_t sign = difference.coefficients[last];
+  if (std::abs(sign) != 1 || difference.coefficients[last - 1] != -sign ||
+      difference.getMask() != 3U << (last - 1) ||
+      nest.loops[last].size - nest.loops[last - 1].size != lag)
+    return std::nullopt;
+  auto holdsAt = [&](int64_t keyLessQuery) {
+    int64_t value = sign * keyLessQuery + difference.offset;
+    return std::array{false,      false,     value < 0,
+                      value <= 0, value > 0, value >= 0}[static_cast<unsigned>(
+        cast<ComparisonAttr>(test.attribute).getValue())];
+  };
+  return holdsAt(lag) != holdsAt(lag + 1) ? std::optional(holdsAt(lag + 1))
+                                          : std::nullopt;
+}
+
+/// Whether the mask hides exactly the keys after each query's last.
+static bool isCausal(const Nest &nest, const Logits &logits, NodeId id,
+                     int64_t queries, int64_t keys) {
+  const Node &mask = nest[id];
+  if (keys < queries || queries == 1)
+    return false;
+  if (mask.kind != Load)
+    return logits.fill && comparesCausally(nest, mask, keys - queries) ==
+                              logits.fillsWhereTrue;
+  ArrayRef<int64_t> strides = mask.form.coefficients;
+  if (strides.size() < 2 || mask.form.getMask() != 3U << (strides.size() - 2) ||
+      strides.take_back(2) != ArrayRef<int64_t>{keys, 1} ||
+      computeProduct(getShape(mask.source)) != queries * keys)
+    return false;
+
+  Value source = mask.source;
+  while (source.getDefiningOp() && isReshape(source.getDefiningOp()))
+    source = source.getDefiningOp()->getOperand(0);
+  auto hides = [&](double value) {
+    return logits.fill ? (value != 0) == logits.fillsWhereTrue
+                       : value * logits.factor <= kHidden;
+  };
+  auto shows = [&](double value) {
+    return logits.fill ? !hides(value) : value == 0;
+  };
+  if (DenseElementsAttr data; matchPattern(source, m_Constant(&data)))
+    return llvm::all_of(
+        llvm::enumerate(data.getValues<Attribute>()), [&](auto element) {
+          double value = Node{.type = mask.type, .attribute = element.value()}
+                             .getNumber()
+                             .value_or(0);
+          auto index = static_cast<int64_t>(element.index());
+          return index % keys > index / keys + keys - queries ? hides(value)
+                                                              : shows(value);
+        });
+  auto maker = source.getDefiningOp<linalg::GenericOp>();
+  auto made = maker ? llvm::expectedToStdOptional(buildValueNest(
+                          makeGroup(maker.getOperation(), source), source,
+                          {queries, keys}))
+                    : std::nullopt;
+  if (!made)
+    return false;
+  const Node &top = (*made)[made->stores.front().node];
+  std::optional<bool> isLater = comparesCausally(
+      *made, top.kind == Select ? (*made)[top.operands[0]] : top,
+      keys - queries);
+  auto getValue = [&](bool holds) {
+    return top.kind == Select ? (*made)[top.operands[holds ? 1 : 2]].getNumber()
+                              : holds;
+  };
+  return isLater && getValue(*isLater) && getValue(!*isLater) &&
+         hides(getValue(*isLater).value_or(0)) &&
+         shows(getValue(!*isLater).value_or(1));
+}
+
+/// The mask as terms to add: converted while it is small, then broadcast.
+static Value createMask(TensorBuilder &builder, const Nest &nest,
+                        const Logits &logits, const Node &load, Type element) {
+  auto loops =
+      llvm::filter_to_vector(llvm::seq(nest.loops.size()), [&](size_t loop) {
+        return load.form.coefficients[loop] != 0;
+      });
+  llvm::sort(loops, [&](size_t a, size_t b) {
+    return load.form.coefficients[a] > load.form.coefficients[b];
+  });
+  auto sizes = llvm::map_to_vector(
+      loops, [&](size_t loop) { return nest.loops[loop].size; });
+  if (load.kind != Load ||
+      computeProduct(sizes) != computeProduct(getShape(load.source)))
+    return nullptr;
+  Value mask = builder.reshape(load.source, sizes);
+  if (logits.fill || logits.factor != 1 || load.type != element) {
+    double lowest =
+        APFloat::getLargest(cast<FloatType>(element).getFloatSemantics(),
+                            /*Negative=*/true)
+            .convertToDouble();
+    mask = builder.map(
+        mask, {}, sizes, element,
+        [&](ImplicitLocOpBuilder &inner, ValueRange values) -> Value {
+          auto getConstant = [&](Type type, double value) {
+            return arith::ConstantOp::create(inner,
+                                             inner.getFloatAttr(type, value));
+          };
+          if (logits.fill)
+            return arith::SelectOp::create(
+                inner, values[0],
+                getConstant(element, logits.fillsWhereTrue
+                                         ? std::max(*logits.fill, lowest)
+                                         : 0),
+                getConstant(element, logits.fillsWhereTrue
+                                         ? 0
+                                         : std::max(*logits.fill, lowest)));
+          Value scaled = arith::MulFOp::create(
+              inner, values[0], getConstant(load.type, logits.factor));
+          return convertScalarToDtype(
+              inner, inner.getLoc(),
+              arith::MaximumFOp::create(inner, scaled,
+                                        getConstant(load.type, lowest)),
+              element, false);
+        });
+  }
+  auto dims = llvm::map_to_vector(
+      loops, [&](size_t loop) { return builder.getAffineDimExpr(loop); });
+  return builder.map(
+      mask, AffineMap::get(nest.loops.size(), 0, dims, builder.getContext()),
+      llvm::map_to_vector(nest.loops,
+                          [](const Nest::Loop &loop) { return loop.size; }),
+      element,
+      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+}
+
+/// The ops that lead from an earlier product of the same size to `output`'s
+/// left operand, if nothing else uses what they compute.
+static bool findChain(AttentionCandidate &candidate) {
+  Value weights = candidate.output.getLhs();
+  SetVector<Operation *> sources;
+  if (Operation *op = weights.getDefiningOp())
+    sources.insert(op);
+  for (size_t index = 0;
+       index < std::min(sources.size(), kMaxOpsBetween) && !candidate.scores;
+       ++index) {
+    Operation *op = sources[index];
+    if (auto matmul = dyn_cast<MatmulOp>(op);
+        matmul && matmul.getType().getShape() == getShape(weights))
+      candidate.scores = matmul;
+    if (isa<linalg::LinalgOp>(op) || isReshape(op))
+      for (Value operand : op->getOperands())
+        if (Operation *source = operand.getDefiningOp();
+            source && source->getBlock() == op->getBlock())
+          sources.insert(source);
+  }
+  if (!candidate.scores ||
+      candidate.scores->getBlock() != candidate.output->getBlock())
+    return false;
+  SetVector<Operation *> chain(llvm::from_range, candidate.scores->getUsers());
+  for (size_t index = 0; index < chain.size(); ++index) {
+    Operation *op = chain[index];
+    if (op == candidate.output)
+      continue;
+    if (!sources.contains(op) || isCubeOp(op) ||
+        op->getBlock() != candidate.output->getBlock())
+      return false;
+    chain.insert_range(op->getUsers());
+    candidate.between.push_back(op);
+  }
+  llvm::sort(candidate.between,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return !chain.contains(candidate.output.getRhs().getDefiningOp());
+}
+
+static bool createAttention(AttentionCandidate &candidate) {
+  MatmulOp scores = candidate.scores, output = candidate.output;
+  Type element = getElementTypeOrSelf(scores.getLhs());
+  auto isPlain = [](MatmulOp op) {
+    return !op.getTransposeA() && !op.getTransposeB() && !op.getFractalB() &&
+           getShape(op.getLhs()).size() == getShape(op.getRhs()).size();
+  };
+  ArrayRef<Operation *> between = candidate.between;
+  const auto *reduction = llvm::find_if(between, [](Operation *op) {
+    return isa<linalg::LinalgOp>(op) &&
+           cast<linalg::LinalgOp>(op).getNumReductionLoops();
+  });
+  if (reduction == between.end() || !isPlain(scores) || !isPlain(output) ||
+      getElementTypeOrSelf(output.getLhs()) != element ||
+      !isa<FloatType>(element) || element.getIntOrFloatBitWidth() < 16)
+    return false;
+  Value x = (*reduction)->getOperand(0);
+  while (llvm::is_contained(between, x.getDefiningOp()) &&
+         isReshape(x.getDefiningOp()))
+    x = x.getDefiningOp()->getOperand(0);
+  auto softmax = llvm::filter_to_vector(between, [&](Operation *op) {
+    return x.getDefiningOp() && x.getDefiningOp()->isBeforeInBlock(op);
+  });
+  if (!computesSoftmax(softmax, x, output.getLhs()) ||
+      computeProduct(getShape(x)) != scores.getType().getNumElements())
+    return false;
+
+  int64_t batch = scores.getBatch(), queries = scores.getM(),
+          keys = scores.getN();
+  auto nest = llvm::expectedToStdOptional(
+      buildValueNest(makeGroup(between, x), x, {batch, queries, keys}));
+  std::optional<Logits> logits =
+      nest ? Logits::match(*nest, nest->stores.front().node, scores)
+           : std::nullopt;
+  if (!nest || !logits)
+    return false;
+  TensorBuilder builder(output);
+  bool causal =
+      logits->mask && isCausal(*nest, *logits, *logits->mask, queries, keys);
+  Value mask;
+  if (logits->mask && !causal) {
+    if ((*nest)[*logits->mask].kind != Load ||
+        !(mask = createMask(builder, *nest, *logits, (*nest)[*logits->mask],
+                            element)))
+      return false;
+    mask = builder.reshape(mask, {batch, queries, keys});
+  }
+
+  Value query =
+      builder.reshape(scores.getLhs(), {batch, queries, scores.getK()});
+  Value key = builder.transpose(
+      builder.reshape(scores.getRhs(), {batch, scores.getK(), keys}),
+      {0, 2, 1});
+  Value value = builder.reshape(output.getRhs(), {batch, keys, output.getN()});
+  // The op stands for all that it replaces, each by its work.
+  SetVector<Operation *> replaced;
+  replaced.insert(scores);
+  replaced.insert_range(between);
+  replaced.insert(output);
+  candidate.attention = AttentionOp::create(
+      builder, getLaunchLocation({replaced}),
+      RankedTensorType::get({batch, queries, output.getN()}, element), query,
+      key, value, mask, APFloat(static_cast<float>(logits->scale)), causal,
+      scores.getHf32());
+  candidate.replacement = builder.convert(
+      builder.reshape(candidate.attention, output.getType().getShape()),
+      output.getType().getElementType());
+  return true;
+}
+
+SmallVector<AttentionCandidate>
+createAttentionCandidates(func::FuncOp function) {
+  SmallVector<AttentionCandidate> candidates;
+  function.walk([&](MatmulOp output) {
+    AttentionCandidate candidate{.output = output};
+    if (!isa<KernelOp>(output->getParentOp()) &&
+        !output->hasAttr(AscendDialect::kSetupAttr) && findChain(candidate) &&
+        createAttention(candidate))
+      candidates.push_back(std::move(candidate));
+  });
+  return candidates;
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Finds the dynamic sizes that follow from static ones. Upstream's patterns do
+// not carry a size through a linalg op's destination or through a reshape.
+
+#include "Stages.h"
+#include "TensorBuilder.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Transforms/FoldUtils.h"
+
+namespace mlir::ascend {
+
+static bool isStatic(Value value) {
+  return !isa<TensorType>(value.getType()) ||
+         cast<TensorType>(value.getType()).hasStaticShape();
+}
+
+/// Makes the users of `dynamic` read `known`, through a cast where they must.
+static void substitute(Value dynamic, Value known) {
+  OpBuilder builder(dynamic.getContext());
+  builder.setInsertionPointAfterValue(known);
+  Type type = dynamic.getType();
+  for (OpOperand &use : llvm::make_early_inc_range(dynamic.getUses())) {
+    Operation *user = use.getOwner();
+    bool adapts =
+        isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp>(user) ||
+        isReshape(user);
+    use.set(adapts
+                ? known
+                : tensor::CastOp::create(builder, known.getLoc(), type, known));
+  }
+}
+
+/// The shape of a reshape's result: its static sizes, those that its operands
+/// give, and the rest by the number of elements.
+static std::optional<SmallVector<int64_t>> inferReshape(Operation *op) {
+  ArrayRef<int64_t> source = getShape(op->getOperand(0));
+  auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+  if (!type)
+    return std::nullopt;
+  SmallVector<int64_t> shape(type.getShape());
+  SmallVector<OpFoldResult> given;
+  if (isa<tensor::CastOp>(op) &&
+      succeeded(verifyCompatibleShape(source, shape)))
+    return llvm::to_vector(source);
+  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op))
+    return llvm::map_to_vector(collapse.getReassociationIndices(),
+                               [&](const ReassociationIndices &dims) {
+                                 return computeProduct(
+                                     source.slice(dims.front(), dims.size()));
+                               });
+  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
+    given = expand.getMixedOutputShape();
+  else if (auto reshape = dyn_cast<tensor::ReshapeOp>(op))
+    if (auto sizes = reshape.getShape().getDefiningOp<tensor::FromElementsOp>())
+      given = getAsOpFoldResult(sizes.getElements());
+  for (auto [size, value] : llvm::zip(shape, given))
+    size = ShapedType::isDynamic(size)
+               ? getConstantIntValue(value).value_or(size)
+               : size;
+
+  int64_t unknown = llvm::count_if(shape, ShapedType::isDynamic),
+          elements = computeProduct(source), known = 1;
+  for (int64_t size : shape)
+    known *= ShapedType::isDynamic(size) ? 1 : size;
+  if (known <= 0 || elements % known || (unknown == 0 && known != elements) ||
+      (unknown > 1 && !isa<tensor::CastOp>(op)))
+    return std::nullopt;
+  if (isa<tensor::CastOp>(op))
+    emitWarning(op->getLoc()) << "this casts " << op->getOperand(0).getType()
+                              << " to other sizes, and is taken as a reshape";
+  int64_t rest = elements / known;
+  for (int64_t &size : shape)
+    size = ShapedType::isDynamic(size) ? std::exchange(rest, 1) : size;
+  return shape;
+}
+
+bool resolveSizes(func::FuncOp function) {
+  bool changed = false;
+  SmallVector<Operation *> ops;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    return isa<linalg::LinalgOp, LaunchOp>(op) ? WalkResult::skip()
+                                               : WalkResult::advance();
+  });
+  for (Operation *op : ops) {
+    TensorBuilder builder(op);
+    if (op->getNumResults() == 1 && op->getNumOperands() &&
+        !op->getNumRegions() && op->getResult(0).getType().isIntOrIndex()) {
+      if (SmallVector<Value> folded;
+          succeeded(builder.tryFold(op, folded)) && !folded.empty())
+        op->replaceAllUsesWith(folded);
+    } else if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op)) {
+      for (OpResult result : op->getResults()) {
+        Type type = linalgOp.getTiedOpOperand(result)->get().getType(),
+             old = result.getType();
+        if (type == old)
+          continue;
+        result.setType(type);
+        builder.setInsertionPointAfter(op);
+        auto cast = tensor::CastOp::create(builder, old, result);
+        result.replaceAllUsesExcept(cast, cast);
+        substitute(cast, result);
+      }
+    } else if (auto empty = dyn_cast<tensor::EmptyOp>(op);
+               empty && !isStatic(empty)) {
+      auto sizes = getConstantIntValues(empty.getMixedSizes());
+      if (sizes && llvm::all_of(*sizes, [](int64_t size) { return size >= 0; }))
+        substitute(empty,
+                   builder.empty(*sizes, empty.getType().getElementType()));
+    } else if (isReshape(op) && isStatic(op->getOperand(0)) &&
+               (isa<tensor::CastOp>(op) || !isStatic(op->getResult(0)) ||
+                changed)) {
+      std::optional<SmallVector<int64_t>> shape = inferReshape(op);
+      bool isNeeded =
+          isa<tensor::CastOp>(op) &&
+          llvm::none_of(op->getUsers(), [](Operation *user) {
+            return isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp>(
+                       user) ||
+                   isReshape(user);
+          });
+      if (!shape || isNeeded)
+        continue;
+      substitute(op->getResult(0), builder.reshape(op->getOperand(0), *shape));
+      changed = true;
+    }
+  }
+  eraseDeadOps(function);
+  return changed;
+}
+
+} // namespace mlir::ascend
