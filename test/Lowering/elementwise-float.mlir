@@ -11,8 +11,8 @@
 // REDEFINE: %{type} = f64
 // RUN: %{check}
 
-!t = tensor<5x37xf32>
-!mask = tensor<5x37xi1>
+!t = tensor<185xf32>
+!mask = tensor<185xi1>
 
 func.func @main(%in0: !t, %in1: !t, %in2: !t,
     %in3: !t)
@@ -26,7 +26,7 @@ func.func @main(%in0: !t, %in1: !t, %in2: !t,
   %c1_5 = arith.constant dense<1.5> : !t
   %c3_0 = arith.constant dense<3.0> : !t
   %c5_0 = arith.constant dense<5.0> : !t
-  %c3_5x37xi32 = arith.constant dense<3> : tensor<5x37xi32>
+  %c3_185xi32 = arith.constant dense<3> : tensor<185xi32>
   %0 = arith.mulf %in0, %c8_0 : !t
   %1 = math.absf %0 : !t
   %2 = math.ceil %0 : !t
@@ -75,7 +75,7 @@ func.func @main(%in0: !t, %in1: !t, %in2: !t,
   %45 = math.floor %in2 : !t
   %46 = math.powf %44, %45 : !t
   %47 = math.fma %in0, %in2, %18 : !t
-  %48 = math.fpowi %in0, %c3_5x37xi32 : !t, tensor<5x37xi32>
+  %48 = math.fpowi %in0, %c3_185xi32 : !t, tensor<185xi32>
   %49 = arith.cmpf oeq, %in0, %in2 : !t
   %50 = arith.cmpf one, %in0, %in2 : !t
   %51 = arith.cmpf olt, %in0, %in2 : !t

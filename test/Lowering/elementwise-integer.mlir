@@ -11,8 +11,8 @@
 // REDEFINE: %{type} = i8
 // RUN: %{check}
 
-!t = tensor<5x37xi64>
-!mask = tensor<5x37xi1>
+!t = tensor<185xi64>
+!mask = tensor<185xi1>
 
 func.func @main(%in0: !t, %in1: !t)
     -> (!t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !mask, !mask,
