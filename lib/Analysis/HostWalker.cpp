@@ -10,6 +10,7 @@
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -86,8 +87,20 @@ LogicalResult HostWalker::walkLaunch(LaunchOp launch) {
       return failure();
     plans[launch] = std::move(*plan);
   }
+  // A generated kernel takes only offsets from the host, and any will do for
+  // its time.
+  SetVector<Value> offsets;
+  if (launch.getOpsAttr() && mayFoldLoops())
+    getUsedValuesDefinedAbove(launch->getRegions(), offsets);
+  offsets.remove_if([&](Value value) {
+    return !value.getType().isIndex() || values.getInteger(value);
+  });
+  for (Value offset : offsets)
+    values.bind(offset, sim::Program::kZero);
   llvm::Expected<KernelProgram> kernel =
       translateLaunch(launch, plans[launch], values);
+  for (Value offset : offsets)
+    values.forget(offset);
   if (kernel)
     return visitLaunch(launch, *kernel, repeats);
   LogicalResult result = success();
@@ -225,7 +238,8 @@ LogicalResult HostWalker::walk(Operation *op) {
       })
       .Case<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(
           [&](auto load) { return walkGlobal(op, load.getGlobal()); })
-      .Case<AllocOp, memref::AllocOp, memref::AllocaOp, tensor::EmptyOp>(
+      .Case<AllocOp, memref::AllocOp, memref::AllocaOp, tensor::EmptyOp,
+            tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::ReshapeOp>(
           [&](auto) { return allocate(op->getResult(0)); })
       .Case<memref::DeallocOp, cf::AssertOp, tensor::DimOp>(
           [](auto) { return success(); })

@@ -16,11 +16,14 @@ int64_t getAllocatedBytes(AllocOp alloc) {
   return roundUp(bytes, kBlockBytes) * alloc.getBuffers().value_or(1);
 }
 
-int64_t placeRanges(MutableArrayRef<LiveRange> ranges, int64_t alignment) {
+/// Places the ranges in descending order of `getRank`.
+static int64_t placeInOrder(MutableArrayRef<LiveRange> ranges,
+                            int64_t alignment,
+                            function_ref<int64_t(const LiveRange &)> getRank) {
   SmallVector<LiveRange *> order(llvm::make_pointer_range(ranges));
-  llvm::stable_sort(order, [](LiveRange *a, LiveRange *b) {
-    return std::pair(a->address.has_value(), a->bytes) >
-           std::pair(b->address.has_value(), b->bytes);
+  llvm::stable_sort(order, [&](LiveRange *a, LiveRange *b) {
+    return std::pair(a->address.has_value(), getRank(*a)) >
+           std::pair(b->address.has_value(), getRank(*b));
   });
   struct Placed {
     int64_t address;
@@ -48,6 +51,25 @@ int64_t placeRanges(MutableArrayRef<LiveRange> ranges, int64_t alignment) {
     span = std::max(span, std::min(address, int64_t{1} << 60) + range->bytes);
   }
   return span;
+}
+
+int64_t placeRanges(MutableArrayRef<LiveRange> ranges, int64_t alignment) {
+  // No one order always packs best: largest, longest, earliest or latest first.
+  using Rank = int64_t (*)(const LiveRange &);
+  constexpr Rank ranks[] = {[](const LiveRange &r) { return r.bytes; },
+                            [](const LiveRange &r) { return r.end - r.begin; },
+                            [](const LiveRange &r) { return -r.begin; },
+                            [](const LiveRange &r) { return r.end; }};
+  SmallVector<LiveRange> given(ranges);
+  int64_t least = INT64_MAX;
+  for (Rank rank : ranks) {
+    SmallVector<LiveRange> attempt = given;
+    if (int64_t span = placeInOrder(attempt, alignment, rank); span < least) {
+      least = span;
+      llvm::copy(attempt, ranges.begin());
+    }
+  }
+  return least;
 }
 
 namespace {

@@ -196,6 +196,46 @@ static Complaint checkFractalAlignment(const sim::Issued &issued,
       fractal.columns);
 }
 
+/// The bytes from a window's first element to its last.
+static std::pair<int64_t, int64_t> getByteSpan(const Window &window) {
+  int64_t last = window.offset, element = getByteSize(window.buffer->element);
+  for (auto [size, stride] : llvm::zip_equal(window.sizes, window.strides))
+    last += (size - 1) * stride;
+  return {window.buffer->address + window.offset * element,
+          window.buffer->address + (last + 1) * element};
+}
+
+/// The vector unit reads and writes as it goes, so it can work in place only
+/// element by element.
+static Complaint checkInPlace(const sim::Issued &issued) {
+  const Window &target = issued.windows.back();
+  if (issued.getWork().kind != WorkKind::Vector ||
+      target.buffer->space != MemorySpace::UB || !target.getNumElements())
+    return std::nullopt;
+  auto getElements = [](const Window &window) {
+    return sim::getStridedOffsets(window.offset, window.sizes, window.strides);
+  };
+  bool permutes =
+      llvm::is_contained({VectorClass::Transpose, VectorClass::Gather},
+                         issued.getWork().vectorClass);
+  for (const Window &source : ArrayRef(issued.windows).drop_back()) {
+    bool isSame = source.offset == target.offset &&
+                  source.sizes == target.sizes &&
+                  source.strides == target.strides;
+    if (source.buffer != target.buffer || (isSame && !permutes) ||
+        getByteSpan(source).second <= getByteSpan(target).first ||
+        getByteSpan(target).second <= getByteSpan(source).first)
+      continue;
+    DenseSet<int64_t> written(llvm::from_range, getElements(target));
+    if (llvm::any_of(getElements(source), [&](int64_t element) {
+          return written.contains(element);
+        }))
+      return "the target overlaps a source without being the same elements in "
+             "the same order; use another buffer";
+  }
+  return std::nullopt;
+}
+
 llvm::Error checkOperands(const KernelProgram &kernel, int core,
                           const sim::Issued &issued) {
   if (issued.windows.empty())
@@ -212,6 +252,8 @@ llvm::Error checkOperands(const KernelProgram &kernel, int core,
       complaint = isFractal(space) ? checkFractalAlignment(issued, window)
                                    : checkRowAlignment(issued, window);
   }
+  if (!complaint)
+    complaint = checkInPlace(issued);
   if (!complaint)
     return llvm::Error::success();
   return llvm::make_error<sim::Fault>(

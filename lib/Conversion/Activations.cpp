@@ -73,6 +73,21 @@ Value Activations::block(TensorBuilder &builder, Value plain, Layout layout,
   if (shape[2] * shape[3] == 1)
     return blocked = builder.reshape(
                splitChannels(builder, plain, getChannelDim(layout), c0), shape);
+  // A part of the pixels is taken from the blocked tensor.
+  int64_t channel = getChannelDim(layout);
+  if (auto slice = plain.getDefiningOp<tensor::ExtractSliceOp>();
+      slice && slice->getNumOperands() == 1 && slice.hasUnitStride() &&
+      findUnblocking(slice.getSource()) &&
+      getShape(slice.getSource())[channel] == type.getDimSize(channel)) {
+    SmallVector<int64_t> start(slice.getStaticOffsets());
+    start.erase(start.begin() + channel);
+    Value whole = block(builder, slice.getSource(), layout, c0),
+          part =
+              builder.slice(whole, {start[0], 0, start[1], start[2], 0}, shape);
+    if (isTainted(whole))
+      taint(part);
+    return part;
+  }
   // A transpose from the other layout is part of the conversion.
   Layout other = layout == Layout::NCHW ? Layout::NHWC : Layout::NCHW;
   if (getPermutation(plain.getDefiningOp()) ==

@@ -15,7 +15,7 @@ using enum NodeKind;
 
 /// A score this low has no weight beside any that is not masked.
 static constexpr double kHidden = -1e4;
-static constexpr size_t kMaxOpsBetween = 64;
+static constexpr size_t kMaxOpsBetween = 256;
 
 /// `ops`, with the constants that they read.
 static OpGroup makeGroup(ArrayRef<Operation *> ops, Value output) {
@@ -32,14 +32,7 @@ namespace {
 struct Matcher {
   const Nest &nest;
 
-  NodeId strip(NodeId id) const {
-    id = nest.skipFloatCasts(id);
-    // A maximum may start from the lowest finite value.
-    return nest[id].kind == Max &&
-                   nest[nest[id].operands[1]].getNumber().value_or(0) < kHidden
-               ? strip(nest[id].operands[0])
-               : id;
-  }
+  NodeId strip(NodeId id) const { return nest.skipFloatCasts(id); }
   /// The operands of `id`, if it is of `kind`.
   std::optional<std::array<NodeId, 2>> match(NodeId id, NodeKind kind) const {
     const Node &node = nest[strip(id)];
@@ -61,6 +54,10 @@ struct Matcher {
 
 bool Matcher::isSoftmax(NodeId id, NodeId x) const {
   auto isMaximum = [&](NodeId m) {
+    // It may start from any constant: a softmax is the same whatever is
+    // subtracted.
+    if (auto start = match(m, Max); start && nest[(*start)[1]].getNumber())
+      m = (*start)[0];
     return isReduction(m, Reduction::Max,
                        [&](NodeId term) { return term == x; });
   };
@@ -307,12 +304,12 @@ static bool findChain(AttentionCandidate &candidate) {
   SetVector<Operation *> sources;
   if (Operation *op = weights.getDefiningOp())
     sources.insert(op);
-  for (size_t index = 0;
-       index < std::min(sources.size(), kMaxOpsBetween) && !candidate.scores;
+  for (size_t index = 0; index < std::min(sources.size(), kMaxOpsBetween);
        ++index) {
     Operation *op = sources[index];
     if (auto matmul = dyn_cast<MatmulOp>(op);
-        matmul && matmul.getType().getShape() == getShape(weights))
+        matmul && !candidate.scores &&
+        matmul.getType().getShape() == getShape(weights))
       candidate.scores = matmul;
     if (isa<linalg::LinalgOp>(op) || isReshape(op))
       for (Value operand : op->getOperands())

@@ -82,7 +82,10 @@ void Groups::needOperands(Operation *user) {
   for (Value operand :
        canBeInKernel(user)
            ? alone.getInputs()
-           : SetVector<Value>(llvm::from_range, user->getOperands())) {
+           : SetVector<Value>(
+                 llvm::from_range,
+                 user->getOperands().take_front(
+                     isReshape(user) ? 1 : user->getNumOperands()))) {
     int64_t &first = firstHostUse.try_emplace(operand, INT64_MAX).first->second;
     first = std::min(first, positions.lookup(user));
     need(operand);
@@ -148,9 +151,12 @@ OpGroup Groups::absorb(Operation *root, ArrayRef<Operation *> others,
   for (size_t index = 0; index < group.ops.size(); ++index) {
     Operation *user = group.ops[index];
     user->walk([&](Operation *nested) {
-      // The sizes that a reshape is given are in its type already.
-      for (Value operand : nested->getOperands().take_front(
-               isa<tensor::ReshapeOp>(nested) ? 1 : nested->getNumOperands()))
+      // Sizes are in the types already, and offsets are the host's to compute.
+      unsigned count =
+          isa<tensor::ReshapeOp, tensor::ExtractSliceOp>(nested) ? 1
+          : isa<tensor::InsertSliceOp>(nested)                   ? 2
+                                               : nested->getNumOperands();
+      for (Value operand : nested->getOperands().take_front(count))
         if (Operation *op = operand.getDefiningOp();
             op && positions.contains(op) && !llvm::is_contained(cuts, op) &&
             floats(op, root))

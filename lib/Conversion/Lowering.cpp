@@ -35,6 +35,11 @@ void markUnmodelled(Operation *op, const Twine &reason) {
               StringAttr::get(op->getContext(), reason));
 }
 
+static bool hasStaticShapes(Operation *reshape) {
+  return cast<ShapedType>(reshape->getOperand(0).getType()).hasStaticShape() &&
+         cast<ShapedType>(reshape->getResult(0).getType()).hasStaticShape();
+}
+
 /// Calls `visit` on the ops that work on tensors and have not been given up on.
 static void forEachTensorOp(func::FuncOp function,
                             function_ref<void(Operation *)> visit) {
@@ -44,6 +49,7 @@ static void forEachTensorOp(func::FuncOp function,
       return WalkResult::skip();
     bool isFree =
         op->hasTrait<OpTrait::ConstantLike>() ||
+        (isReshape(op) && !isa<linalg::LinalgOp>(op) && !hasStaticShapes(op)) ||
         isa<bufferization::ToTensorOp, bufferization::ToBufferOp,
             tensor::CastOp, tensor::EmptyOp, scf::ForOp, scf::IfOp,
             ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(op);
@@ -58,11 +64,14 @@ static void forEachTensorOp(func::FuncOp function,
 static bool usesElementType(Operation *root, function_ref<bool(Type)> matches) {
   return root
       ->walk([&](Operation *op) {
-        return llvm::any_of(op->getResultTypes(),
-                            [&](Type type) {
-                              return isa<TensorType>(type) &&
-                                     matches(getElementTypeOrSelf(type));
-                            })
+        return llvm::any_of(
+                   op->getResultTypes(),
+                   [&](Type type) {
+                     return (isa<TensorType>(type) ||
+                             (isa<linalg::LinalgOp>(op->getParentOp()) &&
+                              op->getNumOperands())) &&
+                            matches(getElementTypeOrSelf(type));
+                   })
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -177,6 +186,13 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
     planWorkspace(function);
     noteLegalizedTypes(function);
     forEachTensorOp(function, [](Operation *op) {
+      auto isShape = [](OpOperand &use) {
+        return isa<tensor::ReshapeOp>(use.getOwner()) &&
+               use.getOperandNumber() == 1;
+      };
+      if (!op->use_empty() && llvm::all_of(op->getUses(), isShape))
+        return op->setAttr(AscendDialect::kSetupAttr,
+                           UnitAttr::get(op->getContext()));
       markUnmodelled(op,
                      isa<func::CallOp>(op)
                          ? "it calls a function that is external or recursive"

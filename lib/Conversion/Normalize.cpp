@@ -114,6 +114,8 @@ static void canonicalize(func::FuncOp function) {
       name.getCanonicalizationPatterns(patterns, context);
   context->getLoadedDialect<linalg::LinalgDialect>()
       ->getCanonicalizationPatterns(patterns);
+  context->getLoadedDialect<tensor::TensorDialect>()
+      ->getCanonicalizationPatterns(patterns);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   applyGreedily(function, std::move(patterns));
 }
@@ -220,10 +222,33 @@ static Value simplifyElementwise(TensorBuilder &builder, linalg::LinalgOp op) {
                          : copy->getResult(0);
 }
 
+/// An elementwise op that updates its destination gets it as an input instead.
+static linalg::LinalgOp readDestinationAsInput(TensorBuilder &builder,
+                                               linalg::LinalgOp op) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  if (op->getNumResults() != 1 || !maps.back().isIdentity() ||
+      !op.payloadUsesValueFromOperand(op.getDpsInitOperand(0)))
+    return op;
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  Value result = builder.map(
+      op->getOperands(), maps, type.getShape(), type.getElementType(),
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        IRMapping mapping;
+        mapping.map(op.getBlock()->getArguments(), values);
+        for (Operation &step : op.getBlock()->without_terminator())
+          inner.clone(step, mapping);
+        return mapping.lookupOrDefault(
+            op.getBlock()->getTerminator()->getOperand(0));
+      });
+  op->getResult(0).replaceAllUsesWith(result);
+  return result.getDefiningOp<linalg::LinalgOp>();
+}
+
 static void simplifyLinalg(linalg::LinalgOp op) {
   TensorBuilder builder(op);
   if (llvm::is_contained(op.getStaticLoopRanges(), 0))
     return op->replaceAllUsesWith(op.getDpsInits());
+  op = readDestinationAsInput(builder, op);
   if (op->getNumResults() == 1 && !op.getNumReductionLoops() &&
       op.getIndexingMapsArray().back().isPermutation())
     if (Value simpler = simplifyElementwise(builder, op))
@@ -251,7 +276,9 @@ static bool hasDynamicSizes(func::FuncOp function) {
           return isa<TensorType>(type) &&
                  !cast<TensorType>(type).hasStaticShape();
         });
-        return isDynamic ? WalkResult::interrupt() : WalkResult::advance();
+        return isDynamic || (isa<tensor::PadOp>(op) && op->getNumOperands() > 1)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
       })
       .wasInterrupted();
 }

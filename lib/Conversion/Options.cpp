@@ -80,7 +80,8 @@ static llvm::Error parseTiling(StringRef text, LoweringOptions &options) {
                        "positive values for any of {1}, as in "
                        "tiling=tm:128,tn:256,tk1:256,tk0:64",
                        item, llvm::join(ArrayRef(kCubeTilingKeys), ", "));
-    options.search.matmulPins[key.str()] = value;
+    if (!options.search.matmulPins.try_emplace(key.str(), value).second)
+      return makeError("tiling gives {0} twice", key);
   }
   return llvm::Error::success();
 }

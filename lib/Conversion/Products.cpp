@@ -8,7 +8,9 @@
 namespace mlir::ascend {
 
 static Value skipWidening(Value value) {
-  while (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp>(value.getDefiningOp()))
+  while (isa_and_nonnull<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp,
+                         arith::SIToFPOp, arith::ExtUIOp, arith::UIToFPOp>(
+      value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
   return value;
 }
@@ -63,7 +65,18 @@ std::optional<SumOfProducts> SumOfProducts::match(linalg::LinalgOp op) {
 
   Type left = getElementTypeOrSelf(lhs->operand->get()),
        right = getElementTypeOrSelf(rhs->operand->get());
-  Type element = left == right ? left : product->getResult(0).getType();
+  // Unless both are only widened from one type, they are converted first.
+  auto has = [&]<typename... Ops>() {
+    return llvm::any_of(*op.getBlock(), llvm::IsaPred<Ops...>);
+  };
+  Type element =
+      left == right && !has.operator()<arith::TruncFOp, arith::SIToFPOp>()
+          ? left
+          : product->getResult(0).getType();
+  if (has.operator()<arith::ExtUIOp, arith::UIToFPOp>() ||
+      (isa<FloatType>(element) && (lhs->zeroPoint || rhs->zeroPoint)) ||
+      isa<FloatType>(element) != isa<FloatType>(sum->term.getType()))
+    return SumOfProducts{*lhs, *rhs};
   std::optional<ElementKind> kind = findElementKind(element);
   return SumOfProducts{*lhs, *rhs,
                        kind && getCubeMode(*kind, false) ? element : Type()};

@@ -16,6 +16,16 @@ static bool isStatic(Value value) {
          cast<TensorType>(value.getType()).hasStaticShape();
 }
 
+/// Whether `user` can read `known` in place of a tensor with dynamic sizes.
+/// Some exports cast to sizes that contradict those before; the later ones then
+/// hold.
+static bool accepts(Operation *user, Value known) {
+  if (auto cast = dyn_cast<tensor::CastOp>(user))
+    return tensor::CastOp::areCastCompatible(known.getType(), cast.getType());
+  return isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp>(user) ||
+         isReshape(user);
+}
+
 /// Makes the users of `dynamic` read `known`, through a cast where they must.
 static void substitute(Value dynamic, Value known) {
   OpBuilder builder(dynamic.getContext());
@@ -23,10 +33,7 @@ static void substitute(Value dynamic, Value known) {
   Type type = dynamic.getType();
   for (OpOperand &use : llvm::make_early_inc_range(dynamic.getUses())) {
     Operation *user = use.getOwner();
-    bool adapts =
-        isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp>(user) ||
-        isReshape(user);
-    use.set(adapts
+    use.set(type == known.getType() || accepts(user, known)
                 ? known
                 : tensor::CastOp::create(builder, known.getLoc(), type, known));
   }
@@ -41,9 +48,10 @@ static std::optional<SmallVector<int64_t>> inferReshape(Operation *op) {
     return std::nullopt;
   SmallVector<int64_t> shape(type.getShape());
   SmallVector<OpFoldResult> given;
-  if (isa<tensor::CastOp>(op) &&
-      succeeded(verifyCompatibleShape(source, shape)))
-    return llvm::to_vector(source);
+  if (isa<tensor::CastOp>(op))
+    return succeeded(verifyCompatibleShape(source, shape))
+               ? std::optional(llvm::to_vector(source))
+               : std::nullopt;
   if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op))
     return llvm::map_to_vector(collapse.getReassociationIndices(),
                                [&](const ReassociationIndices &dims) {
@@ -65,14 +73,9 @@ static std::optional<SmallVector<int64_t>> inferReshape(Operation *op) {
   for (int64_t size : shape)
     known *= ShapedType::isDynamic(size) ? 1 : size;
   if (known <= 0 || elements % known || (unknown == 0 && known != elements) ||
-      (unknown > 1 && !isa<tensor::CastOp>(op)))
+      unknown > 1)
     return std::nullopt;
-  if (isa<tensor::CastOp>(op))
-    emitWarning(op->getLoc()) << "this casts " << op->getOperand(0).getType()
-                              << " to other sizes, and is taken as a reshape";
-  int64_t rest = elements / known;
-  for (int64_t &size : shape)
-    size = ShapedType::isDynamic(size) ? std::exchange(rest, 1) : size;
+  llvm::replace(shape, ShapedType::kDynamic, elements / known);
   return shape;
 }
 
@@ -103,6 +106,15 @@ bool resolveSizes(func::FuncOp function) {
         result.replaceAllUsesExcept(cast, cast);
         substitute(cast, result);
       }
+    } else if (auto pad = dyn_cast<tensor::PadOp>(op);
+               pad && pad->getNumOperands() > 1) {
+      auto low = getConstantIntValues(pad.getMixedLowPad()),
+           high = getConstantIntValues(pad.getMixedHighPad());
+      if (Value value = pad.getConstantPaddingValue();
+          low && high && value && getSplatValue(value) &&
+          isStatic(pad.getSource()))
+        substitute(pad, builder.pad(pad.getSource(), *low, *high,
+                                    getSplatValue(value)));
     } else if (auto empty = dyn_cast<tensor::EmptyOp>(op);
                empty && !isStatic(empty)) {
       auto sizes = getConstantIntValues(empty.getMixedSizes());
@@ -113,13 +125,10 @@ bool resolveSizes(func::FuncOp function) {
                (isa<tensor::CastOp>(op) || !isStatic(op->getResult(0)) ||
                 changed)) {
       std::optional<SmallVector<int64_t>> shape = inferReshape(op);
-      bool isNeeded =
-          isa<tensor::CastOp>(op) &&
-          llvm::none_of(op->getUsers(), [](Operation *user) {
-            return isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp>(
-                       user) ||
-                   isReshape(user);
-          });
+      bool isNeeded = isa<tensor::CastOp>(op) &&
+                      llvm::none_of(op->getUsers(), [&](Operation *user) {
+                        return accepts(user, op->getOperand(0));
+                      });
       if (!shape || isNeeded)
         continue;
       substitute(op->getResult(0), builder.reshape(op->getOperand(0), *shape));

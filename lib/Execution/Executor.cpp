@@ -19,7 +19,8 @@ namespace mlir::ascend {
 static constexpr int64_t kMaxGlobalBytes = int64_t{4} << 30;
 
 namespace {
-/// Finds the GM buffers that launches read and write.
+/// Finds the GM buffers that launches write, and those that they read before
+/// that.
 class UseFinder : public HostWalker {
 public:
   using HostWalker::HostWalker;
@@ -37,7 +38,7 @@ protected:
     for (const sim::Instruction &instruction : kernel.program.instructions)
       for (const sim::Operand &operand : instruction.operands)
         if (const sim::Buffer &buffer = kernel.program.getBuffer(operand);
-            buffer.space == MemorySpace::GM)
+            buffer.space == MemorySpace::GM && !written.contains(buffer.id))
           (operand.writes ? written : read).insert(buffer.id);
     return success();
   }

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/InitAllPasses.h"
@@ -29,7 +30,7 @@ static constexpr StringLiteral kToBuffers =
     "one-shot-bufferize{allow-return-allocs-from-loops=true}";
 static constexpr StringLiteral kToLLVM =
     "func.func(convert-bufferization-to-memref,convert-linalg-to-loops,math-"
-    "expand-ops{ops=fpowi,rsqrt,clampf},"
+    "expand-ops{ops=fpowi,rsqrt},"
     "math-extend-to-supported-types,arith-emulate-unsupported-floats{source-"
     "types=bf16,f16 target-type=f32},"
     "arith-expand{include-bf16=true},memref-expand),expand-strided-metadata,"
@@ -118,6 +119,25 @@ static void prepareForBufferization(ModuleOp module) {
       (void)linalg::lowerPack(rewriter, pack);
     } else if (auto unpack = dyn_cast<linalg::UnPackOp>(op)) {
       (void)linalg::lowerUnPack(rewriter, unpack);
+    } else if (auto loops = dyn_cast<linalg::LinalgOp>(op);
+               loops && loops.hasPureTensorSemantics() &&
+               llvm::is_contained(loops.getStaticLoopRanges(), 0)) {
+      rewriter.replaceOp(op, loops.getDpsInits());
+    } else if (auto clamp = dyn_cast<math::ClampFOp>(op)) {
+      // Upstream's expansion swaps the bounds.
+      rewriter.replaceOpWithNewOp<arith::MinimumFOp>(
+          op,
+          arith::MaximumFOp::create(rewriter, op->getLoc(), clamp.getValue(),
+                                    clamp.getMin()),
+          clamp.getMax());
+    } else if (auto test = dyn_cast<math::IsInfOp>(op)) {
+      Value infinity = arith::ConstantOp::create(
+          rewriter, op->getLoc(),
+          rewriter.getFloatAttr(test.getOperand().getType(), INFINITY));
+      rewriter.replaceOpWithNewOp<arith::CmpFOp>(
+          op, arith::CmpFPredicate::OEQ,
+          math::AbsFOp::create(rewriter, op->getLoc(), test.getOperand()),
+          infinity);
     } else if (isa<cf::AssertOp>(op)) {
       // A failing one would abort the process.
       rewriter.eraseOp(op);

@@ -99,10 +99,13 @@ void Nest::removeDeadNodes() {
     for (NodeId id = nodes.size(); id-- > 0;) {
       if (!isLive[id] && nodes[id].kind == NodeKind::Fold &&
           isLive[nodes[id].operands[0]])
-        isLive[id] = grew = true;
-      if (isLive[id])
-        for (NodeId operand : nodes[id].operands)
-          isLive[operand] = true;
+        isLive[id] = true;
+      if (!isLive[id])
+        continue;
+      for (NodeId operand : nodes[id].operands) {
+        grew |= !isLive[operand] && nodes[operand].kind == NodeKind::Carry;
+        isLive[operand] = true;
+      }
     }
   }
   std::vector<NodeId> renamed(nodes.size());

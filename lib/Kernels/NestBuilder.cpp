@@ -278,6 +278,10 @@ NodeId NestBuilder::evaluate(Value scalar, Body *body) {
     return expressions.add({.kind = Scalar, .type = type, .source = scalar});
 
   Operation *op = scalar.getDefiningOp();
+  // Front ends give an epsilon as f64, and narrow it in the body.
+  if (APFloat wide(0.0);
+      matchPattern(scalar, m_Op<arith::TruncFOp>(m_ConstantFloat(&wide))))
+    return expressions.getConstant(type, wide.convertToDouble());
   NodeId node = 0;
   if (!op) {
     node = pullOperand(
@@ -348,6 +352,10 @@ NodeId NestBuilder::reduce(Body &body, unsigned result) {
          nest[term].type,
          {term},
          ReductionAttr::get(body.op->getContext(), combiner->kind)});
+  // A maximum that ignores NaN may start from one.
+  if (combiner->kind != Reduction::Add &&
+      std::isnan(nest[start].getNumber().value_or(0)))
+    return term;
   constexpr NodeKind kinds[] = {Add, Max, Min};
   return expressions.apply(kinds[static_cast<unsigned>(combiner->kind)],
                            {term, start});

@@ -174,7 +174,7 @@ int NestSchedule::addBuffer(NodeId node, MemorySpace space, bool rotates) {
     return (masks[node] >> loop) & 1 ? tiles[loop] : 1;
   });
   shape.back() = padRow(shape.back(), nest[node].type);
-  buffers.push_back({shape, nest[node].type, space, rotates});
+  buffers.push_back({shape, nest[node].type, space, rotates, masks[node]});
   return static_cast<int>(buffers.size()) - 1;
 }
 
@@ -258,7 +258,7 @@ void NestSchedule::assignBuffers(size_t scope) {
         addBuffer(id, streams ? MemorySpace::Reg : MemorySpace::UB, false);
     auto *match = llvm::find_if(free, [&](int other) {
       const Buffer &a = buffers[other], &b = buffers.back();
-      return a.shape == b.shape && a.element == b.element && a.space == b.space;
+      return a.mask == b.mask && a.element == b.element && a.space == b.space;
     });
     if (match != free.end()) {
       buffers.pop_back();

@@ -35,6 +35,8 @@ public:
     MemorySpace space = MemorySpace::UB;
     /// Two pipes use it, so it gains by being double buffered.
     bool rotates = false;
+    /// The loops that it spans.
+    uint32_t mask = 0;
   };
   struct Step {
     enum class Kind : uint8_t {

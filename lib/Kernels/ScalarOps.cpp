@@ -203,6 +203,11 @@ Result ExpressionBuilder::lowerArithmetic(Operation *op,
         return inWiderType(
             [&](NodeId x, NodeId y) { return apply(Div, {x, y}); });
       })
+      .Case([&](arith::CeilDivUIOp) {
+        return inWiderType([&](NodeId x, NodeId y) {
+          return apply(Div, {apply(Add, apply(Add, {x, y}), -1), y});
+        });
+      })
       .Case([&](arith::FloorDivSIOp) {
         return divideRounding(Comparison::LT, -1);
       })
@@ -323,6 +328,27 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
     return apply(
         Mul, apply(kind, {apply(Exp, x), apply(Exp, apply(Mul, x, -1))}), 0.5);
   };
+  // Abramowitz and Stegun 4.4.49 on [0, 1], and its reflection beyond.
+  auto getArctangent = [&](NodeId y) {
+    NodeId size = apply(Abs, y), t = apply(Min, {size, apply(Rec, size)});
+    NodeId angle = apply(
+        Mul, {t, evaluatePolynomial(apply(Mul, {t, t}),
+                                    {0.0028662257, -0.0161657367, 0.0429096138,
+                                     -0.0752896400, 0.1065626393, -0.1420889944,
+                                     0.1999355085, -0.3333314528, 1})});
+    angle =
+        select(compare(Comparison::GT, size, getConstant(f32, 1)),
+               apply(Add, apply(Mul, angle, -1), std::numbers::pi / 2), angle);
+    return select(compare(Comparison::LT, y, zero), apply(Mul, angle, -1),
+                  angle);
+  };
+  auto getRoot = [&](double sign, double offset) {
+    return apply(Sqrt,
+                 apply(Add, apply(Mul, apply(Mul, {x, x}), sign), offset));
+  };
+  auto withSignOfX = [&](NodeId size) {
+    return select(compare(Comparison::LT, x, zero), apply(Mul, size, -1), size);
+  };
   Result result =
       TypeSwitch<Operation *, Result>(op)
           .Case([&](math::TanhOp) {
@@ -341,6 +367,43 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
           .Case([&](math::CosOp) { return lowerSine(x, 1); })
           .Case([&](math::TanOp) {
             return apply(Div, {lowerSine(x, 0), lowerSine(x, 1)});
+          })
+          .Case([&](math::AtanOp) { return getArctangent(x); })
+          .Case([&](math::Atan2Op) {
+            NodeId run = cast(operands[1], f32),
+                   angle = getArctangent(apply(Div, {x, run}));
+            return select(
+                compare(Comparison::LT, run, zero),
+                apply(Add,
+                      {angle, withSignOfX(getConstant(f32, std::numbers::pi))}),
+                angle);
+          })
+          .Case([&](math::AsinOp) {
+            return getArctangent(apply(Div, {x, getRoot(-1, 1)}));
+          })
+          .Case([&](math::AcosOp) {
+            return apply(
+                Add,
+                apply(Mul, getArctangent(apply(Div, {x, getRoot(-1, 1)})), -1),
+                std::numbers::pi / 2);
+          })
+          .Case([&](math::AsinhOp) {
+            return withSignOfX(
+                apply(Ln, apply(Add, {apply(Abs, x), getRoot(1, 1)})));
+          })
+          .Case([&](math::AcoshOp) {
+            return apply(Ln, apply(Add, {x, getRoot(1, -1)}));
+          })
+          .Case([&](math::AtanhOp) {
+            return apply(
+                Mul,
+                apply(Ln, apply(Div, {apply(Add, x, 1),
+                                      apply(Add, apply(Mul, x, -1), 1)})),
+                0.5);
+          })
+          .Case([&](math::CbrtOp) {
+            return withSignOfX(
+                apply(Exp, apply(Mul, apply(Ln, apply(Abs, x)), 1.0 / 3)));
           })
           .Case([&](math::SinhOp) { return getExpPair(Sub); })
           .Case([&](math::CoshOp) { return getExpPair(Add); })

@@ -21,9 +21,11 @@ forEachLaunch(ModuleOp module, StringRef soc,
   FailureOr<Chip> chip = resolveChip(module, soc);
   if (failed(chip))
     return failure();
+  SmallVector<LaunchOp> launches;
+  module.walk([&](LaunchOp launch) { launches.push_back(launch); });
   bool worked = true;
-  module.walk(
-      [&](LaunchOp launch) { worked &= succeeded(transform(launch, *chip)); });
+  for (LaunchOp launch : launches)
+    worked &= succeeded(transform(launch, *chip));
   return success(worked);
 }
 

@@ -158,6 +158,17 @@ Error ChipReader::merge(const json::Object &object, const std::string &prefix,
     const json::Value *value = &entry->second;
     if (const json::Object *group = value->getAsObject()) {
       value = group->get("value");
+      if (group->empty())
+        return makeError(
+            "{0}: '{1}' is empty; give its figures, or leave it out", file,
+            key);
+      for (const auto *part : json::sortedElements(*group))
+        if (value && !is_contained({"value", "source", "guessed", "fitted"},
+                                   StringRef(part->first)))
+          return makeError(
+              "{0}: '{1}' has '{2}', but a figure takes only 'value' and one "
+              "of 'source', 'guessed' and 'fitted'",
+              file, key, part->first.str());
       if (!value) {
         if (Error error = merge(*group, key + ".", file))
           return error;

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/AffineExprVisitor.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 namespace mlir::ascend {
@@ -122,6 +123,24 @@ static std::optional<int64_t> getCoefficient(Value value, scf::ForOp loop,
   if (loop.isDefinedOutsideOfLoop(value) || getConstantIntValue(value))
     return 0;
   Operation *op = value.getDefiningOp();
+  if (auto apply = dyn_cast_or_null<affine::AffineApplyOp>(op);
+      apply && depth <= 8) {
+    // The terms of a flattened expression are its operands, any divisions, and
+    // a constant.
+    AffineMap map = apply.getMap();
+    SimpleAffineExprFlattener flattener(map.getNumDims(), map.getNumSymbols());
+    if (failed(flattener.walkPostOrder(map.getResult(0))) ||
+        flattener.numLocals)
+      return std::nullopt;
+    std::optional<int64_t> sum = 0;
+    for (auto [operand, factor] :
+         llvm::zip(apply.getOperands(), flattener.operandExprStack.back())) {
+      std::optional<int64_t> inner = getCoefficient(operand, loop, depth + 1);
+      sum = inner && sum ? llvm::checkedMulAdd(*inner, factor, *sum)
+                         : std::nullopt;
+    }
+    return sum;
+  }
   if (!isa_and_nonnull<arith::AddIOp, arith::MulIOp>(op) || depth > 8)
     return std::nullopt;
   auto a = getCoefficient(op->getOperand(0), loop, depth + 1),

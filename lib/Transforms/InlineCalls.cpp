@@ -52,6 +52,13 @@ void inlineCalls(Operation *root) {
       result.replaceAllUsesWith(mapping.lookup(returned));
     call.erase();
   }
+  // A kernel's helper means nothing by itself once no call is left.
+  if (isa<LaunchOp>(root))
+    for (Operation *op : llvm::make_first_range(recursive))
+      if (auto helper = cast<func::FuncOp>(op);
+          helper.isPrivate() &&
+          helper.symbolKnownUseEmpty(helper->getParentOp()))
+        helper.erase();
 }
 
 } // namespace mlir::ascend

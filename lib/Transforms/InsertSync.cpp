@@ -156,6 +156,10 @@ void SyncWriter::writeFlag(const Sync &sync, Block *block,
 }
 
 void SyncWriter::writeSmallMmadBarrier(MmadOp mmad) {
+  // An earlier run of the pass has written it.
+  if (auto guard = dyn_cast_or_null<scf::IfOp>(mmad->getPrevNode());
+      guard && isa<BarrierOp>(guard.thenBlock()->front()))
+    return;
   Location loc = mmad.getLoc();
   Value limit = getConstant(chip.cube.orderedFractals),
         height = getConstant(kFractalRows);

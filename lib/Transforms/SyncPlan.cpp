@@ -12,8 +12,9 @@ static constexpr size_t kMaxSyncsToPrune = 128;
 
 static unsigned toIndex(Pipe pipe) { return static_cast<unsigned>(pipe); }
 
-/// Follows two executions of the block, and gives what is known at the start of
-/// each statement. The first stands for the previous one with the same `slot`.
+/// Follows the block from its previous execution with the same `slot`, and
+/// gives what is known at the start of each statement. Where the slots rotate,
+/// another execution is sure to lie between.
 std::vector<SyncPlan::Knowledge> SyncPlan::sweep(const Slot &slot,
                                                  const Sync *without) const {
   std::vector<SmallVector<const Sync *, 1>> bySink(size);
@@ -22,11 +23,13 @@ std::vector<SyncPlan::Knowledge> SyncPlan::sweep(const Slot &slot,
       bySink[sync.sink].push_back(&sync);
 
   std::vector<Knowledge> known;
-  known.reserve(static_cast<size_t>(size) * 2);
+  int length =
+      size * (slot.depth > 1 && isExecutionCounter(slot.index, block) ? 3 : 2);
+  known.reserve(length);
   Knowledge now;
   for (auto &row : now)
     row.fill(-1);
-  for (int position = 0; position < 2 * size; ++position) {
+  for (int position = 0; position < length; ++position) {
     for (const Sync *sync : bySink[position % size]) {
       auto &row = now[toIndex(sync->to)];
       if (sync->kind == Sync::Kind::FullBarrier) {
@@ -35,7 +38,9 @@ std::vector<SyncPlan::Knowledge> SyncPlan::sweep(const Slot &slot,
       } else if (sync->kind == Sync::Kind::PipeBarrier) {
         row[toIndex(sync->to)] = position - 1;
       } else if (int set = position - sync->sink + sync->source -
-                           (sync->carried ? size : 0);
+                           (!sync->carried     ? 0
+                            : sync->slot.index ? length - size
+                                               : size);
                  set >= 0 &&
                  (!sync->carried || !sync->slot.index || sync->slot == slot)) {
         for (auto [mine, theirs] :
@@ -51,8 +56,8 @@ std::vector<SyncPlan::Knowledge> SyncPlan::sweep(const Slot &slot,
 
 bool SyncPlan::isCovered(const Hazard &hazard,
                          ArrayRef<Knowledge> known) const {
-  return known[hazard.sink + (hazard.carried ? size : 0)][toIndex(hazard.to)]
-              [toIndex(hazard.from)] >= hazard.source;
+  return known[hazard.sink + (hazard.carried ? known.size() - size : 0)]
+              [toIndex(hazard.to)][toIndex(hazard.from)] >= hazard.source;
 }
 
 bool SyncPlan::coversAll(ArrayRef<Hazard> required, const Sync *without) const {

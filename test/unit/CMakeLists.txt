@@ -1,0 +1,16 @@
+add_ascend_executable(SimTests NO_MLIR
+  ChipTest.cpp
+  L2CacheTest.cpp
+  SimulatorTest.cpp
+  StorageTest.cpp
+  LINK AscendSim GTest::gtest_main)
+
+add_ascend_executable(LoweringTests
+  MutationTest.cpp
+  PropertyTest.cpp
+  RandomModels.cpp
+  LINK AscendExecution AscendPasses GTest::gtest_main)
+
+include(GoogleTest)
+gtest_discover_tests(SimTests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(LoweringTests DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Random models pass the schedule checker, compute what upstream does, and obey
+// the laws of the estimate.
+
+#include "LoweringFixture.h"
+#include "RandomModels.h"
+#include "ascend/Execution/Run.h"
+#include "ascend/Passes/Estimate.h"
+
+using namespace mlir;
+using namespace mlir::ascend;
+
+static uint64_t getSetting(const char *name, uint64_t fallback) {
+  const char *text = std::getenv(name);
+  return text ? std::strtoull(text, nullptr, 10) : fallback;
+}
+
+namespace {
+class Property : public LoweringFixture {
+protected:
+  void check(Model (RandomModel::*generate)()) {
+    uint64_t first = getSetting("ASCEND_PROPERTY_SEED", 1);
+    for (uint64_t seed = first;
+         seed < first + getSetting("ASCEND_PROPERTY_CASES", 12) &&
+         !HasFailure();
+         ++seed) {
+      Model model = (RandomModel(seed).*generate)();
+      for (const char *soc : {"910B1", "950PR"}) {
+        SCOPED_TRACE(
+            llvm::formatv("seed {0}, soc={1} tiling={2} precision={3}\n{4}",
+                          seed, soc, model.tiling, model.precision, model.text)
+                .str());
+        checkModel(model, llvm::cantFail(Chip::load(soc)), seed);
+      }
+    }
+  }
+
+private:
+  void checkModel(const Model &model, const Chip &chip, uint64_t seed) {
+    messages.clear();
+    OwningOpRef<ModuleOp> module = parse(model.text);
+    ASSERT_TRUE(module) << messages;
+    RunOptions options{.seed = seed, .compare = true};
+    llvm::cantFail(options.lowering.parse(
+        {.precision = model.precision, .tiling = model.tiling}));
+    llvm::raw_string_ostream os(messages);
+    ASSERT_TRUE(succeeded(runModule(*module, chip, options, os))) << messages;
+
+    FailureOr<Estimate> folded =
+                            estimateLatency(*module, chip, options.lowering),
+                        exact = estimateLatency(*module, chip, options.lowering,
+                                                true);
+    ASSERT_TRUE(succeeded(folded) && succeeded(exact)) << messages;
+    const report::Function &function = folded->report.functions.front();
+    double total = function.getPipelineUs(), shares = 0;
+    EXPECT_TRUE(function.unmodelled.empty()) << messages;
+    EXPECT_NEAR(total, exact->report.functions.front().getPipelineUs(),
+                0.05 * total);
+    for (const auto &[op, latency] : folded->ops)
+      shares += latency.pipelineUs;
+    EXPECT_NEAR(shares, total, 1e-9 * total);
+    for (const report::Kernel &kernel : function.kernels) {
+      double body = kernel.timing.totalUs - kernel.timing.launchUs;
+      EXPECT_LE(kernel.rooflineUs, body);
+      EXPECT_LE(*llvm::max_element(kernel.timing.laneUs), body * (1 + 1e-9));
+    }
+  }
+};
+} // namespace
+
+TEST_F(Property, Matmul) { check(&RandomModel::matmul); }
+TEST_F(Property, MatmulWithEpilogue) {
+  check(&RandomModel::matmulWithEpilogue);
+}
+TEST_F(Property, QuantizedMatmul) { check(&RandomModel::quantizedMatmul); }
+TEST_F(Property, Elementwise) { check(&RandomModel::elementwise); }
+TEST_F(Property, Reduction) { check(&RandomModel::reduction); }
+TEST_F(Property, Normalization) { check(&RandomModel::normalization); }
+TEST_F(Property, Movement) { check(&RandomModel::movement); }
+TEST_F(Property, Convolution) { check(&RandomModel::convolution); }
+TEST_F(Property, PoolingAndDepthwise) { check(&RandomModel::windows); }
+TEST_F(Property, Attention) { check(&RandomModel::attention); }
