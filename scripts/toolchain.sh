@@ -60,7 +60,7 @@ install_from_conda() {
   local manager
   manager=$(command -v micromamba || command -v mamba || command -v conda) || return 1
   echo "dev: installing MLIR 22 from conda-forge into $cache/conda" >&2
-  "$manager" create -y -q -p "$cache/conda" --override-channels -c conda-forge "${conda_packages[@]}" >&2
+  "$manager" create -y -p "$cache/conda" --override-channels -c conda-forge "${conda_packages[@]}" >&2
 }
 
 find_toolchain() {

@@ -22,7 +22,8 @@ static OpGroup makeGroup(ArrayRef<Operation *> ops, Value output) {
   OpGroup group{{llvm::from_range, ops}, {output}};
   for (size_t index = 0; index < group.ops.size(); ++index)
     for (Value operand : group.ops[index]->getOperands())
-      if (isa<TensorType>(operand.getType()) && getSplatValue(operand))
+      if (isa<TensorType>(operand.getType()) &&
+          (getSplatValue(operand) || operand.getDefiningOp<tensor::EmptyOp>()))
         group.ops.insert(operand.getDefiningOp());
   return group;
 }

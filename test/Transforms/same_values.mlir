@@ -2,11 +2,11 @@
 // passes. A row of 13 elements is no multiple of 32 bytes, so rotating slots are padded.
 
 // RUN: split-file %s %t
-// RUN: ascend-opt %t/kernels.mlir -o %t/1.mlir --ascend-insert-sync --symbol-dce --ascend-verify-schedule
+// RUN: ascend-opt %t/kernels.mlir -o %t/1.mlir --ascend-insert-sync --ascend-verify-schedule
 // RUN: ascend-opt %t/kernels.mlir -o %t/2.mlir --ascend-multi-buffer --ascend-plan-memory \
-// RUN:   --ascend-insert-sync --symbol-dce --ascend-verify-schedule
+// RUN:   --ascend-insert-sync --ascend-verify-schedule
 // RUN: ascend-opt %t/kernels.mlir -o %t/3.mlir --ascend-multi-buffer=depth=3 --ascend-plan-memory \
-// RUN:   --ascend-insert-sync --symbol-dce --ascend-verify-schedule
+// RUN:   --ascend-insert-sync --ascend-verify-schedule
 
 // DEFINE: %{entry} =
 // DEFINE: %{run} = ascend-run --reference %t/reference.mlir --entry %{entry}

@@ -88,7 +88,7 @@ protected:
     builder.createLoop(0, number(trips), number(1), {}, 0, body);
   }
 
-  /// Loads for 30 cycles and computes for 50, through `buffers` buffers.
+  /// Loads for 32 cycles and computes for 50, through `buffers` buffers.
   void stream(int64_t trips, int64_t buffers) {
     builder.startStream(CoreKind::Vector, 1);
     for (int64_t slot = 0; slot < buffers; ++slot)
@@ -96,7 +96,7 @@ protected:
     repeat(trips, [&](Reg index) {
       Reg slot = builder.compute(Opcode::Mod, index, number(buffers));
       wait(Pipe::Vec, Pipe::MTE2, slot);
-      load(30, builder.compute(Opcode::Mul, index, number(int64_t{64} * 30)));
+      load(32, builder.compute(Opcode::Mul, index, number(int64_t{64} * 32)));
       set(Pipe::MTE2, Pipe::Vec, slot);
       wait(Pipe::MTE2, Pipe::Vec, slot);
       compute(50);
@@ -123,41 +123,41 @@ protected:
 
 TEST_F(SimulatorTest, PipesOverlapWithoutFlags) {
   builder.startStream(CoreKind::Vector, 1);
-  load(30);
+  load(32);
   compute(50);
   EXPECT_DOUBLE_EQ(getTime(), 50);
-  EXPECT_DOUBLE_EQ(run().laneUs[static_cast<unsigned>(Lane::VectorMTE2)], 30);
+  EXPECT_DOUBLE_EQ(run().laneUs[static_cast<unsigned>(Lane::VectorMTE2)], 32);
 }
 
 TEST_F(SimulatorTest, LatenciesOfOnePipeOverlapAndAFlagWaitsForTheLast) {
   getPath(GM, UB) = {{5, 100}, 128};
   chip.sync.flagCycles = 7;
   builder.startStream(CoreKind::Vector, 1);
-  load(30);
-  load(30);
+  load(32);
+  load(32);
   set(Pipe::MTE2, Pipe::Vec);
   wait(Pipe::MTE2, Pipe::Vec);
   compute(50);
-  EXPECT_DOUBLE_EQ(getTime(), 2 * 35 + 100 + 7 + 50);
+  EXPECT_DOUBLE_EQ(getTime(), 2 * 37 + 100 + 7 + 50);
 }
 
 TEST_F(SimulatorTest, OneBufferTakesTurns) {
   stream(100, 1);
-  EXPECT_DOUBLE_EQ(getTime(), 100 * (30 + 50));
+  EXPECT_DOUBLE_EQ(getTime(), 100 * (32 + 50));
 }
 
 TEST_F(SimulatorTest, TwoBuffersHideAllLoadsButTheFirst) {
   stream(100, 2);
-  EXPECT_DOUBLE_EQ(getTime(), 30 + 100 * 50);
+  EXPECT_DOUBLE_EQ(getTime(), 32 + 100 * 50);
 }
 
 TEST_F(SimulatorTest, CostFollowsTheProgramNotItsTrips) {
   stream(1'000'000'000'000, 2);
   Timing timing = run();
-  EXPECT_DOUBLE_EQ(timing.totalUs, 30 + 50e12);
+  EXPECT_DOUBLE_EQ(timing.totalUs, 32 + 50e12);
   EXPECT_DOUBLE_EQ(
       timing.bytes[static_cast<unsigned>(GM)][static_cast<unsigned>(UB)],
-      128 * 30e12);
+      128 * 32e12);
   EXPECT_LT(timing.simulated, 2000);
 }
 
@@ -180,8 +180,8 @@ TEST_F(SimulatorTest, BarriersWaitForResults) {
   issue({WorkKind::PipeBarrier, Pipe::Vec}, {});
   compute(10);
   issue({WorkKind::FullBarrier}, {});
-  load(30);
-  EXPECT_DOUBLE_EQ(getTime(), (10 + 20 + 3) + (10 + 20 + 3) + 30);
+  load(32);
+  EXPECT_DOUBLE_EQ(getTime(), (10 + 20 + 3) + (10 + 20 + 3) + 32);
 }
 
 TEST_F(SimulatorTest, TheScalarUnitCanBeTheBound) {
