@@ -139,7 +139,9 @@ LogicalResult ModuleLowering::import() {
 
   Builder types(module.getContext());
   for (func::FuncOp function : functions) {
-    if (!usesElementType(function, [](Type type) { return type.isF64(); }))
+    auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
+    if (!usesElementType(function, isF64) &&
+        llvm::none_of(function.getArgumentTypes(), isF64))
       continue;
     note(function.getLoc(), "f64 is computed as f32");
     changeFloatType(module, types.getF64Type(), types.getF32Type());

@@ -166,15 +166,23 @@ static OwningOpRef<ModuleOp> wrap(func::FuncOp function,
       func::FuncOp::create(builder, kEntry, builder.getFunctionType({}, {}));
   Block *block = builder.createBlock(&entry.getBody());
   auto addBuffer = [&](ArrayRef<int64_t> shape, Value value) {
-    return block->addArgument(
-        MemRefType::get(shape, getElementTypeOrSelf(value)), builder.getLoc());
+    // A memref without elements cannot be passed as a bare pointer.
+    return block->addArgument(MemRefType::get(llvm::is_contained(shape, 0)
+                                                  ? ArrayRef<int64_t>()
+                                                  : shape,
+                                              getElementTypeOrSelf(value)),
+                              builder.getLoc());
   };
 
   IRMapping mapping;
   for (auto [argument, array] :
        llvm::zip_equal(function.getArguments(), arguments)) {
     Value buffer = addBuffer(array.getShape(), argument);
-    if (isa<TensorType>(argument.getType()))
+    if (array.size() == 0)
+      mapping.map(argument,
+                  tensor::EmptyOp::create(builder, array.getShape(),
+                                          getElementTypeOrSelf(argument)));
+    else if (isa<TensorType>(argument.getType()))
       mapping.map(argument,
                   bufferization::ToTensorOp::create(builder, argument.getType(),
                                                     buffer, /*restrict=*/true));
@@ -196,6 +204,8 @@ static OwningOpRef<ModuleOp> wrap(func::FuncOp function,
   }
   for (auto [value, shape] : llvm::zip_equal(wanted, shapes)) {
     Value result = mapping.lookup(value), buffer = addBuffer(shape, value);
+    if (llvm::is_contained(shape, 0))
+      continue;
     if (auto tensor = dyn_cast<TensorType>(value.getType())) {
       result =
           builder.createOrFold<tensor::CastOp>(tensor.clone(shape), result);

@@ -14,7 +14,7 @@ namespace mlir::ascend::sim {
 static constexpr int64_t kMaxSlots = 4;
 /// A longer loop gets a longer sample, since its error counts more often.
 static constexpr int64_t kTripsPerSampledIteration = 16;
-static constexpr int64_t kMaxSampleLength = 16;
+static constexpr int64_t kMinSampleLength = 4, kMaxSampleLength = 16;
 
 std::vector<int64_t> getLoopPeriods(const Program &program) {
   std::vector<int64_t> periods(program.loops.size());
@@ -54,8 +54,8 @@ void LoopFolder::planSample(Frame &frame) {
     return;
   // A power of two, so that cores with nearly equal trips sample alike.
   int64_t wanted = llvm::bit_floor<uint64_t>(trips / kTripsPerSampledIteration);
-  frame.sampleLength =
-      roundUp(std::clamp<int64_t>(wanted, 1, kMaxSampleLength), period);
+  frame.sampleLength = roundUp(
+      std::clamp<int64_t>(wanted, kMinSampleLength, kMaxSampleLength), period);
   int64_t warmUp = (frame.sampleLength + 1) * frame.patience;
   // The sample, one stretch to skip, and one to walk afterwards.
   if (trips > warmUp + 3 * frame.sampleLength)

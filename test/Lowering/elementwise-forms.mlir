@@ -24,10 +24,10 @@ func.func @main(%in0: tensor<5x37xf32>, %in1: tensor<5x37xf32>, %in2: tensor<f32
     tensor<37xf32>, tensor<5x37xf32>, tensor<5x19xf32>, tensor<5x74xf32>, tensor<5x37xi1>,
     tensor<5x37xi1>, tensor<5x37xi1>, tensor<5x37xi1>, tensor<5x37xf32>, tensor<5x37xf32>) {
   %e_5x37xf32 = tensor.empty() : tensor<5x37xf32>
-  %c1_5_f32 = arith.constant 1.5 : f32
-  %cm3_i8 = arith.constant -3 : i8
+  %s1_5_f32 = arith.constant 1.5 : f32
+  %sm3_i8 = arith.constant -3 : i8
   %e_5x37xi8 = tensor.empty() : tensor<5x37xi8>
-  %c5000000000_i64 = arith.constant 5000000000 : i64
+  %s5000000000_i64 = arith.constant 5000000000 : i64
   %e_70001xi64 = tensor.empty() : tensor<70001xi64>
   %e_3x5x37xf32 = tensor.empty() : tensor<3x5x37xf32>
   %e_37x37xf32 = tensor.empty() : tensor<37x37xf32>
@@ -52,9 +52,9 @@ func.func @main(%in0: tensor<5x37xf32>, %in1: tensor<5x37xf32>, %in2: tensor<f32
       outs(%e_5x37xf32 : tensor<5x37xf32>) -> tensor<5x37xf32>
 
   // Fills.
-  %5 = linalg.fill ins(%c1_5_f32 : f32) outs(%e_5x37xf32 : tensor<5x37xf32>) -> tensor<5x37xf32>
-  %6 = linalg.fill ins(%cm3_i8 : i8) outs(%e_5x37xi8 : tensor<5x37xi8>) -> tensor<5x37xi8>
-  %7 = linalg.fill ins(%c5000000000_i64 : i64) outs(%e_70001xi64 : tensor<70001xi64>) -> tensor<70001xi64>
+  %5 = linalg.fill ins(%s1_5_f32 : f32) outs(%e_5x37xf32 : tensor<5x37xf32>) -> tensor<5x37xf32>
+  %6 = linalg.fill ins(%sm3_i8 : i8) outs(%e_5x37xi8 : tensor<5x37xi8>) -> tensor<5x37xi8>
+  %7 = linalg.fill ins(%s5000000000_i64 : i64) outs(%e_70001xi64 : tensor<70001xi64>) -> tensor<70001xi64>
 
   // A fill with a computed value.
   %8 = math.exp %in2 : tensor<f32>

@@ -11,32 +11,32 @@ func.func @main(%in0: tensor<33x70xi8>, %in1: tensor<70x50xi8>, %in2: tensor<2x3
     %in3: tensor<2x70x50xi8>)
     -> (tensor<33x50xi32>, tensor<33x50xi32>, tensor<33x50xi32>, tensor<33x50xi32>,
     tensor<2x33x50xi32>) {
-  %c0_i32 = arith.constant 0 : i32
+  %s0_i32 = arith.constant 0 : i32
   %c0_33x50xi32 = arith.constant dense<0> : tensor<33x50xi32>
-  %cm128_i32 = arith.constant -128 : i32
-  %c5_i32 = arith.constant 5 : i32
-  %c3_i32 = arith.constant 3 : i32
-  %cm7_i32 = arith.constant -7 : i32
+  %sm128_i32 = arith.constant -128 : i32
+  %s5_i32 = arith.constant 5 : i32
+  %s3_i32 = arith.constant 3 : i32
+  %sm7_i32 = arith.constant -7 : i32
   %c0_2x33x50xi32 = arith.constant dense<0> : tensor<2x33x50xi32>
 
   // Zero points 0 and 0.
-  %0 = linalg.quantized_matmul ins(%in0, %in1, %c0_i32, %c0_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
+  %0 = linalg.quantized_matmul ins(%in0, %in1, %s0_i32, %s0_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
       outs(%c0_33x50xi32 : tensor<33x50xi32>) -> tensor<33x50xi32>
 
   // Zero points -128 and 0.
-  %1 = linalg.quantized_matmul ins(%in0, %in1, %cm128_i32, %c0_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
+  %1 = linalg.quantized_matmul ins(%in0, %in1, %sm128_i32, %s0_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
       outs(%c0_33x50xi32 : tensor<33x50xi32>) -> tensor<33x50xi32>
 
   // Zero points 0 and 5.
-  %2 = linalg.quantized_matmul ins(%in0, %in1, %c0_i32, %c5_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
+  %2 = linalg.quantized_matmul ins(%in0, %in1, %s0_i32, %s5_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
       outs(%c0_33x50xi32 : tensor<33x50xi32>) -> tensor<33x50xi32>
 
   // Zero points 3 and -7.
-  %3 = linalg.quantized_matmul ins(%in0, %in1, %c3_i32, %cm7_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
+  %3 = linalg.quantized_matmul ins(%in0, %in1, %s3_i32, %sm7_i32 : tensor<33x70xi8>, tensor<70x50xi8>, i32, i32)
       outs(%c0_33x50xi32 : tensor<33x50xi32>) -> tensor<33x50xi32>
 
   // A batch.
-  %4 = linalg.quantized_batch_matmul ins(%in2, %in3, %c3_i32, %cm7_i32 : tensor<2x33x70xi8>, tensor<2x70x50xi8>, i32, i32)
+  %4 = linalg.quantized_batch_matmul ins(%in2, %in3, %s3_i32, %sm7_i32 : tensor<2x33x70xi8>, tensor<2x70x50xi8>, i32, i32)
       outs(%c0_2x33x50xi32 : tensor<2x33x50xi32>) -> tensor<2x33x50xi32>
 
   return %0, %1, %2, %3, %4

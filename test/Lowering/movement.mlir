@@ -20,10 +20,10 @@ func.func @main(%in0: tensor<19x37xf32>, %in1: tensor<19x37xi8>, %in2: tensor<2x
   %e_37x19xf32 = tensor.empty() : tensor<37x19xf32>
   %c1_0_19x3xf32 = arith.constant dense<1.0> : tensor<19x3xf32>
   %c0_0_19x21xf32 = arith.constant dense<0.0> : tensor<19x21xf32>
-  %c0_0_f32 = arith.constant 0.0 : f32
-  %cm128_i8 = arith.constant -128 : i8
-  %c1_5_f32 = arith.constant 1.5 : f32
-  %c2_5_f32 = arith.constant 2.5 : f32
+  %s0_0_f32 = arith.constant 0.0 : f32
+  %sm128_i8 = arith.constant -128 : i8
+  %s1_5_f32 = arith.constant 1.5 : f32
+  %s2_5_f32 = arith.constant 2.5 : f32
   %c0_0_23xf32 = arith.constant dense<0.0> : tensor<23xf32>
   %e_23x37xf32 = tensor.empty() : tensor<23x37xf32>
   %e_19x7xf32 = tensor.empty() : tensor<19x7xf32>
@@ -84,24 +84,24 @@ func.func @main(%in0: tensor<19x37xf32>, %in1: tensor<19x37xi8>, %in2: tensor<2x
   // Padding.
   %28 = tensor.pad %in0 low[1, 2] high[3, 4] {
   ^bb0(%i: index, %j: index):
-    tensor.yield %c0_0_f32 : f32
+    tensor.yield %s0_0_f32 : f32
   } : tensor<19x37xf32> to tensor<23x43xf32>
   %29 = tensor.pad %in1 low[0, 1] high[0, 0] {
   ^bb0(%i: index, %j: index):
-    tensor.yield %cm128_i8 : i8
+    tensor.yield %sm128_i8 : i8
   } : tensor<19x37xi8> to tensor<19x38xi8>
 
   // Padding that is computed on.
   %30 = tensor.pad %in0 low[1, 2] high[3, 4] {
   ^bb0(%i: index, %j: index):
-    tensor.yield %c1_5_f32 : f32
+    tensor.yield %s1_5_f32 : f32
   } : tensor<19x37xf32> to tensor<23x43xf32>
   %31 = math.exp %30 : tensor<23x43xf32>
 
   // Padding that is reduced.
   %32 = tensor.pad %in0 low[1, 2] high[3, 4] {
   ^bb0(%i: index, %j: index):
-    tensor.yield %c2_5_f32 : f32
+    tensor.yield %s2_5_f32 : f32
   } : tensor<19x37xf32> to tensor<23x43xf32>
   %33 = linalg.reduce { arith.addf } ins(%32 : tensor<23x43xf32>)
       outs(%c0_0_23xf32 : tensor<23xf32>) dimensions = [1]
@@ -136,7 +136,7 @@ func.func @main(%in0: tensor<19x37xf32>, %in1: tensor<19x37xi8>, %in2: tensor<2x
   } : tensor<37xi32>
 
   // A splat.
-  %37 = tensor.splat %c2_5_f32 : tensor<37xf32>
+  %37 = tensor.splat %s2_5_f32 : tensor<37xf32>
 
   // Packing.
   %38 = linalg.pack %in10 inner_dims_pos = [0, 1] inner_tiles = [4, 8]

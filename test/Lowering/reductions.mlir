@@ -23,7 +23,7 @@ func.func @main(%in0: tensor<5x19x37xf32>, %in1: tensor<19x37xf32>, %in2: tensor
     tensor<19xi1>, tensor<37xi1>, tensor<19xi1>, tensor<19xf32>, tensor<f32>, tensor<3xf32>,
     tensor<30001xf32>, tensor<19xf32>, tensor<19xi64>, tensor<37xf32>, tensor<37xi64>,
     tensor<19xf32>, tensor<19xi64>, tensor<19xf32>, tensor<19xi64>, tensor<1xf32>, tensor<1xi64>,
-    tensor<19xf32>, tensor<33xf32>) {
+    tensor<5x19x37xf32>, tensor<5x19x37xf32>, tensor<19xf32>, tensor<33xf32>) {
   %c0_0_19x37xf32 = arith.constant dense<0.0> : tensor<19x37xf32>
   %c0_0_5x37xf32 = arith.constant dense<0.0> : tensor<5x37xf32>
   %c0_0_5x19xf32 = arith.constant dense<0.0> : tensor<5x19xf32>
@@ -61,6 +61,7 @@ func.func @main(%in0: tensor<5x19x37xf32>, %in1: tensor<19x37xf32>, %in2: tensor
   %cm1_0e4_37xf32 = arith.constant dense<-1.0e4> : tensor<37xf32>
   %cm1_0e4_1xf32 = arith.constant dense<-1.0e4> : tensor<1xf32>
   %c0_1xi64 = arith.constant dense<0> : tensor<1xi64>
+  %e_5x19x37xf32 = tensor.empty() : tensor<5x19x37xf32>
   %c0_0_33xf32 = arith.constant dense<0.0> : tensor<33xf32>
 
   // A sum over [0].
@@ -242,8 +243,14 @@ func.func @main(%in0: tensor<5x19x37xf32>, %in1: tensor<19x37xf32>, %in2: tensor
     linalg.yield %max, %arg : f32, i64
   } -> (tensor<1xf32>, tensor<1xi64>)
 
+  // Softmax over other axes.
+  %42 = linalg.softmax dimension(0) ins(%in0 : tensor<5x19x37xf32>)
+      outs(%e_5x19x37xf32 : tensor<5x19x37xf32>) -> tensor<5x19x37xf32>
+  %43 = linalg.softmax dimension(1) ins(%in0 : tensor<5x19x37xf32>)
+      outs(%e_5x19x37xf32 : tensor<5x19x37xf32>) -> tensor<5x19x37xf32>
+
   // A body that depends on the order.
-  %42 = linalg.generic {indexing_maps = [#ij_ij, #ij_i],
+  %44 = linalg.generic {indexing_maps = [#ij_ij, #ij_i],
       iterator_types = ["parallel", "reduction"]}
       ins(%in1 : tensor<19x37xf32>) outs(%c0_0_19xf32 : tensor<19xf32>) {
   ^bb0(%a: f32, %o: f32):
@@ -252,7 +259,7 @@ func.func @main(%in0: tensor<5x19x37xf32>, %in1: tensor<19x37xf32>, %in2: tensor
   } -> tensor<19xf32>
 
   // Sliding windows.
-  %43 = linalg.generic {indexing_maps = [#ij_ipj, #ij_j, #ij_i],
+  %45 = linalg.generic {indexing_maps = [#ij_ipj, #ij_j, #ij_i],
       iterator_types = ["parallel", "reduction"]}
       ins(%in10, %in11 : tensor<37xf32>, tensor<5xf32>) outs(%c0_0_33xf32 : tensor<33xf32>) {
   ^bb0(%a: f32, %b: f32, %o: f32):
@@ -263,7 +270,7 @@ func.func @main(%in0: tensor<5x19x37xf32>, %in1: tensor<19x37xf32>, %in2: tensor
 
   return %0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18,
     %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35#0, %35#1,
-    %36#0, %36#1, %38#0, %38#1, %40#0, %40#1, %41#0, %41#1, %42, %43
+    %36#0, %36#1, %38#0, %38#1, %40#0, %40#1, %41#0, %41#1, %42, %43, %44, %45
     : tensor<19x37xf32>, tensor<5x37xf32>, tensor<5x19xf32>, tensor<37xf32>, tensor<19xf32>,
     tensor<5xf32>, tensor<f32>, tensor<37xf32>, tensor<19xf32>, tensor<37xf32>, tensor<19xf32>,
     tensor<37xf32>, tensor<19xf32>, tensor<37xi32>, tensor<19xi32>, tensor<37xi32>,
@@ -272,5 +279,5 @@ func.func @main(%in0: tensor<5x19x37xf32>, %in1: tensor<19x37xf32>, %in2: tensor
     tensor<19xi1>, tensor<37xi1>, tensor<19xi1>, tensor<19xf32>, tensor<f32>, tensor<3xf32>,
     tensor<30001xf32>, tensor<19xf32>, tensor<19xi64>, tensor<37xf32>, tensor<37xi64>,
     tensor<19xf32>, tensor<19xi64>, tensor<19xf32>, tensor<19xi64>, tensor<1xf32>, tensor<1xi64>,
-    tensor<19xf32>, tensor<33xf32>
+    tensor<5x19x37xf32>, tensor<5x19x37xf32>, tensor<19xf32>, tensor<33xf32>
 }
