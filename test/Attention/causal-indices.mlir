@@ -1,5 +1,4 @@
-// A comparison of indices is a causal mask, here with 16 earlier keys. Hidden scores are not
-// counted as work.
+// A comparison of indices is a causal mask, here with 16 earlier keys.
 
 // RUN: ascend-run %s --compare --soc 910B1
 // RUN: ascend-run %s --compare --soc 950PR
