@@ -157,16 +157,25 @@ Value Activations::clean(TensorBuilder &builder, Value blocked,
 
 /// Whether the body gives finite results for finite inputs of ordinary size.
 static bool staysFinite(linalg::LinalgOp op) {
+  auto getConstant = [&](Value value) {
+    auto argument = dyn_cast<BlockArgument>(value);
+    bool isOperand = argument && argument.getOwner() == op.getBlock();
+    return dyn_cast_or_null<FloatAttr>(getSplatValue(
+        isOperand ? op.getMatchingOpOperand(argument)->get() : value));
+  };
+  auto isInfinite = [&](Value value) {
+    return getConstant(value) && !getConstant(value).getValue().isFinite();
+  };
   return llvm::all_of(
       op.getBlock()->without_terminator(), [&](Operation &step) {
-        if (!isa<arith::DivFOp, arith::RemFOp>(step))
-          return !isa<math::MathDialect>(step.getDialect()) ||
-                 isa<math::AbsFOp, math::TanhOp, math::ErfOp>(step);
-        auto argument = dyn_cast<BlockArgument>(step.getOperand(1));
-        bool isOperand = argument && argument.getOwner() == op.getBlock();
-        return getSplatValue(isOperand
-                                 ? op.getMatchingOpOperand(argument)->get()
-                                 : step.getOperand(1)) != nullptr;
+        if (!isa<arith::MaximumFOp, arith::MaxNumFOp, arith::MinimumFOp,
+                 arith::MinNumFOp>(step) &&
+            llvm::any_of(step.getOperands(), isInfinite))
+          return false;
+        if (isa<arith::DivFOp, arith::RemFOp>(step))
+          return getConstant(step.getOperand(1)) != nullptr;
+        return !isa<math::MathDialect>(step.getDialect()) ||
+               isa<math::AbsFOp, math::TanhOp, math::ErfOp>(step);
       });
 }
 
@@ -331,6 +340,34 @@ findChannelLoop(linalg::LinalgOp op, OpOperand *input) {
       op.getNumReductionLoops())
     return getLoop(Layout::NCHW, getC0(getElementKind(type)));
   return std::nullopt;
+}
+
+void Activations::propagate(tensor::ConcatOp concat) {
+  auto first = llvm::find_if(concat.getInputs(), [](Value input) {
+    return findUnblocking(input) != nullptr;
+  });
+  if (first == concat.getInputs().end() || !concat.getType().hasStaticShape())
+    return;
+  ConvertLayoutOp back = findUnblocking(*first);
+  int64_t channel = getChannelDim(back.getTo()),
+          c0 = getShape(back.getSource()).back();
+  if (concat.getDimAttr().getInt() != channel ||
+      llvm::any_of(concat.getInputs().drop_back(),
+                   [&](Value input) {
+                     return getShape(input)[channel] <= 0 ||
+                            getShape(input)[channel] % c0;
+                   }) ||
+      getShape(concat.getInputs().back())[channel] <= 0)
+    return;
+  TensorBuilder builder(concat);
+  auto parts = llvm::map_to_vector(concat.getInputs(), [&](Value input) {
+    return block(builder, input, back.getTo(), c0);
+  });
+  Value joined = tensor::ConcatOp::create(builder, 1, parts);
+  if (isTainted(parts.back()))
+    taint(joined);
+  concat.replaceAllUsesWith(unblock(builder, joined, back.getTo(),
+                                    concat.getType().getDimSize(channel)));
 }
 
 void Activations::propagate(linalg::LinalgOp op) {

@@ -46,6 +46,8 @@ public:
   /// over pixels work on blocked tensors, if an input is blocked or it slides
   /// along NCHW rows.
   void propagate(linalg::LinalgOp op);
+  /// The same for a concatenation of whole blocks.
+  void propagate(tensor::ConcatOp concat);
 
 private:
   DenseMap<std::tuple<Value, Block *, Layout, int64_t>, Value> conversions;
@@ -56,10 +58,9 @@ inline int64_t getChannelDim(Layout layout) {
   return layout == Layout::NCHW ? 1 : 3;
 }
 
-/// Rewrites `op` as `ascend.conv2d` if it is a convolution that the Cube unit
-/// can do.
+/// Rewrites `op` as `ascend.conv2d` if it is a convolution that suits img2col.
 bool importConvolution(linalg::LinalgOp op, Activations &activations,
-                       bool hf32);
+                       const Chip &chip, bool hf32);
 
 } // namespace mlir::ascend
 

@@ -36,11 +36,14 @@ static void blockMatmulWeights(func::FuncOp function) {
   });
 }
 
-void assignLayouts(func::FuncOp function, bool hf32) {
-  SmallVector<linalg::LinalgOp> ops;
-  function.walk([&](linalg::LinalgOp op) {
-    if (op.hasPureTensorSemantics() && !op.hasDynamicShape() &&
-        !op->hasAttr(AscendDialect::kSetupAttr) &&
+void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+    bool isCandidate = linalgOp ? linalgOp.hasPureTensorSemantics() &&
+                                      !linalgOp.hasDynamicShape()
+                                : isa<tensor::ConcatOp>(op);
+    if (isCandidate && !op->hasAttr(AscendDialect::kSetupAttr) &&
         !isa<KernelOp>(op->getParentOp()))
       ops.push_back(op);
   });
@@ -51,9 +54,17 @@ void assignLayouts(func::FuncOp function, bool hf32) {
            (op->hasOneUse() && isa<linalg::LinalgOp>(*op->user_begin()) &&
             isDead(*op->user_begin()));
   };
-  for (linalg::LinalgOp op : ops)
-    if (!isDead(op) && !importConvolution(op, activations, hf32))
-      activations.propagate(op);
+  for (Operation *op : llvm::make_filter_range(ops, std::not_fn(isDead))) {
+    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+    if (!linalgOp)
+      activations.propagate(cast<tensor::ConcatOp>(op));
+    else if (!importConvolution(linalgOp, activations, chip, hf32) &&
+             !importAsExpandedMatmul(linalgOp, hf32))
+      activations.propagate(linalgOp);
+  }
+  // What has just been made from weights can be blocked ahead of time too.
+  eraseDeadOps(function);
+  markSetup(function);
   blockMatmulWeights(function);
   eraseDeadOps(function);
 }

@@ -378,6 +378,10 @@ static bool createAttention(AttentionCandidate &candidate) {
       logits->mask && isCausal(*nest, *logits, *logits->mask, queries, keys);
   Value mask;
   if (logits->mask && !causal) {
+    // Adding the fill equals choosing it only if it swallows the score: a row
+    // may be hidden entirely.
+    if (logits->fill && (*logits->fill > -1e9 || element.isF16()))
+      return false;
     if ((*nest)[*logits->mask].kind != Load ||
         !(mask = createMask(builder, *nest, *logits, (*nest)[*logits->mask],
                             element)))

@@ -4,6 +4,7 @@
 
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "mlir/IR/Remarks.h"
 
 namespace mlir::ascend {
 
@@ -14,6 +15,12 @@ static LogicalResult chooseTiling(KernelOp kernel, const Chip &chip,
     markUnmodelled(kernel, llvm::toString(plan.takeError()));
     return success();
   }
+  if (StringRef slowness = (*plan)->getSlowness(); !slowness.empty())
+    remark::missed(
+        kernel.getLoc(),
+        remark::RemarkOpts::name("SlowKernel").category("ascend-tile"))
+        << remark::reason("{0} is a slow kernel: {1}", kernel.getName(),
+                          slowness);
   Tiling pins = toTiling(kernel.getTilingAttr());
   llvm::Expected<TimedTiling> best = kernel->hasAttr(AscendDialect::kSetupAttr)
                                          ? search.findAny(**plan, pins)

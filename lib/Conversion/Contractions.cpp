@@ -17,9 +17,11 @@ class ContractionImporter {
 public:
   ContractionImporter(linalg::LinalgOp op, const SumOfProducts &sum)
       : op(op), sum(sum), builder(op), sizes(op.getStaticLoopRanges()) {}
-  bool run(bool hf32);
+  bool run(bool hf32, bool expandsWindows = false);
 
 private:
+  IndexedTensor expandWindows(const IndexedTensor &image,
+                              const IndexedTensor &filter);
   bool classify();
   int64_t getSize(ArrayRef<unsigned> loops) const;
   Value arrange(const IndexedTensor &operand, ArrayRef<unsigned> rows,
@@ -108,13 +110,42 @@ Value ContractionImporter::correctZeroPoints(Value product, Value left,
   return product;
 }
 
-bool ContractionImporter::run(bool hf32) {
+/// Copies each window of `image` into a row of its own.
+IndexedTensor ContractionImporter::expandWindows(const IndexedTensor &image,
+                                                 const IndexedTensor &filter) {
+  if (isUnitProjection(image.map))
+    return image;
+  SetVector<unsigned> loops(llvm::from_range, result.getLoops());
+  loops.insert_range(filter.getLoops());
+  loops.remove_if(
+      [&](unsigned loop) { return !image.map.isFunctionOfDim(loop); });
+  SmallVector<AffineExpr> renamed(sizes.size(),
+                                  builder.getAffineConstantExpr(0));
+  for (auto [position, loop] : llvm::enumerate(loops))
+    renamed[loop] = builder.getAffineDimExpr(position);
+  for (auto [loop, size] : llvm::enumerate(sizes))
+    if (size > 1 && image.map.isFunctionOfDim(loop) && !loops.contains(loop))
+      return image;
+  Value rows = builder.map(
+      image.tensor,
+      image.map.replaceDimsAndSymbols(renamed, {}, loops.size(), 0),
+      llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; }),
+      getElementTypeOrSelf(image.tensor),
+      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+  return {rows, AffineMap::getMultiDimMapWithTargets(
+                    sizes.size(), loops.getArrayRef(), builder.getContext())};
+}
+
+bool ContractionImporter::run(bool hf32, bool expandsWindows) {
   result = IndexedTensor::get(op, op.getDpsInitOperand(0));
   // Looking through broadcasts shows that a batch shares its weights.
   auto tryOperands = [&](bool skipsBroadcasts) {
     lhs = IndexedTensor::get(op, sum.lhs.operand);
     rhs = IndexedTensor::get(op, sum.rhs.operand);
-    if (skipsBroadcasts)
+    if (expandsWindows)
+      std::tie(lhs, rhs) =
+          std::pair(expandWindows(lhs, rhs), expandWindows(rhs, lhs));
+    else if (skipsBroadcasts)
       std::tie(lhs, rhs) =
           std::pair(lhs.skipBroadcasts(), rhs.skipBroadcasts());
     return classify();
@@ -122,6 +153,9 @@ bool ContractionImporter::run(bool hf32) {
   // A batch of dot products would use one element of each fractal.
   if ((!tryOperands(true) && !tryOperands(false)) ||
       (m.empty() && n.empty() && !batch.empty()))
+    return false;
+  // A depthwise convolution has nothing to share the expanded rows among.
+  if (expandsWindows && (m.empty() || n.empty()))
     return false;
   Loops written = result.getLoops();
   if (!m.empty() && !n.empty() && llvm::is_contained(m, written.back())) {
@@ -153,6 +187,12 @@ bool ContractionImporter::run(bool hf32) {
     product = builder.add(product, result.tensor);
   op->getResult(0).replaceAllUsesWith(product);
   return true;
+}
+
+bool importAsExpandedMatmul(linalg::LinalgOp op, bool hf32) {
+  std::optional<SumOfProducts> sum = SumOfProducts::match(op);
+  return sum && sum->element &&
+         ContractionImporter(op, *sum).run(hf32, /*expandsWindows=*/true);
 }
 
 void importContractions(func::FuncOp function, bool hf32) {

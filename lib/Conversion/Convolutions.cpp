@@ -31,6 +31,7 @@ public:
         result(IndexedTensor::get(op, op.getDpsInitOperand(0))) {}
 
   bool classify();
+  bool suitsImg2col(const Chip &chip) const;
   void rewrite(bool hf32);
 
 private:
@@ -140,11 +141,26 @@ bool ConvImporter::classify() {
   layout = in.pixel.back() + 1 == std::ssize(getShape(input.tensor))
                ? Layout::NCHW
                : Layout::NHWC;
+  return true;
+}
+
+bool ConvImporter::suitsImg2col(const Chip &chip) const {
   // A depthwise convolution would use one column of each fractal.
   bool isDepthwise = groups > 1 && channels == 1 && filters == 1;
-  return !isDepthwise && !sum.rhs.zeroPoint &&
-         !Img2colOp::findExcess(getShape(input.tensor)[in.pixel.back()], 0,
-                                window, strides, dilations);
+  // Windows that do not overlap, as in a patch embedding, are a plain matmul.
+  int64_t taps = computeProduct(window),
+          width = getShape(input.tensor)[in.pixel.back()];
+  bool isPatching = window == strides && taps >= 16;
+  // L1 must hold one block of channels: whole image rows, and the least
+  // filters.
+  int64_t rows =
+      (window[0] - 1) * dilations[0] + 1 +
+      strides[0] *
+          ceilDiv(kFractalRows, getShape(result.tensor)[out.pixel.back()]);
+  bool fits = (rows * width + taps * kBlockBytes) * kBlockBytes <=
+              chip.getCapacity(MemorySpace::L1) * 3 / 4;
+  return fits && !isDepthwise && !isPatching && !sum.rhs.zeroPoint &&
+         !Img2colOp::findExcess(width, 0, window, strides, dilations);
 }
 
 SmallVector<int64_t>
@@ -339,14 +355,14 @@ void ConvImporter::rewrite(bool hf32) {
 }
 
 bool importConvolution(linalg::LinalgOp op, Activations &activations,
-                       bool hf32) {
+                       const Chip &chip, bool hf32) {
   std::optional<SumOfProducts> sum = SumOfProducts::match(op);
   if (!sum || !sum->element)
     return false;
   if (isUnitProjection(op.getMatchingIndexingMap(sum->lhs.operand)))
     std::swap(sum->lhs, sum->rhs);
   ConvImporter importer(op, *sum, activations);
-  if (!importer.classify())
+  if (!importer.classify() || !importer.suitsImg2col(chip))
     return false;
   importer.rewrite(hf32);
   return true;

@@ -6,7 +6,7 @@
 #include "ascend/Analysis/TensorOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Remarks.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::ascend {
@@ -110,12 +110,7 @@ LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
   std::unique_ptr<KernelPlan> plan =
       llvm::cantFail(KernelPlan::create(getGroup(kernel), chip));
   const OpGroup &group = plan->group;
-  if (StringRef slowness = plan->getSlowness(); !slowness.empty())
-    remark::missed(
-        kernel.getLoc(),
-        remark::RemarkOpts::name("SlowKernel").category("ascend-tile"))
-        << remark::reason("{0} is a slow kernel: {1}", kernel.getName(),
-                          slowness);
+
   kernelBuffers.clear();
   for (auto [argument, input] :
        llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))

@@ -170,7 +170,7 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
   SymbolTable symbols(module);
   for (func::FuncOp function : functions) {
     if (runs(Stage::LaidOut)) {
-      assignLayouts(function, options.precision == Precision::HF32);
+      assignLayouts(function, chip, options.precision == Precision::HF32);
       markSetup(function);
     }
     if (last >= Stage::Fused) {

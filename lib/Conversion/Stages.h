@@ -24,7 +24,9 @@ bool isWeight(Value value);
 /// give no real data often use one constant for many different weights.
 bool hasOwnData(Value weight);
 
-void assignLayouts(func::FuncOp function, bool hf32);
+/// Rewrites a convolution as a copy of its windows and a matmul, if that works.
+bool importAsExpandedMatmul(linalg::LinalgOp op, bool hf32);
+void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32);
 /// Rewrites a conversion as upstream ops, and returns them; the last that is
 /// not a reshape does the work.
 SmallVector<Operation *> decompose(ConvertLayoutOp conversion);

@@ -452,6 +452,11 @@ Result ExpressionBuilder::lower(Operation *op, ArrayRef<NodeId> operands) {
     return std::nullopt;
   if (Result folded = foldConstants(op, operands))
     return folded;
+  // The instructions let a NaN win, and these ops may start from one.
+  if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
+    for (size_t side : {0, 1})
+      if (std::isnan(nest[operands[side]].getNumber().value_or(0)))
+        return operands[1 - side];
   if (std::optional<NodeKind> kind = getInstruction(op))
     return apply(*kind, operands);
   if (Result result = lowerConversion(op, operands.front()))
