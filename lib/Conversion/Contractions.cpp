@@ -22,8 +22,14 @@ public:
 private:
   IndexedTensor expandWindows(const IndexedTensor &image,
                               const IndexedTensor &filter);
-  bool classify();
-  int64_t getSize(ArrayRef<unsigned> loops) const;
+  bool classify(IndexedTensor first, IndexedTensor second);
+  SmallVector<int64_t> getSizes(ArrayRef<unsigned> loops) const {
+    return llvm::map_to_vector(loops,
+                               [&](unsigned loop) { return sizes[loop]; });
+  }
+  int64_t getSize(ArrayRef<unsigned> loops) const {
+    return computeProduct(getSizes(loops));
+  }
   Value arrange(const IndexedTensor &operand, ArrayRef<unsigned> rows,
                 ArrayRef<unsigned> columns);
   Value correctZeroPoints(Value product, Value left, Value right);
@@ -37,7 +43,9 @@ private:
 };
 } // namespace
 
-bool ContractionImporter::classify() {
+bool ContractionImporter::classify(IndexedTensor first, IndexedTensor second) {
+  lhs = first;
+  rhs = second;
   if (!lhs.isWhole() || !rhs.isWhole() || !result.isWhole())
     return false;
   batch = m = n = k = {};
@@ -56,11 +64,6 @@ bool ContractionImporter::classify() {
          sizes.size() - llvm::count(sizes, 1);
 }
 
-int64_t ContractionImporter::getSize(ArrayRef<unsigned> loops) const {
-  return computeProduct(
-      llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; }));
-}
-
 static SmallVector<int64_t> findPositions(ArrayRef<unsigned> wanted,
                                           ArrayRef<unsigned> present) {
   return llvm::map_to_vector(wanted, [&](unsigned loop) -> int64_t {
@@ -74,9 +77,7 @@ Value ContractionImporter::arrange(const IndexedTensor &operand,
   Loops present = operand.getLoops(),
         wanted =
             llvm::to_vector(llvm::concat<const unsigned>(batch, rows, columns));
-  Value tensor = builder.reshape(
-      operand.tensor,
-      llvm::map_to_vector(present, [&](unsigned loop) { return sizes[loop]; }));
+  Value tensor = builder.reshape(operand.tensor, getSizes(present));
   SmallVector<int64_t> shape = {getSize(batch), getSize(rows),
                                 getSize(columns)};
   tensor = builder.transpose(builder.convert(tensor, sum.element),
@@ -129,8 +130,7 @@ IndexedTensor ContractionImporter::expandWindows(const IndexedTensor &image,
   Value rows = builder.map(
       image.tensor,
       image.map.replaceDimsAndSymbols(renamed, {}, loops.size(), 0),
-      llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; }),
-      getElementTypeOrSelf(image.tensor),
+      getSizes(loops.getArrayRef()), getElementTypeOrSelf(image.tensor),
       [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
   return {rows, AffineMap::getMultiDimMapWithTargets(
                     sizes.size(), loops.getArrayRef(), builder.getContext())};
@@ -138,21 +138,15 @@ IndexedTensor ContractionImporter::expandWindows(const IndexedTensor &image,
 
 bool ContractionImporter::run(bool hf32, bool expandsWindows) {
   result = IndexedTensor::get(op, op.getDpsInitOperand(0));
+  IndexedTensor a = IndexedTensor::get(op, sum.lhs.operand),
+                b = IndexedTensor::get(op, sum.rhs.operand);
   // Looking through broadcasts shows that a batch shares its weights.
-  auto tryOperands = [&](bool skipsBroadcasts) {
-    lhs = IndexedTensor::get(op, sum.lhs.operand);
-    rhs = IndexedTensor::get(op, sum.rhs.operand);
-    if (expandsWindows)
-      std::tie(lhs, rhs) =
-          std::pair(expandWindows(lhs, rhs), expandWindows(rhs, lhs));
-    else if (skipsBroadcasts)
-      std::tie(lhs, rhs) =
-          std::pair(lhs.skipBroadcasts(), rhs.skipBroadcasts());
-    return classify();
-  };
+  bool isProduct =
+      expandsWindows
+          ? classify(expandWindows(a, b), expandWindows(b, a))
+          : classify(a.skipBroadcasts(), b.skipBroadcasts()) || classify(a, b);
   // A batch of dot products would use one element of each fractal.
-  if ((!tryOperands(true) && !tryOperands(false)) ||
-      (m.empty() && n.empty() && !batch.empty()))
+  if (!isProduct || (m.empty() && n.empty() && !batch.empty()))
     return false;
   // A depthwise convolution has nothing to share the expanded rows among.
   if (expandsWindows && (m.empty() || n.empty()))
@@ -174,16 +168,12 @@ bool ContractionImporter::run(bool hf32, bool expandsWindows) {
   product = correctZeroPoints(product, left, right);
 
   Loops present = llvm::to_vector(llvm::concat<const unsigned>(batch, m, n));
-  product = builder.reshape(
-      product,
-      llvm::map_to_vector(present, [&](unsigned loop) { return sizes[loop]; }));
+  product = builder.reshape(product, getSizes(present));
   product = builder.reshape(
       builder.transpose(product, findPositions(written, present)),
       getShape(result.tensor));
   product = builder.convert(product, element);
-  // A destination that was never written holds nothing to add.
-  if (!isZeroSplat(result.tensor) &&
-      !result.tensor.getDefiningOp<tensor::EmptyOp>())
+  if (holdsAddend(result.tensor))
     product = builder.add(product, result.tensor);
   op->getResult(0).replaceAllUsesWith(product);
   return true;

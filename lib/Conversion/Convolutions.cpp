@@ -274,8 +274,7 @@ void ConvImporter::rewrite(bool hf32) {
        productType = sum.getProductType(element);
   int64_t c0 = getC0(getElementKind(sum.element)),
           allFilters = groups * filters;
-  bool hasInit = !isZeroSplat(result.tensor) &&
-                 !result.tensor.getDefiningOp<tensor::EmptyOp>();
+  bool hasInit = holdsAddend(result.tensor);
   ChannelAffine affine{.last = op->getResult(0),
                        .order = llvm::to_vector(llvm::seq<int64_t>(
                            std::ssize(getShape(result.tensor))))};

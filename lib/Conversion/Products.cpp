@@ -88,4 +88,9 @@ Type SumOfProducts::getProductType(Type wanted) const {
              : getAccumulatorType(element);
 }
 
+bool holdsAddend(Value destination) {
+  return !isZeroSplat(destination) &&
+         !destination.getDefiningOp<tensor::EmptyOp>();
+}
+
 } // namespace mlir::ascend

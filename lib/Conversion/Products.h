@@ -25,6 +25,10 @@ struct SumOfProducts {
   Type getProductType(Type wanted) const;
 };
 
+/// Whether a product must be added to `destination`. Zeros, and a tensor that
+/// was never written, hold nothing to add.
+bool holdsAddend(Value destination);
+
 } // namespace mlir::ascend
 
 #endif // ASCEND_LIB_CONVERSION_PRODUCTS_H
