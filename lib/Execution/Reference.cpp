@@ -242,6 +242,26 @@ static LogicalResult lowerToLLVM(ModuleOp module) {
   return runPasses(module, kToLLVM);
 }
 
+template <typename From>
+static __bf16 roundToBF16(From value) {
+  APFloat real(value);
+  bool losesInfo = false;
+  real.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &losesInfo);
+  return std::bit_cast<__bf16>(
+      static_cast<uint16_t>(real.bitcastToAPInt().getZExtValue()));
+}
+
+/// LLVM calls these on a CPU without bf16, and GCC's runtime has them only from
+/// 13 on.
+static llvm::orc::SymbolMap
+getRuntimeSymbols(llvm::orc::MangleAndInterner intern) {
+  using llvm::orc::ExecutorSymbolDef;
+  return {
+      {intern("__truncsfbf2"), ExecutorSymbolDef::fromPtr(&roundToBF16<float>)},
+      {intern("__truncdfbf2"),
+       ExecutorSymbolDef::fromPtr(&roundToBF16<double>)}};
+}
+
 static void initializeJit(MLIRContext &context) {
   [[maybe_unused]] static bool isDone = [] {
     registerAllPasses();
@@ -293,6 +313,8 @@ runReference(func::FuncOp function, ArrayRef<Array> arguments,
                                  .enableGDBNotificationListener = false,
                                  .enablePerfNotificationListener = false};
   auto engine = ExecutionEngine::create(*module, options);
+  if (engine)
+    (*engine)->registerSymbols(getRuntimeSymbols);
   if (llvm::Error error =
           engine ? (*engine)->invokePacked(kEntry, packed) : engine.takeError())
     return refuse(llvm::toString(std::move(error)));
