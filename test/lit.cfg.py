@@ -18,6 +18,6 @@ config.environment["PATH"] = os.pathsep.join([params["bin"], params["llvm"], os.
 config.substitutions += [
     ("%examples", str(here.parent / "examples")),
     ("%root", str(here.parent)),
-    ("%python", params["python"]),
-    ("%expect", f"{params['python']} {here / 'Inputs' / 'expect.py'}"),
+    ("%python", "python3"),
+    ("%expect", f"python3 {here / 'Inputs' / 'expect.py'}"),
 ]

@@ -41,6 +41,21 @@ FailureOr<Chip> resolveChip(Operation *op, StringRef soc) {
       Chip::load(soc.empty() ? StringRef(Chip::kDefaultName) : soc);
   if (!chip)
     return emitError(op->getLoc(), llvm::toString(chip.takeError()));
+  DictionaryAttr figures;
+  for (Operation *scope = op; scope && !figures; scope = scope->getParentOp())
+    figures = scope->getAttrOfType<DictionaryAttr>(AscendDialect::kFiguresAttr);
+  for (NamedAttribute figure :
+       figures ? figures.getValue() : ArrayRef<NamedAttribute>()) {
+    auto real = dyn_cast<FloatAttr>(figure.getValue());
+    if (llvm::Error error =
+            chip->setFigure(figure.getName(),
+                            real ? real.getValueAsDouble()
+                                 : cast<IntegerAttr>(figure.getValue())
+                                       .getValue()
+                                       .signedRoundToDouble(),
+                            AscendDialect::kFiguresAttr))
+      return emitError(op->getLoc(), llvm::toString(std::move(error)));
+  }
   return std::move(*chip);
 }
 

@@ -4,6 +4,8 @@
 
 #include "ascend/Analysis/TensorOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
@@ -143,6 +145,34 @@ TypedAttr getSplatValue(Value value) {
     }
   }
   return nullptr;
+}
+
+arith::AtomicRMWKind getCombinerKind(Reduction kind, Type element) {
+  using enum arith::AtomicRMWKind;
+  constexpr arith::AtomicRMWKind kinds[][3] = {{addi, maxs, mins},
+                                               {addf, maximumf, minimumf}};
+  return kinds[isa<FloatType>(element)][static_cast<unsigned>(kind)];
+}
+
+bool isMarkedResident(Value value) {
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t index = 0; index < sources.size(); ++index) {
+    if (Operation *op = sources[index].getDefiningOp()) {
+      if (op->hasAttr(AscendDialect::kSetupAttr) || isReshape(op) ||
+          isa<tensor::ExtractSliceOp, bufferization::ToTensorOp>(op))
+        sources.insert_range(op->getOperands());
+      continue;
+    }
+    auto argument = cast<BlockArgument>(sources[index]);
+    auto function =
+        dyn_cast_or_null<func::FuncOp>(argument.getOwner()->getParentOp());
+    if (function && argument.getOwner()->isEntryBlock() &&
+        function.getArgAttr(argument.getArgNumber(),
+                            AscendDialect::kResidentAttr))
+      return true;
+  }
+  return false;
 }
 
 bool isZeroSplat(Value value) {

@@ -5,7 +5,7 @@
 #ifndef ASCEND_LIB_CONVERSION_ACTIVATIONS_H
 #define ASCEND_LIB_CONVERSION_ACTIVATIONS_H
 
-#include "TensorBuilder.h"
+#include "ascend/Conversion/TensorBuilder.h"
 #include "ascend/Dialect/Ascend.h"
 
 namespace mlir::ascend {

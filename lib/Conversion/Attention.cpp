@@ -4,8 +4,8 @@
 // it does not matter how a front end has cut, reshaped or cast them.
 
 #include "Attention.h"
-#include "TensorBuilder.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

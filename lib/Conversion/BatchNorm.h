@@ -5,7 +5,7 @@
 #ifndef ASCEND_LIB_CONVERSION_BATCHNORM_H
 #define ASCEND_LIB_CONVERSION_BATCHNORM_H
 
-#include "TensorBuilder.h"
+#include "ascend/Conversion/TensorBuilder.h"
 
 namespace mlir::ascend {
 

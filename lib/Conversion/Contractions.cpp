@@ -4,8 +4,8 @@
 
 #include "Products.h"
 #include "Stages.h"
-#include "TensorBuilder.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {

@@ -3,7 +3,7 @@
 // Writes a layout conversion as padding, reshapes and a transpose.
 
 #include "Stages.h"
-#include "TensorBuilder.h"
+#include "ascend/Conversion/TensorBuilder.h"
 
 namespace mlir::ascend {
 

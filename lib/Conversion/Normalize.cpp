@@ -3,9 +3,9 @@
 // Brings a function to linalg on tensors of static shape.
 
 #include "Stages.h"
-#include "TensorBuilder.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Analysis/ValueLowering.h"
+#include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
@@ -262,6 +262,19 @@ static void simplifyLinalg(linalg::LinalgOp op) {
                              getElementTypeOrSelf(init.get())));
 }
 
+/// Copies fold away, but a kernel that gives back an input has to make one.
+static void restoreCopies(KernelOp kernel) {
+  Operation *yield = kernel.getBody()->getTerminator();
+  TensorBuilder builder(yield);
+  for (OpOperand &result : yield->getOpOperands())
+    if (Value input = result.get(); isa<BlockArgument>(input))
+      result.set(
+          linalg::CopyOp::create(
+              builder, input,
+              builder.empty(getShape(input), getElementTypeOrSelf(input)))
+              .getResult(0));
+}
+
 void eraseDeadOps(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (!isa<func::FuncOp, LaunchOp>(op) && isOpTriviallyDead(op))
@@ -311,6 +324,8 @@ LogicalResult normalize(func::FuncOp function) {
              linalgOp && linalgOp.hasPureTensorSemantics() &&
              !linalgOp.hasDynamicShape())
       simplifyLinalg(linalgOp);
+    else if (auto kernel = dyn_cast<KernelOp>(op))
+      restoreCopies(kernel);
   });
   eraseDeadOps(function);
   return success();

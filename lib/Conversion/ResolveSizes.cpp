@@ -4,8 +4,8 @@
 // not carry a size through a linalg op's destination or through a reshape.
 
 #include "Stages.h"
-#include "TensorBuilder.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/FoldUtils.h"
 

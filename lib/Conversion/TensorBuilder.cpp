@@ -2,7 +2,7 @@
 //
 // Writes the tensor ops that the lowering puts around the Cube unit's.
 
-#include "TensorBuilder.h"
+#include "ascend/Conversion/TensorBuilder.h"
 #include "ascend/Dialect/Ascend.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

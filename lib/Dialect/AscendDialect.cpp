@@ -124,6 +124,16 @@ AscendDialect::verifyOperationAttribute(Operation *op,
                                   : op->emitError()
                                         << name
                                         << " must name a chip, as in \"910B1\"";
+  if (name == kFiguresAttr)
+    return isa<DictionaryAttr>(value) &&
+                   llvm::all_of(cast<DictionaryAttr>(value),
+                                [](NamedAttribute figure) {
+                                  return isa<IntegerAttr, FloatAttr>(
+                                      figure.getValue());
+                                })
+               ? success()
+               : op->emitError()
+                     << name << " must hold numbers, as in {clock_mhz = 1500}";
   if (name == kUnmodelledAttr)
     return isa<StringAttr>(value)
                ? success()
@@ -150,9 +160,12 @@ AscendDialect::verifyOperationAttribute(Operation *op,
 LogicalResult
 AscendDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                         NamedAttribute attribute) {
-  if (attribute.getName() == kWeightAttr && isa<UnitAttr>(attribute.getValue()))
+  if ((attribute.getName() == kWeightAttr ||
+       attribute.getName() == kResidentAttr) &&
+      isa<UnitAttr>(attribute.getValue()))
     return success();
   return op->emitError() << "argument " << index << " has "
                          << attribute.getName() << ", but takes only "
-                         << kWeightAttr << ", without a value";
+                         << kWeightAttr << " and " << kResidentAttr
+                         << ", without a value";
 }

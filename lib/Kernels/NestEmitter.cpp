@@ -3,6 +3,7 @@
 // Writes the tile code of a scheduled nest.
 
 #include "NestEmitter.h"
+#include "ascend/Analysis/TensorOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {
@@ -249,17 +250,11 @@ void NestEmitter::emitStart(NodeId id, Value target) {
     return emitCopy(builder, getOperand(nest[node.operands[0]].operands[0]),
                     target);
   }
-  bool isFloat = isa<FloatType>(node.type);
-  constexpr arith::AtomicRMWKind kinds[][3] = {
-      {arith::AtomicRMWKind::addi, arith::AtomicRMWKind::maxs,
-       arith::AtomicRMWKind::mins},
-      {arith::AtomicRMWKind::addf, arith::AtomicRMWKind::maximumf,
-       arith::AtomicRMWKind::minimumf}};
-  auto kind =
-      static_cast<unsigned>(cast<ReductionAttr>(node.attribute).getValue());
+  arith::AtomicRMWKind kind = getCombinerKind(
+      cast<ReductionAttr>(node.attribute).getValue(), node.type);
   emitCopy(builder,
            builder.getConstant(arith::getIdentityValueAttr(
-               kinds[isFloat][kind], node.type, builder, builder.getLoc())),
+               kind, node.type, builder, builder.getLoc())),
            target);
 }
 

@@ -49,8 +49,9 @@ bool TilingSearch::isResident(Value input) const {
   Operation *op = input.getDefiningOp();
   while (op && isReshape(op))
     op = op->getOperand(0).getDefiningOp();
-  return options.warm || (op && op->getNumOperands() &&
-                          !op->hasAttr(AscendDialect::kSetupAttr));
+  return options.warm || isMarkedResident(input) ||
+         (op && op->getNumOperands() &&
+          !op->hasAttr(AscendDialect::kSetupAttr));
 }
 
 static int64_t countBytes(Value value) {

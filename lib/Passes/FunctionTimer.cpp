@@ -99,7 +99,8 @@ void FunctionTimer::noteBuffers(const sim::Program &program) {
       double room = chip.l2.bytes;
       for (const sim::L2Extent &extent : state.l2)
         room -= extent.residentBytes;
-      if (warm && operand.reads && room >= 1 && buffer.bytes)
+      if (operand.reads && room >= 1 && buffer.bytes &&
+          (warm || isMarkedResident(bufferValues[buffer.id])))
         state.l2.push_back(
             {buffer.id, 0, buffer.bytes, std::min<double>(room, buffer.bytes)});
     }
@@ -227,7 +228,7 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
       repeats,
       program.cube.cores,
       program.vector.cores,
-      sim::getRooflineUs(chip, timing->demand),
+      sim::getRoofline(chip, timing->demand).getUs(),
       std::move(*timing)};
   if (getShares(launch.getLoc()).empty())
     timed.location = describeLocation(launch.getLoc());

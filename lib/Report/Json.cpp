@@ -11,27 +11,34 @@ namespace mlir::ascend::report {
 
 using llvm::json::OStream;
 
-/// Names and paths come from the user's file, in any encoding.
-static std::string toText(const std::string &text) {
+std::string toUTF8(const std::string &text) {
   return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
 }
 
-/// The stream itself would print 0.1 with seventeen digits.
-static void writeNumber(OStream &json, llvm::StringRef key, double value) {
+std::string getPathName(MemorySpace from, MemorySpace to) {
+  return getName(from) + "_2_" + getName(to);
+}
+
+void writeNumber(OStream &json, llvm::StringRef key, double value) {
   json.attributeBegin(key);
   std::string digits = llvm::formatv("{0}", llvm::format("%.6f", value));
   json.rawValue(llvm::StringRef(digits).rtrim('0').rtrim('.'));
   json.attributeEnd();
 }
 
+void writeTiling(OStream &json, const Kernel &kernel) {
+  for (const auto &[key, value] : kernel.tiling)
+    json.attribute(toUTF8(key), value);
+}
+
 static void writeKernel(OStream &json, const Kernel &kernel) {
   const sim::Timing &timing = kernel.timing;
-  json.attribute("name", toText(kernel.name));
+  json.attribute("name", toUTF8(kernel.name));
   json.attribute("kind", kernel.kind);
-  json.attribute("location", toText(kernel.location));
+  json.attribute("location", toUTF8(kernel.location));
   json.attributeArray("ops", [&] {
     for (const std::string &op : kernel.ops)
-      json.value(toText(op));
+      json.value(toUTF8(op));
   });
   if (kernel.count > 1)
     json.attribute("count", kernel.count);
@@ -58,19 +65,16 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
       for (auto [to, bytes] : llvm::enumerate(row))
         if (bytes > 0)
           writeNumber(json,
-                      getName(static_cast<MemorySpace>(from)) + "_2_" +
-                          getName(static_cast<MemorySpace>(to)),
+                      getPathName(static_cast<MemorySpace>(from),
+                                  static_cast<MemorySpace>(to)),
                       bytes);
   });
-  json.attributeObject("tiling", [&] {
-    for (const auto &[key, value] : kernel.tiling)
-      json.attribute(toText(key), value);
-  });
+  json.attributeObject("tiling", [&] { writeTiling(json, kernel); });
   json.attributeArray("advice", [] {});
 }
 
 static void writeFunction(OStream &json, const Function &function) {
-  json.attribute("name", toText(function.name));
+  json.attribute("name", toUTF8(function.name));
   writeNumber(json, "pipeline_us", function.getPipelineUs());
   writeNumber(json, "roofline_us", function.getRooflineUs());
   json.attribute("partial", !function.unmodelled.empty());
@@ -82,9 +86,9 @@ static void writeFunction(OStream &json, const Function &function) {
   json.attributeArray("unmodelled", [&] {
     for (const Unmodelled &entry : function.unmodelled) {
       json.object([&] {
-        json.attribute("op", toText(entry.op));
-        json.attribute("location", toText(entry.location));
-        json.attribute("reason", toText(entry.reason));
+        json.attribute("op", toUTF8(entry.op));
+        json.attribute("location", toUTF8(entry.location));
+        json.attribute("reason", toUTF8(entry.reason));
       });
     }
   });
@@ -94,7 +98,7 @@ void writeJson(const Report &report, llvm::raw_ostream &os) {
   OStream json(os, /*IndentSize=*/2);
   json.object([&] {
     json.attribute("format", Report::kFormatVersion);
-    json.attribute("soc", toText(report.soc));
+    json.attribute("soc", toUTF8(report.soc));
     json.attributeArray("functions", [&] {
       for (const Function &function : report.functions)
         json.object([&] { writeFunction(json, function); });

@@ -10,8 +10,7 @@ namespace mlir::ascend::report {
 
 static constexpr size_t kMaxRows = 20;
 
-/// A name from the user's file must not steer the terminal.
-static std::string toText(std::string text) {
+std::string toPrintable(std::string text) {
   llvm::replace_copy_if(
       text, text.begin(), [](unsigned char c) { return c < ' ' || c == 0x7f; },
       '?');
@@ -40,7 +39,7 @@ static void writeFunction(const Function &function, llvm::StringRef soc,
   llvm::sort(shown);
 
   auto getLabel = [](const Kernel *kernel) {
-    return toText(kernel->name) +
+    return toPrintable(kernel->name) +
            (kernel->count > 1 ? " x" + std::to_string(kernel->count) : "");
   };
   size_t width = 12;
@@ -55,7 +54,8 @@ static void writeFunction(const Function &function, llvm::StringRef soc,
   };
   auto format = [](double us) { return llvm::formatv("{0:f2}", us).str(); };
 
-  os << '@' << toText(function.name) << " on " << toText(soc.str()) << '\n';
+  os << '@' << toPrintable(function.name) << " on " << toPrintable(soc.str())
+     << '\n';
   writeRow("kernel", "time us", "roofline us", "bound    busy  tiling");
   double hidden = function.getPipelineUs();
   for (const Kernel *kernel : shown) {

@@ -194,15 +194,21 @@ llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
   return summary.finish();
 }
 
-double getRooflineUs(const Chip &chip, const Demand &demand) {
-  double memoryBytes =
-      demand.coldBytes + std::max(0.0, demand.writtenBytes - chip.l2.bytes);
-  return chip.toMicroseconds(
-      std::max({demand.cubeCycles / chip.getCores(CoreKind::Cube),
-                demand.vectorCycles / chip.getCores(CoreKind::Vector),
-                memoryBytes / chip.toBytesPerCycle(chip.memory.peakGBps),
-                (demand.readBytes + demand.writtenBytes) /
-                    chip.toBytesPerCycle(chip.l2.peakGBps)}));
+Roofline getRoofline(const Chip &chip, const Demand &demand) {
+  auto getUs = [&](double memoryBytes, double l2Bytes) {
+    return std::max(memoryBytes / chip.memory.peakGBps,
+                    l2Bytes / chip.l2.peakGBps) /
+           1e3;
+  };
+  double spilled = std::max(0.0, demand.writtenBytes - chip.l2.bytes);
+  return {
+      chip.toMicroseconds(demand.cubeCycles / chip.getCores(CoreKind::Cube)),
+      chip.toMicroseconds(demand.vectorCycles /
+                          chip.getCores(CoreKind::Vector)),
+      getUs(demand.coldBytes, demand.readBytes),
+      getUs(spilled, demand.writtenBytes),
+      getUs(demand.coldBytes + spilled,
+            demand.readBytes + demand.writtenBytes)};
 }
 
 } // namespace mlir::ascend::sim

@@ -9,5 +9,6 @@ add_ascend_library(AscendTarget NO_MLIR
   Chip.cpp
   ChipFields.cpp
   ChipFile.cpp
-  Hardware.cpp)
+  Hardware.cpp
+  TextFile.cpp)
 target_include_directories(AscendTarget SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -5,10 +5,9 @@
 #include "ChipFile.h"
 #include "ChipFields.h"
 #include "ascend/Target/Spelling.h"
-#include "llvm/Support/ConvertUTF.h"
+#include "ascend/Target/TextFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include <cmath>
 #include <map>
@@ -19,7 +18,6 @@ namespace mlir::ascend {
 
 static constexpr int64_t kFormatVersion = 1;
 static constexpr unsigned kMaxInheritanceDepth = 16;
-static constexpr uint64_t kMaxFileBytes = 1 << 20;
 
 ArrayRef<BuiltinChipFile> getBuiltinChipFiles() {
   static constexpr BuiltinChipFile files[] = {
@@ -54,30 +52,61 @@ static Error unknownChip(StringRef name) {
       Chip::describeThose([](const Chip &) { return true; }));
 }
 
-/// Returns the file's text as UTF-8, however an editor saved it.
-static Expected<std::string> readText(StringRef path) {
-  uint64_t size = 0;
-  if (!sys::fs::is_regular_file(path) || sys::fs::file_size(path, size) ||
-      size > kMaxFileBytes)
-    return makeError("{0}: a chip file must be a regular file of at most 1 MiB",
-                     path);
-  auto buffer = MemoryBuffer::getFile(path);
-  if (!buffer)
-    return makeError("{0}: {1}", path, buffer.getError().message());
-  StringRef text = (*buffer)->getBuffer();
-  ArrayRef<char> bytes(text.data(), text.size());
-  std::string converted;
-  if (hasUTF16ByteOrderMark(bytes) &&
-      convertUTF16ToUTF8String(bytes, converted))
-    return converted;
-  text.consume_front("\xEF\xBB\xBF");
-  // Bytes of another encoding can only be in notes, which are not interpreted.
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+/// Stores `value` in the chip that `field` belongs to.
+static Error assign(const ChipField &field, const json::Value &given,
+                    StringRef origin) {
+  if (bool *const *flag = std::get_if<bool *>(&field.member)) {
+    std::optional<bool> value = given.getAsBoolean();
+    if (!value)
+      return makeError("{0}: '{1}' is {2}, but must be true or false", origin,
+                       field.key, given);
+    **flag = *value;
+    return Error::success();
+  }
+  int64_t *const *integer = std::get_if<int64_t *>(&field.member);
+  std::optional<double> value = given.getAsNumber();
+  if (!value || !(*value >= field.min && *value <= field.max) ||
+      (integer && *value != std::floor(*value)))
+    return makeError(
+        "{0}: '{1}' is {2}, but must be {3} from {4} to {5}, without quotes",
+        origin, field.key, given, integer ? "a whole number" : "a number",
+        format("%.15g", field.min), format("%.15g", field.max));
+  if (integer)
+    **integer = static_cast<int64_t>(*value);
+  else
+    *std::get<double *>(field.member) = *value;
+  return Error::success();
 }
 
-/// The JSON parser recurses, so very deep input would overflow the stack.
-static bool nestsTooDeeply(StringRef text) {
-  return text.count('{') + text.count('[') > 4096;
+static Error unknownKey(StringRef key, ArrayRef<ChipField> fields,
+                        StringRef origin) {
+  std::vector<std::string> keys;
+  for (const ChipField &field : fields)
+    keys.push_back(field.key);
+  return makeError("{0}: unknown key '{1}'; did you mean '{2}'?", origin, key,
+                   findNearest(key, keys));
+}
+
+static Error checkRequestSizes(const Chip &chip, StringRef origin) {
+  if (isPowerOf2_64(chip.dma.minRequestBytes) &&
+      isPowerOf2_64(chip.dma.maxRequestBytes) &&
+      chip.dma.minRequestBytes <= chip.dma.maxRequestBytes)
+    return Error::success();
+  return makeError(
+      "{0}: 'dma.min_request_bytes' ({1}) and 'dma.max_request_bytes' ({2}) "
+      "must be powers of two, in that order",
+      origin, chip.dma.minRequestBytes, chip.dma.maxRequestBytes);
+}
+
+Error Chip::setFigure(StringRef key, double value, StringRef origin) {
+  std::vector<ChipField> fields = getChipFields(*this);
+  auto field =
+      find_if(fields, [&](const ChipField &f) { return f.key == key; });
+  if (field == fields.end())
+    return unknownKey(key, fields, origin);
+  if (Error error = assign(*field, value, origin))
+    return error;
+  return checkRequestSizes(*this, origin);
 }
 
 namespace {
@@ -95,7 +124,6 @@ public:
 private:
   Error merge(const json::Object &object, const std::string &prefix,
               StringRef file);
-  Error assign(const ChipField &field, const Figure &figure);
 
   std::map<std::string, Figure> figures;
   std::string name;
@@ -119,16 +147,15 @@ Error ChipReader::read(StringRef nameOrPath, StringRef folder, unsigned depth) {
     }
     if (!sys::fs::exists(file))
       return unknownChip(file);
-    if (Error error = readText(file).moveInto(text))
+    if (!sys::fs::is_regular_file(file))
+      return makeError("{0}: a chip file must be a regular file", file);
+    if (Error error = readTextFile(file, /*maxMebibytes=*/1).moveInto(text))
       return error;
   }
 
-  if (nestsTooDeeply(text))
-    return makeError("{0}: too many brackets for a chip file", file);
-  Expected<json::Value> parsed = json::parse(text);
+  Expected<json::Value> parsed = parseJson(text, file);
   if (!parsed)
-    return makeError("{0}: not valid JSON: {1}", file,
-                     toString(parsed.takeError()));
+    return parsed.takeError();
   json::Object *root = parsed->getAsObject();
   if (!root || root->getInteger("format") != kFormatVersion)
     return makeError(
@@ -190,47 +217,19 @@ Error ChipReader::merge(const json::Object &object, const std::string &prefix,
   return Error::success();
 }
 
-Error ChipReader::assign(const ChipField &field, const Figure &figure) {
-  if (bool *const *flag = std::get_if<bool *>(&field.member)) {
-    std::optional<bool> value = figure.value.getAsBoolean();
-    if (!value)
-      return makeError("{0}: '{1}' is {2}, but must be true or false",
-                       figure.file, field.key, figure.value);
-    **flag = *value;
-    return Error::success();
-  }
-  int64_t *const *integer = std::get_if<int64_t *>(&field.member);
-  std::optional<double> value = figure.value.getAsNumber();
-  if (!value || *value < field.min || *value > field.max ||
-      (integer && *value != std::floor(*value)))
-    return makeError(
-        "{0}: '{1}' is {2}, but must be {3} from {4} to {5}, without quotes",
-        figure.file, field.key, figure.value,
-        integer ? "a whole number" : "a number", format("%.15g", field.min),
-        format("%.15g", field.max));
-  if (integer)
-    **integer = static_cast<int64_t>(*value);
-  else
-    *std::get<double *>(field.member) = *value;
-  return Error::success();
-}
-
 Expected<Chip> ChipReader::build(StringRef requested) {
   Chip chip;
   chip.name = name;
   std::vector<ChipField> fields = getChipFields(chip);
-  std::vector<std::string> keys;
-  for (const ChipField &field : fields)
-    keys.push_back(field.key);
   for (const auto &[key, figure] : figures)
-    if (!is_contained(keys, key))
-      return makeError("{0}: unknown key '{1}'; did you mean '{2}'?",
-                       figure.file, key, findNearest(key, keys));
+    if (none_of(fields,
+                [&](const ChipField &field) { return field.key == key; }))
+      return unknownKey(key, fields, figure.file);
 
   for (const ChipField &field : fields) {
     auto found = figures.find(field.key);
     if (found != figures.end()) {
-      if (Error error = assign(field, found->second))
+      if (Error error = assign(field, found->second.value, found->second.file))
         return error;
     } else if (field.neededWith.empty() || figures.contains(field.neededWith)) {
       return makeError(
@@ -239,13 +238,8 @@ Expected<Chip> ChipReader::build(StringRef requested) {
           requested, field.key);
     }
   }
-  if (!isPowerOf2_64(chip.dma.minRequestBytes) ||
-      !isPowerOf2_64(chip.dma.maxRequestBytes) ||
-      chip.dma.minRequestBytes > chip.dma.maxRequestBytes)
-    return makeError(
-        "{0}: 'dma.min_request_bytes' ({1}) and 'dma.max_request_bytes' ({2}) "
-        "must be powers of two, in that order",
-        requested, chip.dma.minRequestBytes, chip.dma.maxRequestBytes);
+  if (Error error = checkRequestSizes(chip, requested))
+    return error;
   return chip;
 }
 

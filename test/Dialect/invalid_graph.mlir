@@ -224,7 +224,7 @@ func.func @later_format() {
 
 // -----
 
-// expected-error @below {{but takes only ascend.weight, without a value}}
+// expected-error @below {{but takes only ascend.weight and ascend.resident, without a value}}
 func.func @weight_with_a_value(%w: tensor<4xf32> {ascend.weight = true}) {
   return
 }

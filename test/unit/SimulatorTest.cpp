@@ -231,7 +231,7 @@ TEST_F(SimulatorTest, CoresShareMemoryAndL2ServesTheSecondRead) {
   load(100, own);
   EXPECT_DOUBLE_EQ(getTime(), 4 * 12800.0 / 64 + 4 * 12800.0 / 256);
   EXPECT_DOUBLE_EQ(run().l2HitRate, 0.5);
-  EXPECT_DOUBLE_EQ(getRooflineUs(chip, run().demand), 4 * 12800.0 / 64);
+  EXPECT_DOUBLE_EQ(getRoofline(chip, run().demand).getUs(), 4 * 12800.0 / 64);
 }
 
 TEST_F(SimulatorTest, ACoreThatFinishesLeavesItsBandwidthToTheOthers) {

@@ -49,6 +49,10 @@ struct IndexedTensor {
 /// Where a slice starts in its source, if its elements are contiguous there.
 std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice);
 
+/// Whether `value` is an argument with `ascend.resident`, a view of one, or a
+/// weight that is prepared from one.
+bool isMarkedResident(Value value);
+
 /// The value of a scalar constant, or of every element of a tensor.
 TypedAttr getSplatValue(Value value);
 bool isZeroSplat(Value value);
@@ -58,6 +62,8 @@ struct Combiner {
   Reduction kind;
   Value term;
 };
+/// Upstream's name for combining values of `element`.
+arith::AtomicRMWKind getCombinerKind(Reduction kind, Type element);
 /// Matches a result that is a sum, a maximum or a minimum.
 std::optional<Combiner> matchCombiner(linalg::LinalgOp op, unsigned result);
 

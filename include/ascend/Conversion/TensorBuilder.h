@@ -2,8 +2,8 @@
 //
 // Writes the tensor ops that the lowering puts around the Cube unit's.
 
-#ifndef ASCEND_LIB_CONVERSION_TENSORBUILDER_H
-#define ASCEND_LIB_CONVERSION_TENSORBUILDER_H
+#ifndef ASCEND_CONVERSION_TENSORBUILDER_H
+#define ASCEND_CONVERSION_TENSORBUILDER_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
@@ -41,4 +41,4 @@ public:
 
 } // namespace mlir::ascend
 
-#endif // ASCEND_LIB_CONVERSION_TENSORBUILDER_H
+#endif // ASCEND_CONVERSION_TENSORBUILDER_H

@@ -24,8 +24,10 @@ def Ascend_Dialect : Dialect {
     | Attribute | On | Meaning |
     |---|---|---|
     | `ascend.target = "910B4"` | a module | The chip, where no option names one. |
+    | `ascend.figures = {clock_mhz = 1500}` | a module | Figures that differ from the chip file's. |
     | `ascend.format = 1` | a module | The version of this dialect's syntax. |
     | `ascend.weight` | a function argument | The argument is a weight. |
+    | `ascend.resident` | a function argument | It starts in L2, as far as it fits. |
     | `ascend.latency = {...}` | any op | Written by `--estimate-latency`. |
     | `ascend.unmodelled = "why"` | any op | Written by the lowering on an op that it had to leave. |
     | `ascend.setup` | any op | It works on weights alone, once, and is not timed. |
@@ -37,9 +39,11 @@ def Ascend_Dialect : Dialect {
   let hasRegionArgAttrVerify = 1;
   let extraClassDeclaration = [{
     static constexpr int64_t kFormatVersion = 1;
+    static constexpr StringLiteral kFiguresAttr = "ascend.figures";
     static constexpr StringLiteral kFormatAttr = "ascend.format";
     static constexpr StringLiteral kLatencyAttr = "ascend.latency";
     static constexpr StringLiteral kMacsAttr = "ascend.macs";
+    static constexpr StringLiteral kResidentAttr = "ascend.resident";
     static constexpr StringLiteral kSetupAttr = "ascend.setup";
     static constexpr StringLiteral kTargetAttr = "ascend.target";
     static constexpr StringLiteral kUnmodelledAttr = "ascend.unmodelled";

@@ -6,6 +6,7 @@
 #define ASCEND_REPORT_REPORT_H
 
 #include "ascend/Sim/Simulator.h"
+#include "llvm/Support/JSON.h"
 #include <map>
 
 namespace mlir::ascend::report {
@@ -53,6 +54,17 @@ struct Report {
 /// Rounds to a picosecond, so that output does not show rounding noise.
 double roundTime(double us);
 
+/// Writes six decimals at most; the stream itself would give 0.1 seventeen.
+void writeNumber(llvm::json::OStream &json, llvm::StringRef key, double value);
+/// Text from a user's file, in any encoding, as JSON takes it.
+std::string toUTF8(const std::string &text);
+/// Text from a user's file must not steer the terminal.
+std::string toPrintable(std::string text);
+/// Such as "GM_2_L1".
+std::string getPathName(MemorySpace from, MemorySpace to);
+
+/// Writes the kernel's tiling into the object that is open.
+void writeTiling(llvm::json::OStream &json, const Kernel &kernel);
 void writeJson(const Report &report, llvm::raw_ostream &os);
 /// A short table for people. Of a long function it shows the slowest kernels.
 void writeTable(const Report &report, llvm::raw_ostream &os);

@@ -68,8 +68,16 @@ struct Timing {
 llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
                                 L2State &l2, bool exact = false);
 
-/// The time that no kernel can beat on this chip, without the launch.
-double getRooflineUs(const Chip &chip, const Demand &demand);
+/// The least time that each resource needs, at its peak rate.
+struct Roofline {
+  double cubeUs = 0, vectorUs = 0;
+  /// Memory and L2: for reads alone, for writes alone, and for both.
+  double readUs = 0, writeUs = 0, transferUs = 0;
+
+  /// The time that no kernel can beat, without the launch.
+  double getUs() const { return std::max({cubeUs, vectorUs, transferUs}); }
+};
+Roofline getRoofline(const Chip &chip, const Demand &demand);
 
 } // namespace mlir::ascend::sim
 

@@ -59,6 +59,10 @@ struct Chip {
   static std::string
   describeThose(llvm::function_ref<bool(const Chip &)> qualifies);
 
+  /// Changes the figure that a chip file calls `key`. Errors name `origin`.
+  llvm::Error setFigure(llvm::StringRef key, double value,
+                        llvm::StringRef origin);
+
   int64_t getCores(CoreKind kind) const {
     return kind == CoreKind::Cube ? cubeCores : cubeCores * kVectorsPerGroup;
   }

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Takes requests down the same road as any model.
+
+#include "ascend/Requests/Answer.h"
+#include "Operators.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "ascend/Conversion/Lowering.h"
+#include "ascend/Passes/Estimate.h"
+#include "ascend/Passes/Passes.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/ThreadPool.h"
+
+namespace mlir::ascend::request {
+
+namespace {
+/// Answers one request.
+class Job {
+public:
+  Job(const llvm::json::Value &json, const Settings &settings,
+      MLIRContext &context)
+      : settings(settings), context(context), problems(answer),
+        request(json, settings, context, problems) {}
+  Answer run() &&;
+
+private:
+  void build();
+  void chooseChip();
+  void limitCores();
+  void setFigure(StringRef key, TypedAttr value, StringRef field);
+  KernelOp findMainKernel();
+  /// Returns the first error, or nothing.
+  std::string capture(function_ref<LogicalResult()> action);
+  llvm::Expected<report::Function> estimate();
+  void tryCandidates();
+  void printIR();
+
+  const Settings &settings;
+  MLIRContext &context;
+  Answer answer;
+  Problems problems;
+  Request request;
+  Chip chip;
+  LoweringOptions options;
+  OwningOpRef<ModuleOp> module;
+  /// Choices for the main kernel that follow from the request's cores.
+  Tiling pins;
+};
+} // namespace
+
+void Job::build() {
+  const Operator *op = findOperator(request.op, problems);
+  if (!op)
+    return;
+  answer.op = request.op = op->getName();
+  for (size_t input : llvm::seq(op->inputs))
+    if (input >= request.inputs.size() || !request.inputs[input].element)
+      problems.fail("input_shapes",
+                    "{0} takes {1} inputs at least, but has {2}", request.op,
+                    op->inputs, input);
+  if (problems.hasFailed())
+    return;
+  Location loc = NameLoc::get(StringAttr::get(&context, request.op));
+  module = ModuleOp::create(loc);
+  OpBuilder builder = OpBuilder::atBlockEnd(module->getBody());
+  auto function = func::FuncOp::create(builder, loc, request.op,
+                                       builder.getFunctionType({}, {}));
+  builder.setInsertionPointToEnd(function.addEntryBlock());
+  func::ReturnOp::create(builder, loc);
+  OperatorBuilder body(function, request, problems);
+  body.finish(op->build(body), op->outputs, /*asKernel=*/!op->isComposite);
+  if (problems.hasFailed())
+    return;
+  request.keys.warnUnused("a request");
+  request.parameters.warnUnused(request.op);
+  answer.error = capture([&] { return verify(*module); });
+}
+
+void Job::setFigure(StringRef key, TypedAttr value, StringRef field) {
+  auto real = dyn_cast<FloatAttr>(value);
+  if (llvm::Error error = chip.setFigure(
+          key,
+          real ? real.getValueAsDouble() : cast<IntegerAttr>(value).getInt(),
+          field))
+    answer.error = llvm::toString(std::move(error));
+  NamedAttrList figures(
+      (*module)->getAttrOfType<DictionaryAttr>(AscendDialect::kFiguresAttr));
+  figures.set(key, value);
+  (*module)->setAttr(AscendDialect::kFiguresAttr,
+                     figures.getDictionary(&context));
+}
+
+void Job::limitCores() {
+  bool onCube =
+      module
+          ->walk([](Operation *op) {
+            return isCubeOp(op) || isa<linalg::ConvolutionOpInterface>(op)
+                       ? WalkResult::interrupt()
+                       : WalkResult::advance();
+          })
+          .wasInterrupted();
+  CoreKind kind = onCube ? CoreKind::Cube : CoreKind::Vector;
+  int64_t cores = onCube ? request.cubeCores : request.vectorCores;
+  StringRef field = !cores   ? "core_num"
+                    : onCube ? "aic_core_num"
+                             : "aiv_core_num";
+  cores = cores ? cores : request.cores;
+  if (cores > chip.getCores(kind))
+    problems.warn(field,
+                  "it is {0}, but {1} has {2} {3} cores, all of which are used",
+                  cores, chip.name, chip.getCores(kind), getName(kind));
+  if (!cores || cores >= chip.getCores(kind))
+    return;
+  setFigure("cube_cores",
+            Builder(&context).getI64IntegerAttr(
+                onCube ? cores : ceilDiv(cores, kVectorsPerGroup)),
+            field);
+  // A chip has its Vector cores in pairs.
+  if (!onCube && cores % kVectorsPerGroup)
+    pins["cores"] = cores;
+}
+
+void Job::chooseChip() {
+  std::string soc = settings.chip                 ? settings.soc
+                    : request.accelerator.empty() ? Chip::kDefaultName.str()
+                                                  : request.accelerator;
+  if (settings.chip)
+    chip = *settings.chip;
+  else if (llvm::Error error = Chip::load(soc).moveInto(chip))
+    return problems.fail("accelerator", "{0}",
+                         llvm::toString(std::move(error)));
+  answer.soc = chip.name;
+  Builder builder(&context);
+  (*module)->setAttr(AscendDialect::kFormatAttr,
+                     builder.getI64IntegerAttr(AscendDialect::kFormatVersion));
+  (*module)->setAttr(AscendDialect::kTargetAttr, builder.getStringAttr(soc));
+  if (request.clockMHz)
+    setFigure("clock_mhz", builder.getF64FloatAttr(request.clockMHz),
+              "extra_param");
+  limitCores();
+}
+
+std::string Job::capture(function_ref<LogicalResult()> action) {
+  std::string error;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error && error.empty())
+      error = diagnostic.str();
+    else if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
+             !llvm::is_contained(answer.notes, diagnostic.str()))
+      answer.notes.push_back(diagnostic.str());
+  });
+  return succeeded(action()) ? "" : error;
+}
+
+/// The kernel that a tiling is meant for: the one on the Cube unit, if any.
+KernelOp Job::findMainKernel() {
+  KernelOp main;
+  module->walk([&](KernelOp kernel) {
+    if (!kernel->hasAttr(AscendDialect::kSetupAttr) &&
+        (!main || llvm::any_of(*kernel.getBody(),
+                               [](Operation &op) { return isCubeOp(&op); })))
+      main = kernel;
+  });
+  return main;
+}
+
+llvm::Expected<report::Function> Job::estimate() {
+  FailureOr<Estimate> result;
+  std::string error =
+      capture([&] { return result = estimateLatency(*module, chip, options); });
+  if (failed(result))
+    return llvm::createStringError(error);
+  report::Function &function = result->report.functions.front();
+  if (!function.unmodelled.empty())
+    return llvm::createStringError("it cannot be modelled: " +
+                                   function.unmodelled.front().reason);
+  return std::move(function);
+}
+
+void Job::tryCandidates() {
+  bool areGiven = !request.candidates.empty() && request.mode == Mode::Eng;
+  KernelOp kernel = findMainKernel();
+  if (!kernel && (areGiven || !pins.empty())) {
+    answer.error = capture(
+        [&] { return lowerModule(*module, chip, options, Stage::Fused); });
+    kernel = findMainKernel();
+  }
+  DictionaryAttr best;
+  for (const Tiling &given :
+       areGiven ? request.candidates : std::vector<Tiling>(1)) {
+    Tiling tiling = given;
+    tiling.insert(pins.begin(), pins.end());
+    if (kernel)
+      kernel.setTilingAttr(tiling.empty() ? nullptr
+                                          : toAttribute(tiling, &context));
+    llvm::Expected<report::Function> function = estimate();
+    Answer::Candidate &candidate =
+        answer.candidates.emplace_back(Answer::Candidate{given});
+    if (!function) {
+      candidate.error = llvm::toString(function.takeError());
+      continue;
+    }
+    candidate.us = function->getPipelineUs();
+    if (answer.function.name.empty() ||
+        candidate.us < answer.function.getPipelineUs()) {
+      answer.function = std::move(*function);
+      best = kernel ? kernel.getTilingAttr() : nullptr;
+    }
+  }
+  if (kernel)
+    kernel.setTilingAttr(best);
+  if (answer.function.name.empty())
+    answer.error =
+        (areGiven ? "extra_param.tuning_candidates: none is legal; the first: "
+                  : "") +
+        answer.candidates.front().error;
+  if (!areGiven)
+    answer.candidates.clear();
+}
+
+void Job::printIR() {
+  llvm::raw_string_ostream os(answer.ir);
+  os << "// ascend-opt --estimate-latency=\"tiling="
+     << (options.search.vendor ? "vendor" : "best")
+     << (request.usesHF32 ? " precision=hf32" : "") << "\"\n"
+     << *module.get() << '\n';
+}
+
+Answer Job::run() && {
+  answer.op = request.op;
+  answer.mode = request.mode;
+  // The bound is the same at any tiling, so it is not worth a search.
+  options.search.vendor = request.vendorTiling || request.mode == Mode::Theo;
+  for (auto step : {&Job::build, &Job::chooseChip, &Job::tryCandidates}) {
+    options.precision =
+        request.usesHF32 ? Precision::HF32 : Precision::AsWritten;
+    if (!problems.hasFailed() || step == &Job::build)
+      (this->*step)();
+  }
+  answer.clockMHz = chip.clockMHz;
+  for (const report::Kernel &kernel : answer.function.kernels)
+    answer.rooflines.push_back(sim::getRoofline(chip, kernel.timing.demand));
+  if (settings.keepsIR && !problems.hasFailed())
+    printIR();
+  return std::move(answer);
+}
+
+std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
+                              const Settings &settings,
+                              function_ref<void(size_t)> progress) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  std::vector<Answer> answers(requests.size());
+  std::mutex mutex;
+  std::atomic<size_t> next = 0;
+  size_t done = 0;
+  // A context for each thread keeps their diagnostics apart, and needs no
+  // locks.
+  auto work = [&] {
+    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+    context.printOpOnDiagnostic(false);
+    loadLoweringDialects(context);
+    for (size_t index = next++; index < requests.size(); index = next++) {
+      answers[index] = Job(requests[index], settings, context).run();
+      std::lock_guard lock(mutex);
+      if (progress)
+        progress(++done);
+    }
+  };
+  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(settings.threads));
+  for (size_t count =
+           std::min<size_t>(pool.getMaxConcurrency(), requests.size());
+       count > 0; --count)
+    pool.async(work);
+  pool.wait();
+  return answers;
+}
+
+} // namespace mlir::ascend::request

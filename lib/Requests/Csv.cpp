@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Reads and writes CSV as profilers and spreadsheets do.
+
+#include "Csv.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace mlir::ascend::request {
+
+/// Takes one cell off `text`, up to the character that ends it.
+static std::string takeCell(StringRef &text, StringRef ends) {
+  std::string cell;
+  if (text.ltrim(' ').starts_with('"')) {
+    text = text.ltrim(' ');
+    // A quote that is doubled stands for itself.
+    for (bool isFirst = true; text.consume_front("\""); isFirst = false) {
+      auto [inside, rest] = text.split('"');
+      cell += (isFirst ? "" : "\"") + inside.str();
+      text = rest;
+    }
+  }
+  StringRef bare = text.take_front(text.find_first_of(ends));
+  text = text.drop_front(bare.size());
+  return StringRef(cell + bare.str()).trim().str();
+}
+
+void forEachCsvRow(StringRef text, char separator,
+                   function_ref<bool(const CsvRow &)> visit) {
+  const char ends[] = {separator, '\r', '\n'};
+  for (CsvRow row{1}; !text.empty(); row.cells.clear()) {
+    const char *start = text.data();
+    size_t before = text.size();
+    do
+      row.cells.push_back(takeCell(text, StringRef(ends, std::size(ends))));
+    while (text.consume_front(StringRef(&separator, 1)));
+    size_t breaks = StringRef(start, before - text.size()).count('\n');
+    text.consume_front("\r");
+    text.consume_front("\n");
+    if (llvm::any_of(row.cells, [](StringRef cell) { return !cell.empty(); }) &&
+        !visit(row))
+      return;
+    row.line += breaks + 1;
+  }
+}
+
+std::string toCsvCell(StringRef text) {
+  std::string cell =
+      !text.empty() && StringRef("=+-@\t\r").contains(text.front()) ? "'" : "";
+  for (char c : text)
+    cell.append(c == '"' ? 2 : 1, c);
+  return text.find_first_of(",;\"\r\n") == StringRef::npos ? cell
+                                                           : '"' + cell + '"';
+}
+
+} // namespace mlir::ascend::request

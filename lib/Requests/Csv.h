@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Reads and writes CSV as profilers and spreadsheets do.
+
+#ifndef ASCEND_LIB_REQUESTS_CSV_H
+#define ASCEND_LIB_REQUESTS_CSV_H
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/StringRef.h"
+#include <vector>
+
+namespace mlir::ascend::request {
+
+struct CsvRow {
+  /// Where it starts, from 1.
+  size_t line = 0;
+  /// Without their quotes, and without spaces around them.
+  std::vector<std::string> cells;
+};
+
+/// Calls `visit` on each row that is not empty, until it returns false.
+void forEachCsvRow(StringRef text, char separator,
+                   function_ref<bool(const CsvRow &)> visit);
+
+/// Quotes the text where needed, so that a spreadsheet takes it for no formula.
+std::string toCsvCell(StringRef text);
+
+} // namespace mlir::ascend::request
+
+#endif // ASCEND_LIB_REQUESTS_CSV_H

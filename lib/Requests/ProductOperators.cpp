@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The operators around a matrix product.
+
+#include "Operators.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend::request {
+
+namespace {
+/// (lhs x rhs + bias) * scale * rowScale, of which the last three are optional.
+/// A float bias comes after the scales.
+class Product {
+public:
+  Product(OperatorBuilder &op, size_t left, size_t right)
+      : op(op), lhs(op.inputs[left]), rhs(op.inputs[right]) {}
+
+  /// Reads the transposes, and checks the sizes.
+  bool prepare();
+  /// Takes the inputs after the matrices for what their sizes and types say.
+  void findExtras(size_t first);
+  Results build();
+  Value applyExtras(Value product);
+  Type getSumType() const { return getAccumulatorType(lhs.element); }
+  bool checkTypes();
+
+  OperatorBuilder &op;
+  Operand lhs, rhs;
+  std::optional<Operand> bias, scale, rowScale;
+  bool transposeA = false, transposeB = false;
+  Shape batch;
+  int64_t m = 1, n = 1, k = 1;
+
+private:
+  void inferTransposes();
+  Value takeMatrices(const Operand &operand);
+};
+} // namespace
+
+static int64_t getSide(const Operand &matrix, bool isColumn) {
+  return ArrayRef(matrix.shape).take_back(2)[isColumn];
+}
+
+static ArrayRef<int64_t> getBatch(const Operand &matrix) {
+  return ArrayRef(matrix.shape).drop_back(2);
+}
+
+/// A profile gives FRACTAL_NZ as [..., strips, blocks, 16, C0].
+static void unblock(Operand &matrix) {
+  if (matrix.format != Layout::FractalNZ || matrix.getRank() < 4)
+    return;
+  ArrayRef<int64_t> blocks = ArrayRef(matrix.shape).take_back(4);
+  Shape sides = {blocks[1] * blocks[2], blocks[0] * blocks[3]};
+  matrix.shape.pop_back_n(4);
+  matrix.shape.append(sides);
+}
+
+void Product::inferTransposes() {
+  // A blocked operand's sizes are padded.
+  auto matches = [](int64_t a, int64_t b) {
+    return roundUp(a, kBlockBytes) == roundUp(b, kBlockBytes);
+  };
+  const Operand *output =
+      op.findOutputShape() && op.request.outputs[0].getRank() > 1
+          ? &op.request.outputs[0]
+          : nullptr;
+  // Where both fit, the weight is taken as a linear layer stores it.
+  for (auto [a, b] :
+       {std::pair(false, true), {false, false}, {true, false}, {true, true}}) {
+    int64_t depth = getSide(lhs, !a), columns = getSide(rhs, !b);
+    bool isBlocked = rhs.format == Layout::FractalNZ;
+    if (isBlocked ? !matches(depth, getSide(rhs, b)) : depth != getSide(rhs, b))
+      continue;
+    if (output && (isBlocked ? !matches(columns, getSide(*output, true))
+                             : columns != getSide(*output, true)))
+      continue;
+    std::tie(transposeA, transposeB) = std::pair(a, b);
+    rhs.shape.end()[b ? -1 : -2] = depth;
+    rhs.shape.end()[b ? -2 : -1] = output ? getSide(*output, true) : columns;
+    return;
+  }
+}
+
+bool Product::checkTypes() {
+  std::optional<ElementKind> kind = findElementKind(lhs.element);
+  if (lhs.element != rhs.element || !kind || !getCubeMode(*kind, false))
+    op.fail("input_precision",
+            "the matrices are {0} and {1}, but must both be FLOAT16, BF16, "
+            "FLOAT, INT8 or FLOAT8",
+            lhs.element, rhs.element);
+  return !op.hasFailed();
+}
+
+bool Product::prepare() {
+  op.markStored(rhs);
+  if (op.request.isFromProfile) {
+    for (Operand *matrix : {&lhs, &rhs})
+      unblock(*matrix);
+    for (Operand &output : op.request.outputs)
+      unblock(output);
+  }
+  if (!op.checkRank(lhs, 2) || !op.checkRank(rhs, 2) || !checkTypes())
+    return false;
+  if (op.request.isFromProfile)
+    inferTransposes();
+  transposeA = op.parameters.get({"transpose_a", "transpose_x1", "adj_x1"})
+                   .getFlag(transposeA);
+  transposeB = op.parameters.get({"transpose_b", "transpose_x2", "adj_x2"})
+                   .getFlag(transposeB);
+  m = getSide(lhs, transposeA);
+  k = getSide(lhs, !transposeA);
+  n = getSide(rhs, !transposeB);
+  std::optional<Shape> both = findBroadcastShape(getBatch(lhs), getBatch(rhs));
+  if (k != getSide(rhs, transposeB) || !both)
+    op.fail("input_shapes", "{0} and {1} disagree: {2}{3}", describe(lhs.shape),
+            describe(rhs.shape),
+            both ? llvm::formatv("K is {0} in one and {1} in the other", k,
+                                 getSide(rhs, transposeB))
+                       .str()
+                 : "their batches differ",
+            both && k == n && !transposeB
+                ? "; if the second is stored transposed, set "
+                  "extra_param.transpose_b"
+                : "");
+  batch = both.value_or(Shape());
+  Shape whole = batch;
+  whole.append({m, n});
+  if (lhs.format == Layout::FractalNZ ||
+      (!op.request.outputs.empty() &&
+       op.request.outputs[0].format == Layout::FractalNZ))
+    op.problems.guess("only the second matrix can be FRACTAL_NZ; the first and "
+                      "the result are timed as ND");
+  return checkSize(whole, "input_shapes", op.problems) && !op.hasFailed();
+}
+
+void Product::findExtras(size_t first) {
+  bool isQuantized = lhs.element.getIntOrFloatBitWidth() == 8;
+  int64_t rows = computeProduct(batch) * m;
+  for (const Operand &input :
+       op.inputs.drop_front(std::min(first, op.inputs.size()))) {
+    if (!input.element)
+      continue;
+    if (isQuantized && !scale && !input.element.isInteger(32))
+      scale = input;
+    else if (isQuantized && !rowScale && input.element.isF32() &&
+             input.countElements() == rows &&
+             (bias || rows != n || &input == &op.inputs.back()))
+      rowScale = input;
+    else if (!bias)
+      bias = input;
+    else
+      op.problems.warn(input.field,
+                       "{0} has no use for this input, so it is not timed",
+                       op.request.op);
+  }
+  if (op.parameters.get("bias").getFlag() && !bias)
+    bias = Operand{
+        "extra_param.bias", {n}, isQuantized ? getSumType() : lhs.element};
+  if (op.parameters.get("per_token_scale").getFlag() && !rowScale)
+    rowScale = Operand{"extra_param.per_token_scale",
+                       {rows},
+                       op.getF32Type(),
+                       Layout::ND,
+                       lhs.isResident};
+  // The vendor packs an f32 scale into 64 bits.
+  if (scale && scale->element.isInteger(64))
+    scale->element = op.getF32Type();
+}
+
+Value Product::applyExtras(Value product) {
+  ArrayRef<int64_t> shape = getShape(product);
+  auto takePerColumn = [&](const Operand &operand) {
+    int64_t count = operand.countElements();
+    return op.takeAs(operand, count == 1                       ? Shape()
+                              : count == n                     ? Shape{n}
+                              : count == computeProduct(shape) ? Shape(shape)
+                              : shape.size() == 3 && count == shape[0] * n
+                                  ? Shape{shape[0], 1, n}
+                              : shape.size() == 3 && count == m * n
+                                  ? Shape{m, n}
+                                  : Shape{n});
+  };
+  auto combine = [&](Value operand, Type type,
+                     Scalar (*formula)(Scalar, Scalar)) {
+    product = op.compute({product, operand}, type, [&](Scalars x) {
+      return formula(x[0].to(type), x[1].to(type));
+    });
+  };
+  bool isBiasFirst = bias && (!scale || bias->element.isInteger());
+  if (isBiasFirst)
+    combine(takePerColumn(*bias), getSumType(), operator+);
+  if (scale)
+    combine(takePerColumn(*scale), op.getF32Type(), operator*);
+  if (rowScale) {
+    Shape rows(shape);
+    rows.back() = 1;
+    combine(op.takeAs(*rowScale, rows), op.getF32Type(), operator*);
+  }
+  if (bias && !isBiasFirst)
+    combine(takePerColumn(*bias), op.getF32Type(), operator+);
+  Type type = op.getOutputType(scale ? op.getF16Type()
+                               : lhs.element.getIntOrFloatBitWidth() == 8
+                                   ? getSumType()
+                                   : lhs.element);
+  if (!scale || !type.isInteger(8))
+    return op.cast(product, type);
+  return op.compute(product, type,
+                    [&](Scalars x) { return quantize(x[0], type); });
+}
+
+/// One matrix, or one for each of the batch.
+Value Product::takeMatrices(const Operand &operand) {
+  Shape sides(ArrayRef(operand.shape).take_back(2)), whole = batch;
+  if (computeProduct(getBatch(operand)) == 1)
+    return op.take(operand, sides);
+  whole.append(sides);
+  Value all = op.broadcast(op.take(operand), whole);
+  return all ? op.reshape(all, {computeProduct(batch), sides[0], sides[1]})
+             : all;
+}
+
+Results Product::build() {
+  int64_t count = computeProduct(batch);
+  bool isShared = computeProduct(getBatch(rhs)) == 1,
+       isFractal = rhs.format == Layout::FractalNZ;
+  if (isFractal && !isShared)
+    op.problems.guess("a batch of FRACTAL_NZ matrices is timed as ND");
+  isFractal &= isShared;
+  // A batch that shares its right matrix is one tall product.
+  bool isTall = count == 1 || (isShared && !transposeA);
+  Value left =
+      isTall && count > 1 ? op.take(lhs, {count * m, k}) : takeMatrices(lhs);
+  Value right = isFractal
+                    ? op.take(rhs, *ConvertLayoutOp::getBlockedShape(
+                                       {k, n}, Layout::ND, Layout::FractalNZ,
+                                       getC0(getElementKind(rhs.element))))
+                    : takeMatrices(rhs);
+  bool hf32 = op.parameters.get("hf32").getFlag() && lhs.element.isF32();
+  if (op.hasFailed())
+    return {};
+  Value product = MatmulOp::create(
+      op,
+      RankedTensorType::get(isTall ? Shape{count * m, n} : Shape{count, m, n},
+                            getSumType()),
+      left, right, transposeA, transposeB && !isFractal, isFractal, hf32);
+  Value result = applyExtras(product);
+  Shape whole = batch;
+  whole.append({m, n});
+  return {result ? op.reshape(result, whole) : result};
+}
+
+static Results buildMatmul(OperatorBuilder &op) {
+  Product product(op, 0, 1);
+  if (!product.prepare())
+    return {};
+  product.findExtras(2);
+  return product.build();
+}
+
+/// The addend comes first, as in PyTorch, or else last.
+static Results buildAddMM(OperatorBuilder &op) {
+  auto fits = [&](size_t left) {
+    return op.inputs[left].getRank() == 2 &&
+           op.inputs[left + 1].getRank() == 2 &&
+           op.inputs[left].shape[1] == op.inputs[left + 1].shape[0];
+  };
+  bool isLast = !fits(1) && fits(0);
+  Product product(op, !isLast, !isLast + 1);
+  if (!product.prepare())
+    return {};
+  product.bias = op.inputs[isLast ? 2 : 0];
+  return product.build();
+}
+
+/// x is [M, K] and the weights are [G, K, N]; each group takes some of the
+/// rows.
+static Results buildGroupedMatmul(OperatorBuilder &op) {
+  Operand &x = op.inputs[0], &weights = op.inputs[1];
+  if (op.request.isFromProfile)
+    unblock(weights);
+  if (!op.checkRank(x, 2, 2) || !op.checkRank(weights, 2, 3))
+    return {};
+  int64_t rows = x.shape[0],
+          groups = weights.getRank() == 3 ? weights.shape[0] : 1,
+          used = std::min(rows, groups);
+  Field list = op.parameters.get("group_list");
+  Shape sizes = list.getIntegers(0, rows);
+  // It gives each group's rows, or where each ends.
+  if (llvm::sum_of(sizes) != rows && llvm::is_sorted(sizes))
+    std::adjacent_difference(sizes.begin(), sizes.end(), sizes.begin());
+  if (list && (std::ssize(sizes) != groups || llvm::sum_of(sizes) != rows))
+    return op.fail(list.name, "it must share {0} rows among {1} groups", rows,
+                   groups);
+  if (list)
+    used = groups - llvm::count(sizes, 0);
+  int64_t each = ceilDiv(rows, used);
+  if (groups > 1 && (!list || llvm::count(sizes, each) != used))
+    op.problems.guess("{0} groups are taken to have {1} rows each", used, each);
+
+  if (const Shape *output = op.findOutputShape();
+      output && output->size() == 2 && output->front() == rows)
+    op.request.outputs[0].shape = {used, each, output->back()};
+  x.shape = {used, each, x.shape[1]};
+  if (weights.getRank() == 3)
+    weights.shape[0] = used;
+  for (Operand &extra : op.inputs.drop_front(2)) {
+    // The list of groups is read by the scalar unit alone.
+    if (extra.element && extra.element.isInteger() && extra.getRank() == 1 &&
+        extra.shape[0] == groups)
+      extra.element = nullptr;
+    else if (extra.getRank() == 2 && extra.shape[0] == groups)
+      extra.shape[0] = used;
+    else if (extra.shape == Shape{rows})
+      extra.shape = {used * each};
+  }
+  return buildMatmul(op);
+}
+
+/// A batch matmul whose operands and result have their dimensions permuted.
+static Results buildTransposeBatchMatmul(OperatorBuilder &op) {
+  Product product(op, 0, 1);
+  const Operand &lhs = product.lhs, &rhs = product.rhs;
+  op.markStored(product.rhs);
+  if (!op.checkRank(lhs, 3, 3) || !op.checkRank(rhs, 3, 3) ||
+      !product.checkTypes())
+    return {};
+  auto getOrder = [&](StringRef key, bool isSwapped, Shape swapped) {
+    Field field = op.parameters.get(key);
+    Shape order = field       ? field.getIntegers(0, 2)
+                  : isSwapped ? swapped
+                              : Shape{0, 1, 2};
+    if (order == swapped || order == Shape{0, 1, 2})
+      return order;
+    field.fail("it must be [0, 1, 2] or {0}", describe(swapped));
+    return swapped;
+  };
+  Shape leftOrder =
+      getOrder("perm_x1", lhs.shape[0] != rhs.shape[0], {1, 0, 2});
+  Shape rightOrder =
+      getOrder("perm_x2", lhs.shape[2] != rhs.shape[1], {0, 2, 1});
+  Shape a = applyPermutation(lhs.shape, leftOrder),
+        b = applyPermutation(rhs.shape, rightOrder), shape = {a[0], a[1], b[2]};
+  const Shape *output = op.findOutputShape();
+  Shape order = getOrder("perm_y", !output || *output != shape || a[0] == a[1],
+                         {1, 0, 2});
+  if (a[0] != b[0] || a[2] != b[1])
+    op.fail("input_shapes", "{0} and {1} disagree in their batch or their K",
+            describe(lhs.shape), describe(rhs.shape));
+  checkSize(shape, "input_shapes", op.problems);
+  Value left = op.take(lhs), right = op.take(rhs);
+  if (op.hasFailed())
+    return {};
+  product.batch = {a[0]};
+  product.m = a[1];
+  product.n = b[2];
+  product.findExtras(2);
+  left = op.transpose(left, leftOrder);
+  right = op.transpose(right, rightOrder);
+  Value result = product.applyExtras(
+      MatmulOp::create(op, RankedTensorType::get(shape, product.getSumType()),
+                       left, right, false, false, false, false));
+  return {result ? op.transpose(result, order) : result};
+}
+
+Operators getProductOperators() {
+  return {{"MatMul MatMulCommon", 2, buildMatmul},
+          {"BatchMatMul", 2, buildMatmul},
+          {"QuantBatchMatmulV3", 2, buildMatmul},
+          {"AddMM", 3, buildAddMM},
+          {"GroupedMatmul", 2, buildGroupedMatmul},
+          {"TransposeBatchMatMul", 2, buildTransposeBatchMatmul}};
+}
+
+} // namespace mlir::ascend::request
