@@ -3,6 +3,7 @@
 // Estimates operator requests in msOpModeling's format, and profiles.
 
 #include "ascend/Requests/Profile.h"
+#include "ascend/Target/ChipFigures.h"
 #include "ascend/Target/Spelling.h"
 #include "ascend/Target/TextFile.h"
 #include "llvm/Support/CommandLine.h"
@@ -21,8 +22,8 @@ namespace cl = llvm::cl;
 namespace {
 struct CommandLine {
   cl::OptionCategory own{"ascend-model options"};
-  cl::list<std::string> words{cl::Positional, cl::desc("[theo|eng] [list]"),
-                              cl::cat(own)};
+  cl::list<std::string> words{cl::Positional,
+                              cl::desc("[theo|eng] [list|chip]"), cl::cat(own)};
   cl::opt<std::string> input{
       "input", cl::desc("Requests in JSON, or a profiler's CSV; - is stdin"),
       cl::value_desc("IN"), cl::cat(own)};
@@ -82,8 +83,8 @@ static Error write(StringRef path, function_ref<void(raw_ostream &)> writer) {
     writer(os);
     return Error::success();
   });
-  return error ? makeError("cannot write the result: {0}",
-                           toString(std::move(error)))
+  return error ? makeError("cannot write the result to {0}: {1}", path,
+                           errorToErrorCode(std::move(error)).message())
                : Error::success();
 }
 
@@ -102,6 +103,9 @@ static Expected<bool> runRequests(StringRef text, const CommandLine &line,
       parseRequests(text, line.input);
   if (!requests)
     return requests.takeError();
+  if (line.kvLength)
+    WithColor::warning()
+        << "--kv-len is for profiles; a request takes extra_param.kv_len\n";
   std::vector<Answer> answers =
       answerAll(*requests, settings, ProgressLine(requests->size()));
   std::vector<std::pair<std::string, const Answer *>> named;
@@ -137,6 +141,10 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
   Expected<Profile> profile = parseProfile(text, line.input, line.kvLength);
   if (!profile)
     return profile.takeError();
+  if (!settings.chip)
+    WithColor::warning()
+        << "a profile does not name its chip, and -s names none, so "
+        << Chip::kDefaultName << " is taken\n";
   for (const std::string &warning : profile->warnings)
     WithColor::warning() << toPrintable(warning) << '\n';
   estimateProfile(*profile, settings,
@@ -163,17 +171,24 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
 static Expected<bool> run(const CommandLine &line) {
   Settings settings{
       .soc = line.soc, .keepsIR = line.emitIR, .threads = line.jobs};
-  bool lists = false;
+  bool lists = false, showsChip = false;
   for (StringRef word : line.words) {
     if (word.equals_insensitive("theo") || word.equals_insensitive("eng"))
       settings.mode = word.equals_insensitive("theo") ? Mode::Theo : Mode::Eng;
-    else if (!(lists = word.equals_insensitive("list")))
-      return makeError("'{0}' is not theo, eng or list; name a file with -i",
-                       word);
+    else if (!(lists = word.equals_insensitive("list")) &&
+             !(showsChip = word.equals_insensitive("chip")))
+      return makeError(
+          "'{0}' is not theo, eng, list or chip; name a file with -i", word);
   }
   if (!line.soc.empty())
     if (Error error = Chip::load(line.soc).moveInto(settings.chip))
       return error;
+  if (showsChip) {
+    writeFigures(
+        settings.chip.value_or(llvm::cantFail(Chip::load(Chip::kDefaultName))),
+        llvm::outs());
+    return true;
+  }
   if (lists) {
     for (ArrayRef<StringRef> names : listOperators())
       llvm::outs() << llvm::join(names, " ") << '\n';

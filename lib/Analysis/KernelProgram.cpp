@@ -51,6 +51,8 @@ private:
   void translateBranch(scf::IfOp branch);
   void translateCall(func::CallOp call);
   void translateInstruction(InstructionOpInterface op, sim::Origin origin);
+  void issueUnitFlag(WorkKind kind, Pipe from, sim::Origin origin);
+  void issueWithUnitFlag(sim::Instruction instruction, Operation *op);
   void addOperand(sim::Instruction &instruction, Operation *op,
                   const BufferUse &use);
   void addScalar(sim::Instruction &instruction, Operation *op, Value value);
@@ -245,7 +247,37 @@ void Translator::translateInstruction(InstructionOpInterface op,
                          .Default(nullptr);
   if (vectorCore)
     instruction.vectorCore = require(op, vectorCore, "vector_core");
+  if (hasUnitFlag(op))
+    issueWithUnitFlag(std::move(instruction), op);
+  else
+    builder.issue(std::move(instruction));
+}
+
+/// The unit flag orders the two pipes as a flag each way would, so that is how
+/// the simulator, the checker and the executor get it.
+void Translator::issueUnitFlag(WorkKind kind, Pipe from, sim::Origin origin) {
+  Pipe to = from == Pipe::Cube ? Pipe::Fixpipe : Pipe::Cube;
+  builder.issue({.work = {kind, kind == WorkKind::SetFlag ? from : to, from, to,
+                          /*isUnit=*/true},
+                 .scalars = {sim::Program::kZero},
+                 .origin = origin});
+}
+
+void Translator::issueWithUnitFlag(sim::Instruction instruction,
+                                   Operation *op) {
+  auto mmad = dyn_cast<MmadOp>(op);
+  auto issueIf = [&, origin = instruction.origin](Value condition,
+                                                  WorkKind kind, Pipe from) {
+    auto issue = [&] { issueUnitFlag(kind, from, origin); };
+    condition ? builder.createBranch(require(op, condition, "unit flag"), issue,
+                                     [] {})
+              : issue();
+  };
+  issueIf(mmad ? mmad.getInit() : Value(), WorkKind::WaitFlag,
+          mmad ? Pipe::Fixpipe : Pipe::Cube);
   builder.issue(std::move(instruction));
+  issueIf(mmad ? mmad.getUnitFlag() : Value(), WorkKind::SetFlag,
+          mmad ? Pipe::Cube : Pipe::Fixpipe);
 }
 
 /// Each part repeats the arithmetic that stands before it in the launch.
@@ -258,7 +290,15 @@ void Translator::translatePart(Operation *part, CoreKind kind, int64_t cores) {
       translate(&op);
   Block &body = part->getRegion(0).front();
   values.bind(body.getArgument(0), sim::Program::kCoreIndex);
+  // The accumulator is free at the start, and has to be at the end.
+  bool usesUnitFlag = false;
+  walkWithCallees(part,
+                  [&](Operation *op) { usesUnitFlag |= hasUnitFlag(op); });
+  if (usesUnitFlag)
+    issueUnitFlag(WorkKind::SetFlag, Pipe::Fixpipe, 0);
   translate(body);
+  if (usesUnitFlag)
+    issueUnitFlag(WorkKind::WaitFlag, Pipe::Fixpipe, 0);
 }
 
 void Translator::translate(Operation *op) {

@@ -62,6 +62,12 @@ void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
              !importAsExpandedMatmul(linalgOp, hf32))
       activations.propagate(linalgOp);
   }
+  // The source may block a result again that has just been unblocked.
+  function.walk([](ConvertLayoutOp conversion) {
+    if (SmallVector<OpFoldResult> same;
+        succeeded(conversion->fold(same)) && !same.empty())
+      conversion.replaceAllUsesWith(cast<Value>(same.front()));
+  });
   // What has just been made from weights can be blocked ahead of time too.
   eraseDeadOps(function);
   markSetup(function);

@@ -5,44 +5,91 @@
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "mlir/IR/Remarks.h"
+#include "mlir/IR/Threading.h"
 
 namespace mlir::ascend {
 
-static LogicalResult chooseTiling(KernelOp kernel, const Chip &chip,
-                                  TilingSearch &search) {
+namespace {
+/// What the search found for one kernel.
+struct Outcome {
+  /// The reason, if the kernel cannot be planned, or if it cannot be tiled.
+  std::string unmodelled, error;
+  StringRef slowness;
+  SmallVector<TimedTiling, 1> ranking;
+};
+} // namespace
+
+static Outcome searchTilings(KernelOp kernel, const Chip &chip,
+                             TilingSearch &search) {
   auto plan = KernelPlan::create(getGroup(kernel), chip);
-  if (!plan) {
-    markUnmodelled(kernel, llvm::toString(plan.takeError()));
-    return success();
-  }
-  if (StringRef slowness = (*plan)->getSlowness(); !slowness.empty())
-    remark::missed(
-        kernel.getLoc(),
-        remark::RemarkOpts::name("SlowKernel").category("ascend-tile"))
-        << remark::reason("{0} is a slow kernel: {1}", kernel.getName(),
-                          slowness);
+  if (!plan)
+    return {llvm::toString(plan.takeError())};
   Tiling pins = toTiling(kernel.getTilingAttr());
-  llvm::Expected<TimedTiling> best = kernel->hasAttr(AscendDialect::kSetupAttr)
-                                         ? search.findAny(**plan, pins)
-                                         : search.findBest(**plan, pins);
-  if (!best) {
-    auto cubeOps = llvm::filter_to_vector((*plan)->group.ops, isCubeOp);
-    return emitError(cubeOps.empty() ? kernel.getLoc()
-                                     : cubeOps.front()->getLoc())
-           << "cannot tile " << kernel.getName() << ": "
-           << llvm::toString(best.takeError());
-  }
-  kernel.setTilingAttr(toAttribute(best->tiling, kernel.getContext()));
-  return success();
+  SmallVector<Tiling> candidates;
+  if (ArrayAttr listed = kernel.getCandidatesAttr())
+    for (auto candidate : listed.getAsRange<DictionaryAttr>())
+      candidates.emplace_back(toTiling(candidate))
+          .insert(pins.begin(), pins.end());
+  if (candidates.empty())
+    candidates.push_back(pins);
+  Effort effort = kernel->hasAttr(AscendDialect::kSetupAttr) ? Effort::Any
+                  : kernel.getContext()->getRemarkEngine()   ? Effort::Best
+                                                             : Effort::Choose;
+  Outcome outcome{.slowness = (*plan)->getSlowness()};
+  outcome.error = llvm::toString(
+      search.rank(**plan, effort, candidates).moveInto(outcome.ranking));
+  return outcome;
+}
+
+static void remarkOn(KernelOp kernel, const Outcome &outcome) {
+  constexpr size_t mostListed = 8;
+  auto named = [](StringRef name) {
+    return remark::RemarkOpts::name(name).category("ascend-tile");
+  };
+  if (!outcome.slowness.empty())
+    remark::missed(kernel.getLoc(), named("SlowKernel")) << remark::reason(
+        "{0} is a slow kernel: {1}", kernel.getName(), outcome.slowness);
+  if (!kernel.getContext()->getRemarkEngine() ||
+      kernel->hasAttr(AscendDialect::kSetupAttr))
+    return;
+  auto finalists = llvm::map_to_vector(
+      ArrayRef(outcome.ranking).take_front(mostListed),
+      [](const TimedTiling &timed) {
+        return llvm::formatv("{0:f2} us, bound by {1}, at {2}", timed.us,
+                             getName(timed.bound), describeTiling(timed.tiling))
+            .str();
+      });
+  remark::analysis(kernel.getLoc(), named("Finalists"))
+      << remark::reason("{0}, of {1} simulated: {2}", kernel.getName(),
+                        outcome.ranking.size(), llvm::join(finalists, "; "));
 }
 
 LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
                             TilingSearch &search) {
   SmallVector<KernelOp> kernels;
   function.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
-  return success(llvm::all_of(kernels, [&](KernelOp kernel) {
-    return succeeded(chooseTiling(kernel, chip, search));
-  }));
+  std::vector<Outcome> outcomes(kernels.size());
+  parallelFor(function.getContext(), 0, kernels.size(), [&](size_t index) {
+    outcomes[index] = searchTilings(kernels[index], chip, search);
+  });
+  for (auto [kernel, outcome] : llvm::zip_equal(kernels, outcomes)) {
+    if (!outcome.unmodelled.empty()) {
+      markUnmodelled(kernel, outcome.unmodelled);
+      continue;
+    }
+    if (outcome.ranking.empty()) {
+      auto cubeOp = llvm::find_if(*kernel.getBody(),
+                                  [](Operation &op) { return isCubeOp(&op); });
+      return emitError(cubeOp == kernel.getBody()->end() ? kernel.getLoc()
+                                                         : cubeOp->getLoc())
+             << "cannot tile " << kernel.getName() << ": " << outcome.error;
+    }
+    remarkOn(kernel, outcome);
+    kernel.setTilingAttr(
+        toAttribute(outcome.ranking.front().tiling, kernel.getContext()));
+    kernel.removeCandidatesAttr();
+  }
+  return success();
 }
 
 } // namespace mlir::ascend

@@ -4,8 +4,10 @@
 
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "ascend/Kernels/ScratchBuffers.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Threading.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -23,15 +25,21 @@ namespace {
 /// Every kernel writes fresh buffers and none is written again, so a buffer can
 /// stand for a tensor without any analysis of aliases. Ops that stay on tensors
 /// are joined to the rest by `to_tensor` and `to_buffer`.
-class Bufferizer : public KernelBuffers {
+class Bufferizer {
 public:
   Bufferizer(func::FuncOp function, const Chip &chip, SymbolTable &symbols)
       : function(function), chip(chip), symbols(symbols), builder(function) {}
   LogicalResult run();
 
 private:
-  Value lookup(Value value) override { return kernelBuffers.lookup(value); }
-  Value create(MemRefType type, ElementsAttr contents) override;
+  /// A kernel's launch, on stand-ins for its buffers.
+  struct Written {
+    std::unique_ptr<ScratchBuffers> buffers;
+    OwningOpRef<LaunchOp> launch;
+  };
+
+  Written write(KernelOp kernel) const;
+  Value create(MemRefType type, ElementsAttr contents);
 
   Value getBuffer(Value tensor);
   void replace(Value tensor, Value buffer);
@@ -44,9 +52,9 @@ private:
   const Chip &chip;
   SymbolTable &symbols;
   OpBuilder builder;
-  /// Where the buffers of the kernel being written are made, and what they are.
+  /// Where the buffers of the op being converted are made.
   Operation *anchor = nullptr;
-  DenseMap<Value, Value> kernelBuffers;
+  DenseMap<Operation *, Written> written;
   DenseMap<Value, Value> converted;
   bool convertsSignature = false;
 };
@@ -106,27 +114,17 @@ void Bufferizer::convertOperands(Operation *op) {
     operand.set(getBuffer(operand.get()));
 }
 
-LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
+Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
   std::unique_ptr<KernelPlan> plan =
       llvm::cantFail(KernelPlan::create(getGroup(kernel), chip));
   const OpGroup &group = plan->group;
-
-  kernelBuffers.clear();
-  for (auto [argument, input] :
-       llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
-    kernelBuffers[argument] = getBuffer(input);
-  SmallVector<Value> results;
-  for (Value output : group.outputs)
-    results.push_back(kernelBuffers[output] =
-                          create(findBufferType(output.getType()), nullptr));
-
-  builder.setInsertionPointAfter(kernel);
+  auto buffers = std::make_unique<ScratchBuffers>(kernel.getLoc());
+  OpBuilder detached(kernel.getContext());
   LaunchOp launch =
-      plan->createLaunch(builder, kernel.getLoc(), kernel.getName(),
-                         toTiling(kernel.getTilingAttr()), *this);
+      plan->createLaunch(detached, kernel.getLoc(), kernel.getName(),
+                         toTiling(kernel.getTilingAttr()), *buffers);
   if (!launch)
-    return emitError(kernel.getLoc()) << "the buffers of " << kernel.getName()
-                                      << " do not fit " << chip.name;
+    return {};
   launch->setLoc(getLaunchLocation(group));
   launch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
   launch.setIsLayout(kernel.getIsLayout());
@@ -136,7 +134,29 @@ LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
     if (!op->hasTrait<OpTrait::ConstantLike>() && !isa<tensor::EmptyOp>(op) &&
         !isReshape(op))
       names.push_back(op->getName().getStringRef());
-  launch.setOpsAttr(builder.getStrArrayAttr(names));
+  launch.setOpsAttr(detached.getStrArrayAttr(names));
+  return {std::move(buffers), launch};
+}
+
+LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
+  Written own = std::move(written[kernel]);
+  if (!own.launch)
+    return emitError(kernel.getLoc()) << "the buffers of " << kernel.getName()
+                                      << " do not fit " << chip.name;
+  DenseMap<Value, Value> buffers;
+  for (auto [argument, input] :
+       llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
+    buffers[argument] = getBuffer(input);
+  SmallVector<Value> results;
+  for (Value output : kernel.getBody()->getTerminator()->getOperands())
+    results.push_back(buffers[output] =
+                          create(findBufferType(output.getType()), nullptr));
+  for (auto [standIn, source, contents] : own.buffers->standIns)
+    standIn.replaceAllUsesWith(
+        source ? buffers.lookup(source)
+               : create(cast<MemRefType>(standIn.getType()), contents));
+  builder.setInsertionPointAfter(kernel);
+  builder.insert(own.launch.release());
   for (auto [result, buffer] : llvm::zip_equal(kernel.getResults(), results))
     replace(result, buffer);
   kernel.erase();
@@ -190,6 +210,15 @@ LogicalResult Bufferizer::run() {
     return isa<scf::ForOp, scf::IfOp>(op) ? WalkResult::advance()
                                           : WalkResult::skip();
   });
+  auto kernels = llvm::filter_to_vector(ops, [](Operation *op) {
+    return isa<KernelOp>(op) && !op->hasAttr(AscendDialect::kUnmodelledAttr);
+  });
+  for (Operation *kernel : kernels)
+    written.try_emplace(kernel);
+  parallelForEach(function.getContext(), kernels, [&](Operation *kernel) {
+    written.find(kernel)->second = write(cast<KernelOp>(kernel));
+  });
+
   // What is still called, recursively, is called with tensors.
   convertsSignature = function.getBody().hasOneBlock() &&
                       function.symbolKnownUseEmpty(function->getParentOp());

@@ -5,6 +5,7 @@
 #include "Attention.h"
 #include "Groups.h"
 #include "mlir/IR/Remarks.h"
+#include "mlir/IR/Threading.h"
 
 namespace mlir::ascend {
 
@@ -30,17 +31,23 @@ static remark::RemarkOpts getRemarkOptions() {
   return remark::RemarkOpts::name("Fusion").category("ascend-fuse");
 }
 
-static double getTime(TilingSearch &search, const KernelPlan &plan) {
-  llvm::Expected<TimedTiling> best = search.findBest(plan);
-  if (best)
-    return best->us;
-  llvm::consumeError(best.takeError());
-  return INFINITY;
-}
-
-/// Says whether to fuse, in a remark too.
-static bool decide(Location loc, StringRef what, double together,
-                   double apart) {
+/// Says whether one kernel is faster than several, in a remark too. A null plan
+/// is a kernel that cannot be made.
+static bool decide(Location loc, StringRef what, TilingSearch &search,
+                   const KernelPlan *whole,
+                   ArrayRef<const KernelPlan *> parts) {
+  // A full search seldom gains this much over its first finalist.
+  constexpr double margin = 1.15;
+  double together = 0, apart = 0;
+  for (Effort effort : {Effort::First, Effort::Best}) {
+    auto getTime = [&](const KernelPlan *plan) {
+      return plan ? search.getTime(*plan, effort) : INFINITY;
+    };
+    together = getTime(whole);
+    apart = llvm::sum_of(llvm::map_range(parts, getTime));
+    if (together > apart * margin || apart > together * margin)
+      break;
+  }
   bool isFaster = together < apart;
   (isFaster ? remark::passed(loc, getRemarkOptions())
             : remark::missed(loc, getRemarkOptions()))
@@ -57,16 +64,16 @@ static void fuseAttention(func::FuncOp function, const Chip &chip,
   if (candidates.empty())
     return;
   Groups groups(function, chip, skipSetup);
-  auto getTimeOf = [&](Operation *root, ArrayRef<Operation *> others = {}) {
-    auto plan = llvm::expectedToStdOptional(groups.plan(root, others));
-    return plan ? getTime(search, **plan) : INFINITY;
+  auto plan = [&](Operation *root, ArrayRef<Operation *> others = {}) {
+    return llvm::expectedToStdOptional(groups.plan(root, others))
+        .value_or(nullptr);
   };
   for (AttentionCandidate &candidate : candidates) {
-    double apart = getTimeOf(candidate.scores) +
-                   getTimeOf(candidate.between.back(), candidate.between) +
-                   getTimeOf(candidate.output);
-    if (!decide(candidate.output.getLoc(), "attention",
-                getTimeOf(candidate.attention), apart))
+    if (!decide(candidate.output.getLoc(), "attention", search,
+                plan(candidate.attention).get(),
+                {plan(candidate.scores).get(),
+                 plan(candidate.between.back(), candidate.between).get(),
+                 plan(candidate.output).get()}))
       candidate.replacement = nullptr;
   }
   for (AttentionCandidate &candidate : candidates)
@@ -88,9 +95,8 @@ bool Fuser::tryMerge(Group &producer, Group &consumer) {
         << remark::reason("did not fuse {0}: {1}", pair, reason);
     return false;
   }
-  bool isFaster =
-      decide(loc, pair, getTime(search, **plan),
-             getTime(search, *producer.plan) + getTime(search, *consumer.plan));
+  bool isFaster = decide(loc, pair, search, plan->get(),
+                         {producer.plan.get(), consumer.plan.get()});
   if (isFaster)
     groups.merge(producer, consumer, std::move(*plan));
   return isFaster;
@@ -122,6 +128,14 @@ void formKernels(func::FuncOp function, const Chip &chip,
   if (options.fuse) {
     // Vector work first, so that a norm stays whole instead of losing its first
     // steps to the product before it.
+    // Decisions come one after the other, but most of what they ask is known by
+    // now.
+    if (function.getContext()->isMultithreadingEnabled())
+      parallelForEach(function.getContext(), groups.getGroups(),
+                      [&](Group *group) {
+                        if (!group->isSetup() && !group->isLayout)
+                          search.getTime(*group->plan, Effort::First);
+                      });
     Fuser fuser(groups, search);
     fuser.mergeProducers(/*onCube=*/false);
     fuser.mergeProducers(/*onCube=*/true);

@@ -282,7 +282,7 @@ void Groups::outline() {
             : llvm::formatv("{0}_{1}", getBaseName(*group), timed++).str();
     auto kernel =
         KernelOp::create(builder, loc, ValueRange(body.outputs).getTypes(),
-                         name, inputs, nullptr, group->isLayout);
+                         name, inputs, nullptr, group->isLayout, nullptr);
     if (group->isSetup())
       kernel->setAttr(AscendDialect::kSetupAttr, builder.getUnitAttr());
 

@@ -67,21 +67,33 @@ static llvm::Error parsePrecision(StringRef text, LoweringOptions &options) {
 }
 
 static llvm::Error parseTiling(StringRef text, LoweringOptions &options) {
+  constexpr size_t maxCandidates = 4096;
+  SmallVector<Tiling, 1> &all = options.search.matmulPins = {{}};
   for (StringRef item : splitList(text)) {
-    if (item == "best" || item == "vendor") {
+    if (llvm::is_contained({"best", "vendor", "exhaustive"}, item)) {
       options.search.vendor = item == "vendor";
+      options.search.exhaustive = item == "exhaustive";
       continue;
     }
-    auto [key, number] = item.split(':');
-    int64_t value = 0;
-    if (number.getAsInteger(10, value) || value <= 0 ||
-        !llvm::is_contained(kCubeTilingKeys, key))
-      return makeError("cannot read '{0}' in tiling; write best, vendor, or "
-                       "positive values for any of {1}, as in "
-                       "tiling=tm:128,tn:256,tk1:256,tk0:64",
-                       item, llvm::join(ArrayRef(kCubeTilingKeys), ", "));
-    if (!options.search.matmulPins.try_emplace(key.str(), value).second)
+    auto [key, numbers] = item.split(':');
+    if (all.front().contains(key.str()))
       return makeError("tiling gives {0} twice", key);
+    SmallVector<Tiling, 1> earlier = std::exchange(all, {});
+    for (StringRef number : llvm::split(numbers, '/')) {
+      int64_t value = 0;
+      if (number.getAsInteger(10, value) || all.size() >= maxCandidates)
+        return makeError("cannot read '{0}' in tiling; write best, vendor, "
+                         "exhaustive, or values as in "
+                         "tiling=tm:128,tn:128/256,tk1:256,tk0:64, with {1} "
+                         "combinations at most",
+                         item, maxCandidates);
+      if (llvm::Error error =
+              checkTiling({{key.str(), value}}, getCubeTilingKeys()))
+        return makeError("cannot read '{0}' in tiling: {1}", item,
+                         llvm::toString(std::move(error)));
+      for (const Tiling &start : earlier)
+        all.emplace_back(start)[key.str()] = value;
+    }
   }
   return llvm::Error::success();
 }

@@ -214,6 +214,12 @@ LogicalResult FixpipeOp::verify() {
                          getVectorCore() != nullptr)) ||
       failed(verifyConversion(*this)))
     return failure();
+  if (getUnitFlag() &&
+      llvm::none_of(getSource().getUsers(), [&](Operation *user) {
+        return isa<MmadOp>(user) && cast<MmadOp>(user).getUnitFlag();
+      }))
+    return emitOpError("has unit_flag, so its source must be the accumulator "
+                       "of an Mmad that has it too");
   ArrayRef<int64_t> target = getShape(getTarget());
   if (target.size() != 3 || getSpace(getTarget().getType()) != GM)
     return verifyShape(*this, "target", target, getShape(getSource()));

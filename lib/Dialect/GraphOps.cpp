@@ -14,6 +14,10 @@ LogicalResult KernelOp::verifyRegions() {
       getBody()->empty() ? nullptr : dyn_cast<YieldOp>(getBody()->back());
   if (!yield || yield.getOperandTypes() != getResultTypes())
     return emitOpError("must end in an ascend.yield of its result types");
+  if (ArrayAttr candidates = getCandidatesAttr())
+    for (auto candidate : candidates.getAsRange<DictionaryAttr>())
+      if (failed(verifyTiling(*this, candidate)))
+        return failure();
   return verifyTiling(*this, getTilingAttr());
 }
 

@@ -80,6 +80,12 @@ std::optional<CoreKind> getCoreKind(Operation *op) {
   return std::nullopt;
 }
 
+bool hasUnitFlag(Operation *op) {
+  if (auto mmad = dyn_cast<MmadOp>(op))
+    return mmad.getUnitFlag() != nullptr;
+  return isa<FixpipeOp>(op) && cast<FixpipeOp>(op).getUnitFlag();
+}
+
 SmallVector<BufferUse, 4> getBufferUses(Operation *instruction) {
   SmallVector<MemoryEffects::EffectInstance> effects;
   if (auto interface = dyn_cast<MemoryEffectOpInterface>(instruction))

@@ -89,10 +89,10 @@ LogicalResult verifyTiling(Operation *op, DictionaryAttr tiling) {
     return success();
   for (NamedAttribute entry : tiling) {
     auto value = dyn_cast<IntegerAttr>(entry.getValue());
-    if (!value || !value.getType().isSignlessInteger(64) || value.getInt() <= 0)
+    if (!value || !value.getType().isSignlessInteger(64) || value.getInt() < 0)
       return op->emitOpError()
-             << "needs a positive i64 for tiling value " << entry.getName()
-             << ", not " << entry.getValue();
+             << "needs an i64 that is not negative for tiling value "
+             << entry.getName() << ", not " << entry.getValue();
   }
   return success();
 }

@@ -17,12 +17,34 @@ struct AttentionProblem {
   double scale = 1;
   bool isCausal = false, hf32 = false;
 
+  /// The queries of one head. With fewer than `queries`, the rows are those of
+  /// several heads that share their keys.
+  int64_t headQueries = queries;
+
   int64_t countTasks(int64_t tq) const { return batch * ceilDiv(queries, tq); }
 };
 
 /// Each task takes `tq` queries through the keys, `tkv` at a time.
+struct AttentionTiles {
+  int64_t tq, tkv, cores;
+  /// The Cube and Vector cores exchange tiles through UB and L1, not through
+  /// GM.
+  bool isOnChip;
+  /// A task's first step runs ahead of the last step of the task before.
+  bool overlaps = false;
+
+  /// The rows of a task that each Vector core takes.
+  int64_t getHalf(const AttentionProblem &problem) const {
+    return roundUp(ceilDiv(std::min(tq, problem.queries), 2),
+                   isOnChip ? kFractalRows : 1);
+  }
+  /// The most rows at a time whose transfers can all be double buffered; zero
+  /// if UB is too small.
+  int64_t getRowTile(const AttentionProblem &problem, const Chip &chip) const;
+};
+
 void emitAttention(TileBuilder &builder, const AttentionProblem &problem,
-                   int64_t tq, int64_t tkv, int64_t cores);
+                   const AttentionTiles &tiles);
 
 } // namespace mlir::ascend
 

@@ -3,9 +3,13 @@ add_ascend_library(AscendKernels
   AttentionKernel.cpp
   ConvKernel.cpp
   CubeKernel.cpp
-  CubeTiling.cpp
+  CubeScore.cpp
+  CubeSearch.cpp
+  CubeSpace.cpp
+  CubeVendor.cpp
   Epilogue.cpp
   Expressions.cpp
+  Handoff.cpp
   KernelPlan.cpp
   Legalize.cpp
   MatmulKernel.cpp
@@ -16,6 +20,7 @@ add_ascend_library(AscendKernels
   NestIndices.cpp
   NestOutputs.cpp
   NestSchedule.cpp
+  PartialSums.cpp
   ScalarOps.cpp
   TileBuilder.cpp
   TilingSearch.cpp

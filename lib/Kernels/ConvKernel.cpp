@@ -13,7 +13,7 @@ namespace mlir::ascend {
 namespace {
 class ConvKernel : public CubeKernel {
 public:
-  ConvKernel(OpGroup group, const Chip &chip, Problem problem,
+  ConvKernel(OpGroup group, const Chip &chip, CubeProblem problem,
              Epilogue epilogue, Conv2DOp op, MatrixView input,
              MatrixView filter)
       : CubeKernel(Kind::Conv, std::move(group), chip, problem,
@@ -34,10 +34,11 @@ public:
   }
 
 private:
-  Loads getLoads(const CubeTiles &tiles) const override;
-  void emitProduct(TileBuilder &builder, const CubeTiles &tiles,
-                   const Tile &tile, Value accumulator,
-                   Value bias) const override;
+  std::array<CubeOperand, 2> getOperands() const override;
+  Loader getLeftLoader(TileBuilder &builder, const CubeTiles &tiles,
+                       const Tile &tile) const override;
+  Loader getRightLoader(TileBuilder &builder, const CubeTiles &tiles,
+                        const Tile &tile) const override;
   /// The most pixels of the input that `tm` neighbouring outputs need.
   int64_t getMaxPixels(int64_t tm) const {
     int64_t furtherRows = tm % outputWidth
@@ -54,20 +55,27 @@ private:
 };
 } // namespace
 
-CubeKernel::Loads ConvKernel::getLoads(const CubeTiles &tiles) const {
-  ElementKind element = getElementKind(problem.element);
-  int64_t bytes =
-      sim::getStorageBytes(MemorySpace::L1, element,
-                           {getMaxPixels(tiles.tm), tiles.tk1 / taps}) +
-      sim::getStorageBytes(MemorySpace::L1, element, {tiles.tn, tiles.tk1});
-  return {bytes, bytes, sim::getImg2colSlowdown(strides[1], outputWidth)};
+std::array<CubeOperand, 2> ConvKernel::getOperands() const {
+  int64_t element = getByteSize(getElementKind(problem.element));
+  auto load = [=](int64_t rows, int64_t columns) {
+    return CubeOperand::Load{roundUp(rows, kFractalRows) *
+                                 roundUp(columns * element, kBlockBytes),
+                             static_cast<double>(rows * columns * element)};
+  };
+  double channels = static_cast<double>(problem.groups * problem.k) / taps;
+  return {
+      {{input.source, channels * problem.batch * height * width * element,
+        false, sim::getImg2colSlowdown(strides[1], outputWidth),
+        [=, this](int64_t tm, int64_t k) {
+          return load(getMaxPixels(tm), k / taps);
+        }},
+       {filter.source, channels * taps * problem.n * element, false, 1, load}}};
 }
 
-void ConvKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
-                             const Tile &tile, Value accumulator,
-                             Value bias) const {
-  int64_t c0 = problem.stripWidth, plane = height * width * c0,
-          filterRow = roundUp(problem.n, kFractalRows) * c0;
+CubeKernel::Loader ConvKernel::getLeftLoader(TileBuilder &builder,
+                                             const CubeTiles &tiles,
+                                             const Tile &tile) const {
+  int64_t c0 = problem.stripWidth, plane = height * width * c0;
   int64_t blocksPerGroup = problem.k / problem.kUnit;
   // Whole rows of the image are loaded, clipped to it; img2col adds the
   // padding.
@@ -83,45 +91,44 @@ void ConvKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
       builder.getOffset(input.start) +
       (tile.batch * problem.groups + tile.group) * (blocksPerGroup * plane) +
       firstRow * (width * c0);
+  return [=, &builder, this](Index start, Index size) -> Staged {
+    Value buffer = builder.alloc({getMaxPixels(tiles.tm), tiles.tk1 / taps},
+                                 problem.element, MemorySpace::L1);
+    Value image = builder.window(buffer, {pixels, size / taps});
+    builder.copy(builder.view(builder.buffers.lookup(input.source),
+                              imageStart + start / problem.kUnit * plane,
+                              {size / problem.kUnit, pixels, c0},
+                              {plane, c0, 1}),
+                 image);
+    return {buffer, [=, &builder, this](Value target, Index k, Index) {
+              Img2colOp::create(builder, image, target, row, builder.get(k),
+                                padTop, width, outputWidth, pads[2], window,
+                                strides, dilations);
+            }};
+  };
+}
+
+CubeKernel::Loader ConvKernel::getRightLoader(TileBuilder &builder,
+                                              const CubeTiles &tiles,
+                                              const Tile &tile) const {
+  int64_t c0 = problem.stripWidth,
+          filterRow = roundUp(problem.n, kFractalRows) * c0;
   Index filterStart = builder.getOffset(filter.start) +
                       tile.group * (problem.k / c0 * filterRow) +
                       tile.column * c0;
-
-  builder.forTiles(
-      problem.k, problem.k, tiles.tk1, [&](Index start, Index size) {
-        Value image = builder.window(
-            builder.alloc({getMaxPixels(tiles.tm), tiles.tk1 / taps},
-                          problem.element, MemorySpace::L1),
-            {pixels, size / taps});
-        builder.copy(builder.view(builder.buffers.lookup(input.source),
-                                  imageStart + start / problem.kUnit * plane,
-                                  {size / problem.kUnit, pixels, c0},
-                                  {plane, c0, 1}),
-                     image);
-        L1Matrix weights{builder.alloc({tiles.tn, tiles.tk1}, problem.element,
-                                       MemorySpace::L1),
-                         /*isTransposed=*/true};
-        Value strips =
-            builder.view(builder.buffers.lookup(filter.source),
-                         filterStart + start / c0 * filterRow,
-                         {size / c0, tile.columns, c0}, {filterRow, c0, 1});
-        builder.copy(strips,
-                     builder.window(weights.buffer, {tile.columns, size}));
-
-        auto loadLeft = [&](Value target, Index k, Index) {
-          Img2colOp::create(builder, image, target, row, builder.get(k), padTop,
-                            width, outputWidth, pads[2], window, strides,
-                            dilations);
-        };
-        auto loadRight = [&](Value target, Index k, Index depth) {
-          weights.copyTo(builder, target, {k, 0}, {depth, tile.columns});
-        };
-        Multiplication{tile.rows,    tile.columns, size,      tiles.tm,
-                       tiles.tn,     tiles.tk1,    tiles.tk0, problem.element,
-                       problem.hf32, loadLeft,     loadRight, start,
-                       bias}
-            .emit(builder, accumulator);
-      });
+  return [=, &builder, this](Index start, Index size) -> Staged {
+    L1Matrix weights{
+        builder.alloc({tiles.tn, tiles.tk1b}, problem.element, MemorySpace::L1),
+        /*isTransposed=*/true};
+    Value strips =
+        builder.view(builder.buffers.lookup(filter.source),
+                     filterStart + start / c0 * filterRow,
+                     {size / c0, tile.columns, c0}, {filterRow, c0, 1});
+    builder.copy(strips, builder.window(weights.buffer, {tile.columns, size}));
+    return {weights.buffer, [=, &builder](Value target, Index k, Index depth) {
+              weights.copyTo(builder, target, {k, 0}, {depth, tile.columns});
+            }};
+  };
 }
 
 PlanOrError planConvKernel(OpGroup group, Conv2DOp conv, const Chip &chip) {
@@ -133,15 +140,15 @@ PlanOrError planConvKernel(OpGroup group, Conv2DOp conv, const Chip &chip) {
     return makeError("img2col {0}", *excess);
   int64_t c0 = in[4], groups = conv.getGroups(),
           kUnit = computeProduct(conv.getWindow()) * c0;
-  CubeKernel::Problem problem{out[0],
-                              groups,
-                              out[2] * out[3],
-                              out[1] / groups * c0,
-                              in[1] / groups * kUnit,
-                              c0,
-                              conv.getInput().getType().getElementType(),
-                              conv.getHf32(),
-                              kUnit};
+  CubeProblem problem{out[0],
+                      groups,
+                      out[2] * out[3],
+                      out[1] / groups * c0,
+                      in[1] / groups * kUnit,
+                      c0,
+                      conv.getInput().getType().getElementType(),
+                      conv.getHf32(),
+                      kUnit};
   llvm::Expected<MatrixView> input =
       MatrixView::findContiguous(group, conv.getInput());
   if (!input)

@@ -3,35 +3,156 @@
 // Writes the loop over a product's tiles, and what drains each of them.
 
 #include "CubeKernel.h"
-#include "NestEmitter.h"
+#include "Handoff.h"
+#include "PartialSums.h"
 
 namespace mlir::ascend {
 
+CubeSpace CubeKernel::getSpace(const TilingRequest &request) const {
+  CubeDrain drain{epilogue.bias.has_value(), epilogue.scale.has_value(),
+                  epilogue.scale && epilogue.scale->kind == NodeKind::Load,
+                  getByteSize(getElementKind(epilogue.type)),
+                  epilogue.isDirect
+                      ? 0
+                      : epilogue.nest.nodes.size() /
+                            chip.getVectorRate(VectorClass::Simple, 4)};
+  return {chip, problem, getOperands(), drain, request};
+}
+
+void CubeKernel::printSignature(raw_ostream &os) const {
+  os << problem.batch << ' ' << problem.groups << ' ' << problem.m << ' '
+     << problem.n << ' ' << problem.k << problem.element << problem.hf32;
+  epilogue.printSignature(os, inputs);
+}
+
+CubeKernel::Tile CubeKernel::getTask(const CubeTiles &tiles,
+                                     Index position) const {
+  int64_t down = ceilDiv(problem.m, tiles.getTaskRows()),
+          across = ceilDiv(problem.n, tiles.getTaskColumns());
+  SmallVector<Index> place = TileBuilder::delinearize(
+      position, {problem.batch, problem.groups, tiles.splitK, down * across});
+  if (tiles.order)
+    std::swap(down, across);
+  // Cores work side by side down a band of rows, and so share both operands.
+  // A panel of columns is finished before the next, so that it stays in L2.
+  Index row = place[3], column = 0, width = across;
+  if (tiles.panel) {
+    column = row / (tiles.panel * down) * tiles.panel;
+    row = row % (tiles.panel * down);
+    width = TileBuilder::clip(column, tiles.panel, across);
+  }
+  if (across > 1) {
+    Index bandTasks = width * tiles.swizzle;
+    Index top = tiles.swizzle < down ? row / bandTasks * tiles.swizzle : 0,
+          inBand = tiles.swizzle < down ? row % bandTasks : row;
+    Index height = TileBuilder::clip(top, tiles.swizzle, down);
+    row = top + inBand % height;
+    column = column + inBand / height;
+  }
+  if (tiles.order)
+    std::swap(row, column);
+  Tile task{place[0], place[1], place[2], row * tiles.getTaskRows(),
+            column * tiles.getTaskColumns()};
+  task.rows = TileBuilder::clip(task.row, tiles.getTaskRows(), problem.m);
+  task.columns =
+      TileBuilder::clip(task.column, tiles.getTaskColumns(), problem.n);
+  return task;
+}
+
 void CubeKernel::forEachTile(
-    TileBuilder &builder, const CubeTiles &tiles, Index core,
-    function_ref<void(const Tile &, Index, Index)> body) const {
-  int64_t count = countTiles(tiles), down = ceilDiv(problem.m, tiles.tm),
-          across = ceilDiv(problem.n, tiles.tn);
-  Index rounds = TileBuilder::countRounds(core, tiles.cores, count);
+    TileBuilder &builder, const CubeTiles &tiles, Index core, TileBody body,
+    function_ref<void(const Tile &)> beforeTask) const {
+  Index rounds =
+      TileBuilder::countRounds(core, tiles.cores, problem.countTasks(tiles));
   builder.forRange(0, rounds, 1, [&](Index round) {
-    SmallVector<Index> place = TileBuilder::delinearize(
-        round * tiles.cores + core,
-        {problem.batch, problem.groups, down * across});
-    // Cores work side by side down a band of rows, and so share both operands.
-    Index row = place[2], column = 0;
-    if (across > 1) {
-      SmallVector<Index> inBand = TileBuilder::delinearize(
-          place[2], {ceilDiv(down, tiles.swizzle), tiles.swizzle * across});
-      Index top = inBand[0] * tiles.swizzle,
-            height = TileBuilder::clip(top, tiles.swizzle, down);
-      row = top + inBand[1] % height;
-      column = inBand[1] / height;
-    }
-    Tile tile{place[0], place[1], row * tiles.tm, column * tiles.tn};
-    tile.rows = TileBuilder::clip(tile.row, tiles.tm, problem.m);
-    tile.columns = TileBuilder::clip(tile.column, tiles.tn, problem.n);
-    body(tile, round, rounds);
+    Tile task = getTask(tiles, round * tiles.cores + core);
+    if (beforeTask)
+      beforeTask(task);
+    bool goesDown = tiles.keep == CubeTiles::Right;
+    int64_t side = goesDown ? tiles.tm : tiles.tn;
+    builder.forTiles(goesDown ? task.rows : task.columns, side * tiles.span,
+                     side, [&](Index start, Index size) {
+                       Tile tile = task;
+                       (goesDown ? tile.row : tile.column) =
+                           (goesDown ? task.row : task.column) + start;
+                       (goesDown ? tile.rows : tile.columns) = size;
+                       // Only the Vector cores need the tiles counted.
+                       if (epilogue.isDirect)
+                         body(tile, 0, 0);
+                       else
+                         body(tile, round * tiles.span + start / side,
+                              rounds * tiles.span);
+                     });
   });
+}
+
+/// The operand with the longer step along K is loaded in the outer loop.
+void CubeKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
+                             const Tile &tile, const Staged &kept,
+                             Value accumulator, Value bias) const {
+  int64_t partK = problem.getPartK(tiles.splitK);
+  Index begin = tile.part * partK,
+        length = TileBuilder::clip(begin, partK, problem.k);
+  std::array<Loader, 2> loaders;
+  if (tiles.keep != CubeTiles::Left)
+    loaders[0] = getLeftLoader(builder, tiles, tile);
+  if (tiles.keep != CubeTiles::Right)
+    loaders[1] = getRightLoader(builder, tiles, tile);
+  auto load = [&](size_t side, Index start, Index size) {
+    if (!loaders[side])
+      return kept;
+    Staged staged = loaders[side](begin + start, size);
+    staged.buffer.getDefiningOp<AllocOp>().setBuffers(tiles.depth);
+    return staged;
+  };
+  size_t outer = tiles.tk1b > tiles.tk1 || tiles.keep == CubeTiles::Right;
+  int64_t longer = std::max(tiles.tk1, tiles.tk1b),
+          shorter = std::min(tiles.tk1, tiles.tk1b);
+  builder.forTiles(length, partK, longer, [&](Index first, Index stretch) {
+    Staged slow = load(outer, first, stretch);
+    builder.forTiles(stretch, longer, shorter, [&](Index within, Index size) {
+      Index start = first + within;
+      Staged fast = load(!outer, start, size);
+      auto fromSlow = [&](Value target, Index k, Index depth) {
+        slow.toL0(target, within + k, depth);
+      };
+      function_ref<void(Value, Index, Index)> left = fromSlow,
+                                              right = fast.toL0;
+      if (outer)
+        std::swap(left, right);
+      Multiplication{tile.rows,
+                     tile.columns,
+                     size,
+                     tiles.tm,
+                     tiles.tn,
+                     shorter,
+                     tiles.tk0,
+                     problem.element,
+                     problem.hf32,
+                     left,
+                     right,
+                     start,
+                     bias,
+                     tiles.unitFlag ? std::optional(length - start - size)
+                                    : std::nullopt}
+          .emit(builder, accumulator);
+    });
+  });
+}
+
+/// Returns the window of L0C that holds the tile's sum, and in `whole` all of
+/// its buffer.
+Value CubeKernel::emitSum(TileBuilder &builder, const CubeTiles &tiles,
+                          const Tile &tile, const Staged &kept, Value bias,
+                          Value *whole) const {
+  Value buffer =
+      builder.alloc({tiles.tm, tiles.tn}, getAccumulatorType(problem.element),
+                    MemorySpace::L0C);
+  Value sum = builder.window(buffer, {tile.rows, tile.columns});
+  emitProduct(builder, tiles, tile, kept, sum, bias);
+  if (whole)
+    *whole = buffer;
+  return sum;
 }
 
 /// Brings the tile's bias or scales into the bias table or Fixpipe's buffer.
@@ -104,201 +225,99 @@ Value CubeKernel::getDirectTarget(TileBuilder &builder,
                       ArrayRef(strides).drop_front(2));
 }
 
-/// Passes tiles from a Cube core to its two Vector cores, half of the rows to
-/// each, through two slots: straight into UB where the chip can, else in GM.
-class CubeKernel::Handoff {
-public:
-  Handoff(const CubeKernel &kernel, TileBuilder &builder,
-          const CubeTiles &tiles);
-
-  void send(const Tile &tile, Index core, Index round,
-            function_ref<FixpipeOp(Value, Value)> drain, Value accumulator);
-  void emitVectorPart();
-
-private:
-  static constexpr int64_t kSlots = 2, kFilledFlag = 0, kFreedFlag = 1;
-
-  Index getRows(const Tile &tile, Index side) const {
-    return max(min(tile.rows - side * half, half), 0);
-  }
-  Index getWorkspaceOffset(Index core, Index round) const {
-    return (core * kSlots + round % kSlots) * (2 * half * pitch);
-  }
-  void receive(NestEmitter &emitter, ArrayRef<int64_t> subTiles,
-               const Tile &part, Value buffer, Index offset);
-
-  const CubeKernel &kernel;
-  TileBuilder &builder;
-  const CubeTiles &tiles;
-  int64_t half, pitch, slotBytes;
-  bool isInUB;
-  Nest nest;
-  /// The largest box that one Vector core gets.
-  SmallVector<int64_t> limits;
-  Value slots;
-};
-
-CubeKernel::Handoff::Handoff(const CubeKernel &kernel, TileBuilder &builder,
-                             const CubeTiles &tiles)
-    : kernel(kernel), builder(builder), tiles(tiles),
-      half(roundUp(ceilDiv(tiles.tm, 2), kFractalRows)),
-      pitch(roundUp(tiles.tn, kBlockBytes)),
-      slotBytes(half * pitch *
-                getByteSize(getElementKind(kernel.epilogue.type))),
-      nest(kernel.epilogue.nest) {
-  int64_t width = kernel.problem.stripWidth;
-  SmallVector<int64_t, 6> strides;
-  for (const Nest::Loop &loop : nest.loops) {
-    auto role = static_cast<unsigned>(getRole(loop, width));
-    strides.push_back(std::array<int64_t, 4>{0, width, pitch, 1}[role]);
-    limits.push_back(std::min(
-        loop.size, std::array<int64_t, 4>{1, width ? tiles.tn / width : 1, half,
-                                          tiles.tn}[role]));
-  }
-  for (Node &node : nest.nodes)
-    if (node.kind == NodeKind::Product)
-      node.form.coefficients = strides;
-  const Chip &chip = builder.chip;
-  // The slots must leave the Vector cores a third of UB to work in.
-  isInUB =
-      chip.hasPath(MemorySpace::L0C, MemorySpace::UB) && strides.back() == 1 &&
-      width * getByteSize(getElementKind(kernel.epilogue.type)) % kBlockBytes ==
-          0 &&
-      3 * kSlots * slotBytes <= 2 * chip.getCapacity(MemorySpace::UB);
-  slots = isInUB ? builder.alloc({kSlots, half, pitch}, kernel.epilogue.type,
-                                 MemorySpace::UB)
-                 : builder.buffers.create(
-                       MemRefType::get({tiles.cores, kSlots, 2 * half, pitch},
-                                       kernel.epilogue.type));
-}
-
-void CubeKernel::Handoff::send(const Tile &tile, Index core, Index round,
-                               function_ref<FixpipeOp(Value, Value)> drain,
-                               Value accumulator) {
-  builder.ifLess(kSlots - 1, round, [&] {
-    CrossCoreWaitOp::create(builder, SyncScope::Group, builder.get(kFreedFlag));
+/// Each part of K leaves its sums in GM. When all are there, the Vector cores
+/// add them up and do the whole epilogue.
+void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
+  int64_t width = problem.stripWidth,
+          matrix = problem.m * problem.groups * problem.n;
+  Partials partials{nullptr, getAccumulatorType(problem.element), tiles.splitK,
+                    problem.batch * matrix};
+  partials.buffer = builder.buffers.create(
+      MemRefType::get({partials.parts, partials.partSize}, partials.element));
+  constexpr int64_t cubesDone = 0, sumsReady = 1;
+  builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
+    forEachTile(builder, tiles, core, [&](const Tile &tile, Index, Index) {
+      Value sum = emitSum(builder, tiles, tile, {}, nullptr);
+      Index start = tile.part * partials.partSize + tile.batch * matrix;
+      Value target =
+          width ? builder.view(partials.buffer,
+                               start + getGlobalColumn(tile) * problem.m +
+                                   tile.row * width,
+                               {tile.columns / width, tile.rows, width},
+                               {problem.m * width, width, 1})
+                : builder.view(partials.buffer,
+                               start + tile.row * problem.n + tile.column,
+                               {tile.rows, tile.columns}, {problem.n, 1});
+      auto drain = FixpipeOp::create(builder, sum, target);
+      drain.setOnce(true);
+      drain.setUnitFlag(tiles.unitFlag);
+    });
+    CrossCoreSetOp::create(builder, SyncScope::All, builder.get(cubesDone),
+                           Pipe::Fixpipe);
+    CrossCoreWaitOp::create(builder, SyncScope::All, builder.get(cubesDone));
+    CrossCoreSetOp::create(builder, SyncScope::Group, builder.get(sumsReady),
+                           Pipe::Fixpipe);
   });
-  if (isInUB) {
-    Value slot = builder.getSlot(slots, round);
-    for (int64_t side = 0; side < kVectorsPerGroup && side * half < tiles.tm;
-         ++side) {
-      Index rows = getRows(tile, side);
-      builder.ifLess(0, rows, [&] {
-        Value source =
-            builder.window(accumulator, {rows, tile.columns}, {side * half, 0});
-        drain(source, builder.window(slot, {rows, tile.columns}))
-            .getVectorCoreMutable()
-            .assign(builder.get(side));
-      });
-    }
-  } else {
-    drain(builder.window(accumulator, {tile.rows, tile.columns}),
-          builder.view(slots, getWorkspaceOffset(core, round),
-                       {tile.rows, tile.columns}, {pitch, 1}));
-  }
-  CrossCoreSetOp::create(builder, SyncScope::Group, builder.get(kFilledFlag),
-                         Pipe::Fixpipe);
-}
 
-/// Runs the epilogue on `part`, in pieces that fit UB.
-void CubeKernel::Handoff::receive(NestEmitter &emitter,
-                                  ArrayRef<int64_t> subTiles, const Tile &part,
-                                  Value buffer, Index offset) {
-  auto [boxStarts, boxSizes] = kernel.getBox(part);
-  SmallVector<Index> starts = boxStarts, sizes = boxSizes;
-  const Form &form = llvm::find_if(nest.nodes, [](const Node &node) {
-                       return node.kind == NodeKind::Product;
-                     })->form;
-  std::function<void(size_t, Index)> cut = [&](size_t loop, Index at) {
-    if (loop == starts.size())
-      return emitter.emitTile(starts, sizes, buffer, at);
-    builder.forTiles(boxSizes[loop], limits[loop], subTiles[loop],
-                     [&](Index start, Index size) {
-                       starts[loop] = boxStarts[loop] + start;
-                       sizes[loop] = size;
-                       cut(loop + 1, at + start * form.coefficients[loop]);
-                     });
-  };
-  cut(0, offset);
-}
-
-void CubeKernel::Handoff::emitVectorPart() {
-  const Chip &chip = builder.chip;
-  int64_t room =
-      chip.getCapacity(MemorySpace::UB) - (isInUB ? kSlots * slotBytes : 0);
-  NestSchedule schedule(
-      nest, chooseTiles(nest, half * tiles.tn, room, chip, limits, isInUB),
-      chip, /*isPartial=*/true, isInUB);
-  builder.createPart(
-      CoreKind::Vector, tiles.cores * kVectorsPerGroup, [&](Index vector) {
-        Index core = tiles.cores == 1 ? 0 : vector / kVectorsPerGroup,
-              side = vector % kVectorsPerGroup;
-        NestEmitter emitter(builder, schedule);
-        kernel.forEachTile(builder, tiles, core,
-                           [&](const Tile &tile, Index round, Index rounds) {
-                             Tile part = tile;
-                             part.row = tile.row + side * half;
-                             part.rows = getRows(tile, side);
-                             CrossCoreWaitOp::create(builder, SyncScope::Group,
-                                                     builder.get(kFilledFlag));
-                             builder.ifLess(0, part.rows, [&] {
-                               if (isInUB)
-                                 receive(emitter, schedule.tiles, part,
-                                         builder.getSlot(slots, round), 0);
-                               else
-                                 receive(emitter, schedule.tiles, part, slots,
-                                         getWorkspaceOffset(core, round) +
-                                             side * (half * pitch));
-                             });
-                             builder.ifLess(round + kSlots, rounds, [&] {
-                               CrossCoreSetOp::create(builder, SyncScope::Group,
-                                                      builder.get(kFreedFlag),
-                                                      isInUB ? Pipe::Vec
-                                                             : Pipe::MTE2);
-                             });
-                           });
-      });
+  const Nest &whole = epilogue.whole;
+  auto product = llvm::find_if(whole.nodes, [](const Node &node) {
+    return node.kind == NodeKind::Product;
+  });
+  Nest nest = legalize(combinePartials(whole, product - whole.nodes.begin(),
+                                       Reduction::Add, product->form, partials),
+                       chip);
+  int64_t cores = tiles.cores * kVectorsPerGroup,
+          share = roundUp(ceilDiv(partials.partSize, cores), 256);
+  builder.createPart(CoreKind::Vector, cores, [&](Index core) {
+    CrossCoreWaitOp::create(builder, SyncScope::Group, builder.get(sumsReady));
+    emitNest(builder, nest,
+             chooseTiles(nest, share * partials.parts,
+                         chip.getCapacity(MemorySpace::UB), chip),
+             core, cores);
+  });
 }
 
 void CubeKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
-  CubeTiles tiles{tiling.at("tm"),  tiling.at("tn"),    tiling.at("tk1"),
-                  tiling.at("tk0"), tiling.at("cores"), tiling.at("swizzle")};
+  CubeTiles tiles = CubeTiles::from(tiling);
+  if (tiles.splitK > 1)
+    return emitSplit(builder, tiles);
   std::optional<Handoff> handoff;
   if (!epilogue.isDirect)
     handoff.emplace(*this, builder, tiles);
+  Staged kept;
+  auto loadKept = [&](const Tile &task) {
+    if (tiles.keep)
+      kept = (tiles.keep == CubeTiles::Left
+                  ? getLeftLoader(builder, tiles, task)
+                  : getRightLoader(builder, tiles, task))(0, problem.k);
+  };
   builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
-    forEachTile(
-        builder, tiles, core, [&](const Tile &tile, Index round, Index) {
-          Value bias = epilogue.bias
-                           ? loadColumnValues(builder, *epilogue.bias, tiles,
-                                              tile, MemorySpace::BT)
-                           : Value(),
-                scale;
-          if (epilogue.scale)
-            scale = epilogue.scale->kind == NodeKind::Constant
-                        ? builder.getConstant(
-                              cast<TypedAttr>(epilogue.scale->attribute))
-                        : loadColumnValues(builder, *epilogue.scale, tiles,
-                                           tile, MemorySpace::FB);
-          Value accumulator = builder.alloc({tiles.tm, tiles.tn},
-                                            getAccumulatorType(problem.element),
-                                            MemorySpace::L0C);
-          Value product =
-              builder.window(accumulator, {tile.rows, tile.columns});
-          emitProduct(builder, tiles, tile, product, bias);
-          auto drain = [&](Value source, Value target) {
-            return FixpipeOp::create(
-                builder, source, scale, target, Value(),
-                epilogue.zeroPoint
-                    ? builder.getI64IntegerAttr(epilogue.zeroPoint)
-                    : nullptr,
-                epilogue.relu);
-          };
-          if (handoff)
-            handoff->send(tile, core, round, drain, accumulator);
-          else
-            drain(product, getDirectTarget(builder, tile)).setOnce(true);
-        });
+    auto emitTile = [&](const Tile &tile, Index number, Index) {
+      Value bias = epilogue.bias
+                       ? loadColumnValues(builder, *epilogue.bias, tiles, tile,
+                                          MemorySpace::BT)
+                       : Value(),
+            scale, accumulator;
+      if (epilogue.scale)
+        scale = epilogue.scale->kind == NodeKind::Constant
+                    ? builder.getConstant(
+                          cast<TypedAttr>(epilogue.scale->attribute))
+                    : loadColumnValues(builder, *epilogue.scale, tiles, tile,
+                                       MemorySpace::FB);
+      Value sum = emitSum(builder, tiles, tile, kept, bias, &accumulator);
+      auto drain = [&](Value source, Value target) {
+        return FixpipeOp::create(
+            builder, source, scale, target, Value(),
+            epilogue.zeroPoint ? builder.getI64IntegerAttr(epilogue.zeroPoint)
+                               : nullptr,
+            epilogue.relu, /*once=*/!handoff, tiles.unitFlag);
+      };
+      if (handoff)
+        handoff->send(tile, core, number, drain, accumulator, sum);
+      else
+        drain(sum, getDirectTarget(builder, tile));
+    };
+    forEachTile(builder, tiles, core, emitTile, loadKept);
   });
   if (handoff)
     handoff->emitVectorPart();

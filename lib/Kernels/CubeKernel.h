@@ -5,81 +5,75 @@
 #ifndef ASCEND_LIB_KERNELS_CUBEKERNEL_H
 #define ASCEND_LIB_KERNELS_CUBEKERNEL_H
 
+#include "CubeSpace.h"
 #include "Epilogue.h"
 #include "Matrices.h"
-#include "Plans.h"
 
 namespace mlir::ascend {
 
-/// The tiling in the kernel's own terms.
-struct CubeTiles {
-  int64_t tm = 0, tn = 0, tk1 = 0, tk0 = 0, cores = 0, swizzle = 0;
-};
-
-/// Computes `batch * groups` products of [m, k] by [k, n].
 class CubeKernel : public KernelPlan {
 public:
-  struct Problem {
-    int64_t batch = 1, groups = 1, m = 1, n = 1, k = 1;
-    /// If not zero, the result is stored in strips of this many columns.
-    int64_t stripWidth = 0;
-    Type element;
-    bool hf32 = false;
-    /// What one load into L1 must be a multiple of, along K.
-    int64_t kUnit = 16;
-  };
-
-  CubeKernel(Kind kind, OpGroup group, const Chip &chip, Problem problem,
+  CubeKernel(Kind kind, OpGroup group, const Chip &chip, CubeProblem problem,
              Epilogue epilogue)
       : KernelPlan(kind, std::move(group), chip), problem(problem),
         epilogue(std::move(epilogue)) {}
 
-  ArrayRef<StringLiteral> getKeys() const override { return kCubeTilingKeys; }
+  ArrayRef<TilingKey> getKeys() const override { return getCubeTilingKeys(); }
   llvm::Expected<SmallVector<Tiling>>
-  getFinalists(const TilingRequest &request) const override;
+  getFinalists(const TilingRequest &request) const override {
+    return getSpace(request).getFinalists();
+  }
+  SmallVector<Tiling>
+  getNeighbours(const Tiling &best,
+                const TilingRequest &request) const override {
+    return getSpace(request).getNeighbours(best);
+  }
+  SmallVector<Tiling> getGrid(const TilingRequest &request) const override {
+    return getSpace(request).getGrid();
+  }
   void printSignature(raw_ostream &os) const override;
 
 protected:
+  /// A part of the result, and of the sum along K.
   struct Tile {
-    Index batch, group, row, column, rows, columns;
+    Index batch, group, part, row, column, rows, columns;
   };
-  /// What one load of each operand into L1 takes.
-  struct Loads {
-    int64_t l1Bytes = 0, requestBytes = 0;
-    /// The time of L1 to L0A, over that of a plain copy.
-    double expansion = 1;
+  /// A stretch of an operand in L1.
+  struct Staged {
+    Value buffer;
+    /// Fills a window of L0A or L0B, given its start and size along K within
+    /// the stretch.
+    std::function<void(Value, Index, Index)> toL0;
   };
+  /// Loads a stretch, given its start and size along K.
+  using Loader = std::function<Staged(Index, Index)>;
 
-  virtual Loads getLoads(const CubeTiles &tiles) const = 0;
-  /// Writes the code that leaves the tile's product in `accumulator`.
-  virtual void emitProduct(TileBuilder &builder, const CubeTiles &tiles,
-                           const Tile &tile, Value accumulator,
-                           Value bias) const = 0;
+  virtual std::array<CubeOperand, 2> getOperands() const = 0;
+  virtual Loader getLeftLoader(TileBuilder &builder, const CubeTiles &tiles,
+                               const Tile &tile) const = 0;
+  virtual Loader getRightLoader(TileBuilder &builder, const CubeTiles &tiles,
+                                const Tile &tile) const = 0;
 
-  const Problem problem;
+  const CubeProblem problem;
 
 private:
   class Handoff;
+  /// Gets a tile, its number among those of its core, and how many these are.
+  using TileBody = function_ref<void(const Tile &, Index number, Index count)>;
 
-  // CubeTiling.cpp
-  int64_t countTiles(const CubeTiles &tiles) const;
-  int64_t getUnit() const { return getKUnit(problem.element); }
-  CubeTiles complete(CubeTiles tiles) const;
-  /// The first memory that the tiles overflow, and the bytes that they need
-  /// there.
-  std::optional<std::pair<MemorySpace, int64_t>>
-  findOverflow(const CubeTiles &tiles, int64_t copies = 1) const;
-  double estimateCycles(const CubeTiles &tiles, int64_t coldBytes) const;
-  SmallVector<CubeTiles> getSteps(int64_t tm, int64_t tn,
-                                  const CubeTiles &pins) const;
-  CubeTiles getVendorTiles(const CubeTiles &pins) const;
-  llvm::Expected<CubeTiles> readPins(const Tiling &pins) const;
-
-  // CubeKernel.cpp
+  CubeSpace getSpace(const TilingRequest &request) const;
   void emit(TileBuilder &builder, const Tiling &tiling) const override;
-  void forEachTile(
-      TileBuilder &builder, const CubeTiles &tiles, Index core,
-      function_ref<void(const Tile &, Index round, Index rounds)> body) const;
+  Tile getTask(const CubeTiles &tiles, Index position) const;
+  /// `beforeTask` comes before the tiles that share what L1 keeps.
+  void forEachTile(TileBuilder &builder, const CubeTiles &tiles, Index core,
+                   TileBody body,
+                   function_ref<void(const Tile &)> beforeTask = {}) const;
+  void emitProduct(TileBuilder &builder, const CubeTiles &tiles,
+                   const Tile &tile, const Staged &kept, Value accumulator,
+                   Value bias) const;
+  Value emitSum(TileBuilder &builder, const CubeTiles &tiles, const Tile &tile,
+                const Staged &kept, Value bias, Value *whole = nullptr) const;
+  void emitSplit(TileBuilder &builder, const CubeTiles &tiles) const;
   Index getGlobalColumn(const Tile &tile) const {
     return tile.group * problem.n + tile.column;
   }

@@ -192,6 +192,7 @@ llvm::Expected<Epilogue> Epilogue::analyze(const OpGroup &group, Value product,
     if (outer.origin == inner.origin && inner.origin > 0)
       return makeError("an op after the product splits its rows or columns");
 
+  epilogue.whole = nest;
   Form form = found->form;
   NodeId last = Peeler(epilogue, shape, chip, found - nest.nodes.begin()).run();
   epilogue.type = nest[last].type;

@@ -24,6 +24,9 @@ struct Epilogue {
   /// Nothing is left but one store, which Fixpipe can make.
   bool isDirect = false;
 
+  /// All of it, from the product as its op gives it, and not legalised.
+  Nest whole;
+
   /// The product is [batch, rows, columns], or [batch, strips, rows, width].
   static llvm::Expected<Epilogue> analyze(const OpGroup &group, Value product,
                                           ArrayRef<int64_t> shape,

@@ -30,6 +30,32 @@ DictionaryAttr toAttribute(const Tiling &tiling, MLIRContext *context) {
   return entries.getDictionary(context);
 }
 
+llvm::Error checkTiling(const Tiling &tiling, ArrayRef<TilingKey> keys) {
+  for (const auto &[name, value] : tiling) {
+    const TilingKey *key =
+        llvm::find_if(keys, [&](const TilingKey &k) { return k.name == name; });
+    if (key == keys.end())
+      return makeError(
+          "unknown tiling value '{0}'; this kernel has {1}", name,
+          llvm::join(llvm::map_range(keys, std::mem_fn(&TilingKey::name)),
+                     ", "));
+    if (value < key->min || value > key->max)
+      return makeError("{0} is {1}, but must be at {2} {3}", name, value,
+                       value < key->min ? "least" : "most",
+                       value < key->min ? key->min : key->max);
+  }
+  return llvm::Error::success();
+}
+
+std::string describeTiling(const Tiling &tiling) {
+  return llvm::join(llvm::map_range(tiling,
+                                    [](const auto &entry) {
+                                      return entry.first + ":" +
+                                             std::to_string(entry.second);
+                                    }),
+                    ",");
+}
+
 OpGroup getGroup(KernelOp kernel) {
   OpGroup group;
   for (Operation &op : kernel.getBody()->without_terminator())
@@ -101,7 +127,9 @@ LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
   launch.getBodyRegion().emplaceBlock();
   TileBuilder tileBuilder(launch, buffers, chip);
   emit(tileBuilder, tiling);
-  if (succeeded(multiBuffer(launch, chip, /*depth=*/2)) &&
+  // A product's `depth` is for L1 alone, and its emitter asks for that itself.
+  if (succeeded(multiBuffer(launch, chip,
+                            kind == Kind::Vector ? tiling.at("depth") : 2)) &&
       succeeded(planMemory(launch, chip, /*quiet=*/true)) &&
       succeeded(insertSync(launch, chip, /*quiet=*/true)))
     return launch;

@@ -14,7 +14,7 @@ public:
   Legalizer(const Nest &source, const Chip &chip)
       : source(source), chip(chip),
         types(source.nodes.front().type.getContext()),
-        nest{.loops = source.loops, .overwrites = source.overwrites},
+        nest{.loops = source.loops, .followsBarrier = source.followsBarrier},
         builder(nest, types.getContext()) {}
   Nest run();
 

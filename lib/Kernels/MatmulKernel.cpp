@@ -12,7 +12,7 @@ namespace mlir::ascend {
 namespace {
 class MatmulKernel : public CubeKernel {
 public:
-  MatmulKernel(OpGroup group, const Chip &chip, Problem problem,
+  MatmulKernel(OpGroup group, const Chip &chip, CubeProblem problem,
                Epilogue epilogue, MatrixView lhs, MatrixView rhs,
                bool isFractal)
       : CubeKernel(Kind::Matmul, std::move(group), chip, problem,
@@ -26,10 +26,14 @@ public:
   }
 
 private:
-  Loads getLoads(const CubeTiles &tiles) const override;
-  void emitProduct(TileBuilder &builder, const CubeTiles &tiles,
-                   const Tile &tile, Value accumulator,
-                   Value bias) const override;
+  std::array<CubeOperand, 2> getOperands() const override {
+    return {describe(lhs, false), describe(rhs, true)};
+  }
+  Loader getLeftLoader(TileBuilder &builder, const CubeTiles &tiles,
+                       const Tile &tile) const override;
+  Loader getRightLoader(TileBuilder &builder, const CubeTiles &tiles,
+                        const Tile &tile) const override;
+  CubeOperand describe(const MatrixView &view, bool isRight) const;
   L1Matrix loadFractals(TileBuilder &builder, const CubeTiles &tiles,
                         const Tile &tile, Index start, Index size) const;
 
@@ -39,27 +43,35 @@ private:
 };
 } // namespace
 
-CubeKernel::Loads MatmulKernel::getLoads(const CubeTiles &tiles) const {
-  ElementKind input = getElementKind(problem.element);
-  Loads loads;
-  auto add = [&](const MatrixView &view, int64_t rows, int64_t columns,
-                 bool isContiguous) {
-    if (view.isTransposed())
-      std::swap(rows, columns);
-    int64_t bytes = columns * getByteSize(input),
-            pitch = std::max(view.rowStride, view.columnStride) *
-                    getByteSize(input);
-    loads.l1Bytes +=
-        sim::getStorageBytes(MemorySpace::L1, input, {rows, columns});
-    loads.requestBytes +=
-        isContiguous || pitch <= bytes
-            ? rows * bytes
-            : sim::getRequestBytes(
-                  chip, {rows, bytes, (pitch | bytes) & -(pitch | bytes)});
+CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
+  int64_t element = getByteSize(getElementKind(problem.element)),
+          pitch = std::max(view.rowStride, view.columnStride) * element;
+  bool isBlocked = isRight && isFractal,
+       runsAlongK = isRight == view.isTransposed();
+  double matrices = 1;
+  for (auto [size, stride] :
+       llvm::zip_equal(view.batchSizes, view.batchStrides))
+    matrices *= stride ? size : 1;
+  auto getLoad = [=, this](int64_t side, int64_t k) -> CubeOperand::Load {
+    int64_t rows = runsAlongK ? side : k,
+            bytes = (runsAlongK ? k : side) * element;
+    int64_t stored = roundUp(rows, kFractalRows) * roundUp(bytes, kBlockBytes);
+    rows = std::min(rows,
+                    runsAlongK ? (isRight ? problem.n : problem.m) : problem.k);
+    if (isBlocked || pitch <= bytes)
+      return {stored,
+              static_cast<double>(rows * (isBlocked || !pitch ? bytes : pitch)),
+              isBlocked ? 0 : rows * chip.dma.rowCycles};
+    sim::Rows each{rows, bytes, (pitch | bytes) & -(pitch | bytes)};
+    return {stored, static_cast<double>(sim::getRequestBytes(chip, each)),
+            sim::getRowCycles(chip, each, /*intoFractals=*/true)};
   };
-  add(lhs, tiles.tm, tiles.tk1, false);
-  add(rhs, tiles.tk1, tiles.tn, isFractal);
-  return loads;
+  return {view.source,
+          matrices * (isRight ? problem.n : problem.m) * problem.k * element,
+          view.isTransposed(),
+          1,
+          getLoad,
+          !runsAlongK && !isBlocked};
 }
 
 L1Matrix MatmulKernel::loadFractals(TileBuilder &builder,
@@ -73,36 +85,36 @@ L1Matrix MatmulKernel::loadFractals(TileBuilder &builder,
                                   tile.column / c0 * strip + start * c0,
                               {strips, size, c0}, {strip, c0, 1});
   Value buffer =
-      builder.alloc({tiles.tk1, tiles.tn}, problem.element, MemorySpace::L1);
+      builder.alloc({tiles.tk1b, tiles.tn}, problem.element, MemorySpace::L1);
   builder.copy(source, builder.window(buffer, {size, tile.columns}));
   return {buffer};
 }
 
-void MatmulKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
-                               const Tile &tile, Value accumulator,
-                               Value bias) const {
-  builder.forTiles(
-      problem.k, problem.k, tiles.tk1, [&](Index start, Index size) {
-        L1Matrix left =
-            L1Matrix::load(builder, lhs, tile.batch, {tile.row, start},
-                           {tile.rows, size}, {tiles.tm, tiles.tk1});
-        L1Matrix right =
-            isFractal
-                ? loadFractals(builder, tiles, tile, start, size)
-                : L1Matrix::load(builder, rhs, tile.batch, {start, tile.column},
-                                 {size, tile.columns}, {tiles.tk1, tiles.tn});
-        auto loadLeft = [&](Value target, Index k, Index depth) {
-          left.copyTo(builder, target, {0, k}, {tile.rows, depth});
-        };
-        auto loadRight = [&](Value target, Index k, Index depth) {
-          right.copyTo(builder, target, {k, 0}, {depth, tile.columns});
-        };
-        Multiplication{tile.rows,    tile.columns, size,      tiles.tm,
-                       tiles.tn,     tiles.tk1,    tiles.tk0, problem.element,
-                       problem.hf32, loadLeft,     loadRight, start,
-                       bias}
-            .emit(builder, accumulator);
-      });
+CubeKernel::Loader MatmulKernel::getLeftLoader(TileBuilder &builder,
+                                               const CubeTiles &tiles,
+                                               const Tile &tile) const {
+  return [=, &builder, this](Index start, Index size) -> Staged {
+    L1Matrix left = L1Matrix::load(builder, lhs, tile.batch, {tile.row, start},
+                                   {tile.rows, size}, {tiles.tm, tiles.tk1});
+    return {left.buffer, [=, &builder](Value target, Index k, Index depth) {
+              left.copyTo(builder, target, {0, k}, {tile.rows, depth});
+            }};
+  };
+}
+
+CubeKernel::Loader MatmulKernel::getRightLoader(TileBuilder &builder,
+                                                const CubeTiles &tiles,
+                                                const Tile &tile) const {
+  return [=, &builder, this](Index start, Index size) -> Staged {
+    L1Matrix right =
+        isFractal
+            ? loadFractals(builder, tiles, tile, start, size)
+            : L1Matrix::load(builder, rhs, tile.batch, {start, tile.column},
+                             {size, tile.columns}, {tiles.tk1b, tiles.tn});
+    return {right.buffer, [=, &builder](Value target, Index k, Index depth) {
+              right.copyTo(builder, target, {k, 0}, {depth, tile.columns});
+            }};
+  };
 }
 
 /// The view of an operand as [rows, columns], however it is stored.
@@ -125,13 +137,13 @@ findOperand(const OpGroup &group, Value operand, bool isTransposed) {
 
 PlanOrError planMatmulKernel(OpGroup group, MatmulOp matmul, const Chip &chip) {
   Type element = matmul.getLhs().getType().getElementType();
-  CubeKernel::Problem problem{.batch = matmul.getBatch(),
-                              .m = matmul.getM(),
-                              .n = matmul.getN(),
-                              .k = matmul.getK(),
-                              .element = element,
-                              .hf32 = matmul.getHf32(),
-                              .kUnit = getKUnit(element)};
+  CubeProblem problem{.batch = matmul.getBatch(),
+                      .m = matmul.getM(),
+                      .n = matmul.getN(),
+                      .k = matmul.getK(),
+                      .element = element,
+                      .hf32 = matmul.getHf32(),
+                      .kUnit = getKUnit(element)};
   if (static_cast<double>(matmul.getType().getNumElements()) * problem.k >
       0x1p62)
     return makeError("it has more than 2^62 multiply-adds");

@@ -91,18 +91,30 @@ void MatrixView::printSignature(raw_ostream &os) const {
     os << ' ' << size << ':' << stride;
 }
 
+L1Matrix L1Matrix::allocate(TileBuilder &builder, const MatrixView &view,
+                            ArrayRef<int64_t> limits) {
+  bool flip = view.isTransposed();
+  return {builder.alloc({limits[flip], limits[!flip]}, view.element,
+                        MemorySpace::L1),
+          flip};
+}
+
 L1Matrix L1Matrix::load(TileBuilder &builder, const MatrixView &view,
                         Index batch, ArrayRef<Index> start,
                         ArrayRef<Index> sizes, ArrayRef<int64_t> limits) {
-  bool flip = view.isTransposed();
-  Value buffer = builder.alloc({limits[flip], limits[!flip]}, view.element,
-                               MemorySpace::L1);
+  L1Matrix matrix = allocate(builder, view, limits);
+  matrix.fill(builder, view, batch, start, sizes);
+  return matrix;
+}
+
+void L1Matrix::fill(TileBuilder &builder, const MatrixView &view, Index batch,
+                    ArrayRef<Index> start, ArrayRef<Index> sizes) const {
+  bool flip = isTransposed;
   Value tile = (flip ? view.transpose() : view)
                    .getTile(builder, batch, start[flip], start[!flip],
                             sizes[flip], sizes[!flip]);
   builder.copy(tile, builder.window(buffer, {sizes[flip], sizes[!flip]}))
       .setNd2nz(true);
-  return {buffer, flip};
 }
 
 void L1Matrix::copyTo(TileBuilder &builder, Value target, ArrayRef<Index> start,
@@ -124,8 +136,10 @@ void Multiplication::emit(TileBuilder &builder, Value accumulator) const {
         builder.alloc({depth, maxN}, element, MemorySpace::L0B), {size, n});
     loadLeft(lhs, start, size);
     loadRight(rhs, start, size);
-    MmadOp::create(builder, lhs, rhs, bias, accumulator,
-                   builder.areZero({earlierK, start}), hf32);
+    Value isFirst = builder.areZero({earlierK, start});
+    Value isLast =
+        laterK ? builder.areZero(*laterK + k - start - size) : Value();
+    MmadOp::create(builder, lhs, rhs, bias, accumulator, isFirst, isLast, hf32);
   });
 }
 

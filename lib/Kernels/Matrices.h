@@ -45,6 +45,11 @@ struct L1Matrix {
   Value buffer;
   bool isTransposed = false;
 
+  /// A buffer for tiles of `view` of at most `limits`.
+  static L1Matrix allocate(TileBuilder &builder, const MatrixView &view,
+                           ArrayRef<int64_t> limits);
+  void fill(TileBuilder &builder, const MatrixView &view, Index batch,
+            ArrayRef<Index> start, ArrayRef<Index> sizes) const;
   /// Loads a tile of at most `limits` into a new buffer.
   static L1Matrix load(TileBuilder &builder, const MatrixView &view,
                        Index batch, ArrayRef<Index> start,
@@ -67,6 +72,8 @@ struct Multiplication {
   /// The sum starts if this is zero.
   Index earlierK = 0;
   Value bias;
+  /// With the unit flag: what the sum still lacks after this product.
+  std::optional<Index> laterK;
 
   void emit(TileBuilder &builder, Value accumulator) const;
 };

@@ -216,7 +216,7 @@ void Nest::printSignature(raw_ostream &os,
     }
   }
   for (const Store &store : stores) {
-    os << '>' << store.node << ' ' << overwrites;
+    os << '>' << store.node << ' ' << followsBarrier;
     print(store.form);
   }
 }

@@ -146,9 +146,9 @@ void NestEmitter::emitFetch(const Step &step) {
   }
   Box box = schedule.getBox(node.form, node.axes, node.type);
   Value buffer = getBuffer(step.buffer);
-  auto [global, local, lows] = getTransfer(
-      box, isProduct ? product : builder.buffers.lookup(node.source),
-      isProduct ? productOffset : getOffset(node.form), buffer);
+  auto [global, local, lows] =
+      getTransfer(box, isProduct ? product : builder.getBuffer(node.source),
+                  isProduct ? productOffset : getOffset(node.form), buffer);
   CopyOp::create(builder, global, local, lows,
                  lows.empty()
                      ? Value()
@@ -167,7 +167,7 @@ void NestEmitter::emitFetch(const Step &step) {
 
 void NestEmitter::emitStore(const Step &step) {
   const Nest::Store &store = nest.stores[step.index];
-  Value output = builder.buffers.lookup(store.target), global, local;
+  Value output = builder.getBuffer(store.target), global, local;
   if (schedule.needsPack(step.index)) {
     Box box = schedule.getBox(store.form, {}, nest[store.node].type);
     std::tie(global, local, std::ignore) = getTransfer(
@@ -343,6 +343,55 @@ void NestEmitter::emitScope(size_t scope) {
     emitStep(step);
   }
   endFunction();
+}
+
+SmallVector<int64_t> getTileGrid(const Nest &nest, ArrayRef<int64_t> tiles) {
+  SmallVector<int64_t> grid;
+  for (auto [loop, tile] : llvm::zip_equal(nest.loops, tiles))
+    grid.push_back(loop.isReduction ? 1 : ceilDiv(loop.size, tile));
+  return grid;
+}
+
+void emitNest(TileBuilder &builder, const Nest &nest, ArrayRef<int64_t> tiles,
+              Index core, int64_t cores) {
+  NestSchedule schedule(nest, tiles, builder.chip);
+  SmallVector<int64_t> grid = getTileGrid(nest, tiles);
+  // Cores share as few of the outer loops as balance them. Plain inner loops
+  // spare the scalar unit its divisions.
+  constexpr double imbalance = 1.01;
+  auto getMostTiles = [&](size_t shared) {
+    return ceilDiv(computeProduct(ArrayRef(grid).take_front(shared)), cores) *
+           computeProduct(ArrayRef(grid).drop_front(shared));
+  };
+  size_t shared = 1;
+  while (getMostTiles(shared) > imbalance * getMostTiles(grid.size()))
+    ++shared;
+  int64_t count = computeProduct(ArrayRef(grid).take_front(shared)),
+          share = ceilDiv(count, cores);
+  NestEmitter emitter(builder, schedule);
+  Index first = core * share;
+  builder.forRange(
+      0,
+      share * cores == count ? Index(share) : min(Index(count) - first, share),
+      1, [&](Index round) {
+        SmallVector<Index> place = TileBuilder::delinearize(
+                               first + round,
+                               ArrayRef(grid).take_front(shared)),
+                           starts(grid.size()), sizes(grid.size());
+        std::function<void(size_t)> enter = [&](size_t loop) {
+          if (loop == grid.size())
+            return emitter.emitTile(starts, sizes);
+          auto body = [&](Index number) {
+            starts[loop] = number * tiles[loop];
+            sizes[loop] = TileBuilder::clip(starts[loop], tiles[loop],
+                                            nest.loops[loop].size);
+            enter(loop + 1);
+          };
+          loop < shared ? body(place[loop])
+                        : builder.forRange(0, grid[loop], 1, body);
+        };
+        enter(0);
+      });
 }
 
 } // namespace mlir::ascend

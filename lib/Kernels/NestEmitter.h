@@ -58,6 +58,14 @@ private:
   DenseMap<uint32_t, Value> packed;
 };
 
+/// The number of tiles along each loop that cores can share.
+SmallVector<int64_t> getTileGrid(const Nest &nest, ArrayRef<int64_t> tiles);
+
+/// Writes the part of a whole nest that one of `cores` does: a run of
+/// neighbouring tiles.
+void emitNest(TileBuilder &builder, const Nest &nest, ArrayRef<int64_t> tiles,
+              Index core, int64_t cores);
+
 } // namespace mlir::ascend
 
 #endif // ASCEND_LIB_KERNELS_NESTEMITTER_H

@@ -193,7 +193,7 @@ buildPieceNests(const OpGroup &group, ArrayRef<Piece> pieces) {
             simplified(NestBuilder::build(group, getLoops(shape), define), true)
                 .moveInto(nests.emplace_back()))
       return error;
-    nests.back().overwrites = llvm::any_of(
+    nests.back().followsBarrier = llvm::any_of(
         ArrayRef(pieces.begin(), &piece),
         [&](const Piece &earlier) { return earlier.mayOverlap(piece); });
   }

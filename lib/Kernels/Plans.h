@@ -18,6 +18,25 @@ PlanOrError planConvKernel(OpGroup group, Conv2DOp conv, const Chip &chip);
 PlanOrError planAttentionKernel(OpGroup group, AttentionOp attention,
                                 const Chip &chip);
 
+/// The bytes of a tensor; zero for a scalar.
+inline int64_t countBytes(Value value) {
+  auto tensor = dyn_cast<RankedTensorType>(value.getType());
+  return tensor && findElementKind(tensor)
+             ? tensor.getNumElements() * getByteSize(getElementKind(tensor))
+             : 0;
+}
+
+inline void addOnce(SmallVectorImpl<Tiling> &tilings, Tiling tiling) {
+  if (!llvm::is_contained(tilings, tiling))
+    tilings.push_back(std::move(tiling));
+}
+
+/// The fewest of `most` cores that do `tasks` in as few rounds as all would.
+/// More would only take time to start.
+inline int64_t countUsefulCores(int64_t tasks, int64_t most) {
+  return ceilDiv(tasks, ceilDiv(tasks, most));
+}
+
 /// The pinned value of `key`, or else `fallback`.
 inline int64_t getPin(const Tiling &pins, const std::string &key,
                       int64_t fallback) {

@@ -103,6 +103,8 @@ Value TileBuilder::areZero(ArrayRef<Index> indices) {
   for (Index index : indices) {
     if (index.is(0))
       continue;
+    if (!index.value)
+      return getConstant(getBoolAttr(false));
     Value isZero = compare(arith::CmpIPredicate::eq, index, 0);
     all = all ? arith::AndIOp::create(*this, all, isZero) : isZero;
   }
@@ -118,6 +120,27 @@ void TileBuilder::forRange(Index begin, Index end, int64_t step,
   InsertionGuard guard(*this);
   setInsertionPoint(loop.getBody()->getTerminator());
   body({loop.getInductionVar(), *this});
+}
+
+void TileBuilder::forRangeCarrying(Index end,
+                                   function_ref<Index(Index, Index)> body) {
+  auto loop = scf::ForOp::create(*this, get(0), get(end), get(1), get(0));
+  InsertionGuard guard(*this);
+  setInsertionPointToEnd(loop.getBody());
+  Value next = get(
+      body({loop.getInductionVar(), *this}, {loop.getRegionIterArg(0), *this}));
+  scf::YieldOp::create(*this, next);
+}
+
+Index TileBuilder::selectLess(Index a, Index b, Index ifLess, Index otherwise) {
+  if (!a.value && !b.value)
+    return a.constant < b.constant ? ifLess : otherwise;
+  if (ifLess.value == otherwise.value && ifLess.constant == otherwise.constant)
+    return ifLess;
+  return {arith::SelectOp::create(*this,
+                                  compare(arith::CmpIPredicate::slt, a, b),
+                                  get(ifLess), get(otherwise)),
+          *this};
 }
 
 void TileBuilder::forTiles(Index extent, int64_t limit, int64_t tile,

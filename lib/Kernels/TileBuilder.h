@@ -53,6 +53,12 @@ public:
   /// Runs `body` for `begin`, `begin + step`, and so on below `end`.
   void forRange(Index begin, Index end, int64_t step,
                 function_ref<void(Index)> body);
+  /// The same from 0 in steps of 1, with a value that starts at 0 and that
+  /// `body` updates.
+  void forRangeCarrying(Index end,
+                        function_ref<Index(Index, Index carried)> body);
+  /// `a < b ? ifLess : otherwise`
+  Index selectLess(Index a, Index b, Index ifLess, Index otherwise);
   /// Cuts `extent`, which is at most `limit`, into tiles; the last may be
   /// short.
   void forTiles(Index extent, int64_t limit, int64_t tile,
@@ -77,6 +83,10 @@ public:
   /// Any strided view of a whole buffer.
   Value view(Value memref, Index offset, ArrayRef<Index> sizes,
              ArrayRef<int64_t> strides);
+  /// The memref of a tensor of the kernel. Scratch space is one already.
+  Value getBuffer(Value source) {
+    return isa<MemRefType>(source.getType()) ? source : buffers.lookup(source);
+  }
   /// The constant and run-time parts of `form`, without the loops'.
   Index getOffset(const Form &form);
 

@@ -3,43 +3,15 @@
 // Picks a kernel's tiling by simulating its finalists.
 
 #include "ascend/Kernels/TilingSearch.h"
+#include "Plans.h"
 #include "ascend/Analysis/KernelProgram.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "ascend/Kernels/ScratchBuffers.h"
 #include "ascend/Sim/Simulator.h"
 #include "ascend/Target/Spelling.h"
+#include <set>
 
 namespace mlir::ascend {
-
-namespace {
-/// Stands in for the function around a kernel that is only being tried.
-class ScratchBuffers : public KernelBuffers {
-public:
-  explicit ScratchBuffers(Location loc) : loc(loc) {}
-
-  Value lookup(Value value) override {
-    Value &buffer = buffers[value];
-    if (buffer)
-      return buffer;
-    if (auto tensor = dyn_cast<RankedTensorType>(value.getType()))
-      return buffer = create(
-                 MemRefType::get(tensor.getShape(), tensor.getElementType()),
-                 nullptr);
-    buffer = block.addArgument(value.getType(), loc);
-    host.bind(buffer, sim::Program::kZero);
-    return buffer;
-  }
-  Value create(MemRefType type, ElementsAttr) override {
-    Value buffer = block.addArgument(type, loc);
-    host.bind(buffer, host.addBuffer(type, 0));
-    return buffer;
-  }
-
-  Location loc;
-  Block block;
-  ValueLowering host;
-  DenseMap<Value, Value> buffers;
-};
-} // namespace
 
 /// What an earlier kernel wrote is taken to be in L2.
 bool TilingSearch::isResident(Value input) const {
@@ -54,30 +26,9 @@ bool TilingSearch::isResident(Value input) const {
           !op->hasAttr(AscendDialect::kSetupAttr));
 }
 
-static int64_t countBytes(Value value) {
-  auto tensor = dyn_cast<RankedTensorType>(value.getType());
-  return tensor && findElementKind(tensor)
-             ? tensor.getNumElements() * getByteSize(getElementKind(tensor))
-             : 0;
-}
-
-llvm::Expected<TilingRequest>
-TilingSearch::getRequest(const KernelPlan &plan, const Tiling &pins) const {
-  TilingRequest request{pins, options.vendor};
-  if (plan.kind == KernelPlan::Kind::Matmul)
-    request.pins.insert(options.matmulPins.begin(), options.matmulPins.end());
-  for (const auto &[key, value] : request.pins)
-    if (!llvm::is_contained(plan.getKeys(), key))
-      return makeError("unknown tiling value '{0}'; this kernel has {1}", key,
-                       llvm::join(plan.getKeys(), ", "));
-  for (Value input : plan.inputs)
-    request.coldBytes += isResident(input) ? 0 : countBytes(input);
-  return request;
-}
-
 /// Gives nothing if the kernel does not fit the chip.
-std::optional<double> TilingSearch::simulate(const KernelPlan &plan,
-                                             const Tiling &tiling) const {
+std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
+                                                  const Tiling &tiling) const {
   Location loc = plan.group.ops.back()->getLoc();
   ScratchBuffers scratch(loc);
   OpBuilder builder(loc.getContext());
@@ -87,69 +38,143 @@ std::optional<double> TilingSearch::simulate(const KernelPlan &plan,
     return std::nullopt;
 
   sim::L2State l2;
-  double room = plan.chip.l2.bytes;
-  for (Value input : plan.inputs) {
-    std::optional<View> view = scratch.host.getView(scratch.lookup(input));
-    if (!view || !isResident(input) || room <= 0)
+  double room = plan.chip.getUsableL2Bytes();
+  ValueLowering host;
+  for (auto [value, source, contents] : scratch.standIns) {
+    auto type = dyn_cast<MemRefType>(value.getType());
+    if (!type) {
+      host.bind(value, sim::Program::kZero);
       continue;
-    l2.push_back({view->window.buffer, 0, countBytes(input),
-                  std::min<double>(room, countBytes(input))});
+    }
+    View view = host.addBuffer(type, 0);
+    host.bind(value, view);
+    if (!plan.inputs.contains(source) || !isResident(source) || room <= 0)
+      continue;
+    l2.push_back({view.window.buffer, 0, countBytes(source),
+                  std::min<double>(room, countBytes(source))});
     room -= l2.back().residentBytes;
   }
-  llvm::Expected<KernelProgram> kernel = translateLaunch(
-      *launch, planMemory(*launch, plan.chip).value_or(MemoryPlan()),
-      scratch.host);
+  // Sync insertion has given every buffer its address.
+  MemoryPlan addresses;
+  launch->walk([&](AllocOp alloc) {
+    addresses[alloc] = alloc.getAddress().value_or(0);
+  });
+  llvm::Expected<KernelProgram> kernel =
+      translateLaunch(*launch, addresses, host);
   llvm::Expected<sim::Timing> timing =
       kernel ? sim::simulate(kernel->program, plan.chip, l2)
              : kernel.takeError();
   if (timing)
-    return timing->totalUs;
+    return TimedTiling{tiling, timing->totalUs, timing->getBound()};
   // Whoever times the kernel for real reports this, at the right place.
   llvm::consumeError(timing.takeError());
-  return INFINITY;
+  return TimedTiling{tiling};
 }
 
-llvm::Expected<TimedTiling> TilingSearch::findAny(const KernelPlan &plan,
-                                                  const Tiling &pins) const {
-  llvm::Expected<TilingRequest> request = getRequest(plan, pins);
-  llvm::Expected<SmallVector<Tiling>> finalists =
-      request ? plan.getFinalists(*request) : request.takeError();
-  if (!finalists)
-    return finalists.takeError();
-  return TimedTiling{finalists->front()};
-}
-
-llvm::Expected<TimedTiling> TilingSearch::findBest(const KernelPlan &plan,
-                                                   const Tiling &pins) {
-  llvm::Expected<TilingRequest> request = getRequest(plan, pins);
-  if (!request)
-    return request.takeError();
+TilingSearch::Entry &TilingSearch::getEntry(const KernelPlan &plan) {
   std::string signature;
   llvm::raw_string_ostream os(signature);
   plan.printSignature(os << static_cast<int>(plan.kind) << ':');
   for (Value input : plan.inputs)
     os << ' ' << isResident(input) << countBytes(input);
-  for (const auto &[key, value] : request->pins)
-    os << key << value;
-  {
-    std::lock_guard lock(mutex);
-    if (auto found = results.find(signature); found != results.end())
-      return found->second;
-  }
+  std::lock_guard lock(mutex);
+  return entries[signature];
+}
 
-  llvm::Expected<SmallVector<Tiling>> finalists = plan.getFinalists(*request);
+static void sortByTime(SmallVectorImpl<TimedTiling> &ranking) {
+  llvm::stable_sort(ranking, [](const TimedTiling &a, const TimedTiling &b) {
+    return a.us < b.us;
+  });
+}
+
+llvm::Expected<SmallVector<TimedTiling, 1>>
+TilingSearch::search(const KernelPlan &plan, Effort effort, const Tiling &pins,
+                     Entry &entry) const {
+  if (llvm::Error error = checkTiling(pins, plan.getKeys()))
+    return error;
+  TilingRequest request{
+      pins, options.vendor,
+      llvm::filter_to_vector<4>(
+          plan.inputs, [&](Value input) { return !isResident(input); })};
+  llvm::Expected<SmallVector<Tiling>> finalists = plan.getFinalists(request);
   if (!finalists)
     return finalists.takeError();
-  std::optional<TimedTiling> best;
-  for (const Tiling &tiling : *finalists)
-    if (std::optional<double> us = simulate(plan, tiling);
-        us && (!best || *us < best->us))
-      best = {tiling, *us};
-  if (!best)
+  bool isFixed = options.vendor || pins.size() == plan.getKeys().size();
+  if (effort == Effort::Any ||
+      (effort == Effort::Choose && isFixed && finalists->size() == 1 &&
+       plan.kind != KernelPlan::Kind::Attention))
+    return SmallVector<TimedTiling, 1>{{finalists->front()}};
+
+  SmallVector<TimedTiling, 1> ranking;
+  auto tryAll = [&](ArrayRef<Tiling> tilings) {
+    for (const Tiling &tiling : tilings) {
+      if (effort == Effort::First && !ranking.empty())
+        break;
+      auto [known, isNew] = entry.simulated.try_emplace(tiling);
+      if (isNew)
+        known->second = simulate(plan, tiling);
+      if (known->second &&
+          llvm::none_of(ranking, [&](const TimedTiling &timed) {
+            return timed.tiling == tiling;
+          }))
+        ranking.push_back(*known->second);
+    }
+    sortByTime(ranking);
+  };
+  if (options.exhaustive && effort != Effort::First)
+    tryAll(plan.getGrid(request));
+  tryAll(*finalists);
+  if (ranking.empty())
     return makeError("its buffers do not fit {0} at any tiling",
                      plan.chip.name);
-  std::lock_guard lock(mutex);
-  return results[signature] = *best;
+  if (effort != Effort::First && !isFixed && std::isfinite(ranking.front().us))
+    tryAll(plan.getNeighbours(Tiling(ranking.front().tiling), request));
+  return ranking;
+}
+
+llvm::Expected<SmallVector<TimedTiling, 1>>
+TilingSearch::rank(const KernelPlan &plan, Effort effort,
+                   ArrayRef<Tiling> candidates) {
+  const Tiling none;
+  bool takesOption =
+      plan.kind == KernelPlan::Kind::Matmul && !options.matmulPins.empty();
+  std::set<Tiling> seen;
+  SmallVector<Tiling> choices;
+  for (const Tiling &own : candidates.empty() ? ArrayRef(none) : candidates) {
+    for (const Tiling &shared :
+         takesOption ? ArrayRef(options.matmulPins) : ArrayRef(none)) {
+      Tiling pins = own;
+      pins.insert(shared.begin(), shared.end());
+      if (seen.insert(pins).second)
+        choices.push_back(std::move(pins));
+    }
+  }
+  if (effort == Effort::Choose && choices.size() > 1)
+    effort = Effort::Best;
+
+  // Whoever comes with an equal kernel meanwhile waits for this result.
+  Entry &entry = getEntry(plan);
+  std::lock_guard lock(entry.mutex);
+  SmallVector<TimedTiling, 1> ranking;
+  llvm::Error errors = llvm::Error::success();
+  for (const Tiling &pins : choices) {
+    SmallVector<TimedTiling, 1> &known = entry.rankings[{pins, effort}];
+    if (known.empty())
+      errors = llvm::joinErrors(
+          std::move(errors), search(plan, effort, pins, entry).moveInto(known));
+    llvm::append_range(ranking, ArrayRef(known).take_front(
+                                    choices.size() > 1 ? 1 : known.size()));
+  }
+  if (ranking.empty())
+    return errors;
+  llvm::consumeError(std::move(errors));
+  sortByTime(ranking);
+  return ranking;
+}
+
+double TilingSearch::getTime(const KernelPlan &plan, Effort effort) {
+  auto ranking = llvm::expectedToStdOptional(rank(plan, effort));
+  return ranking ? ranking->front().us : INFINITY;
 }
 
 } // namespace mlir::ascend

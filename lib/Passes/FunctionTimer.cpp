@@ -96,7 +96,7 @@ void FunctionTimer::noteBuffers(const sim::Program &program) {
           isInWorkspace(bufferValues[buffer.id]))
         continue;
       state.function.peakMemoryBytes += buffer.bytes;
-      double room = chip.l2.bytes;
+      double room = chip.getUsableL2Bytes();
       for (const sim::L2Extent &extent : state.l2)
         room -= extent.residentBytes;
       if (operand.reads && room >= 1 && buffer.bytes &&
@@ -230,6 +230,10 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
       program.vector.cores,
       sim::getRoofline(chip, timing->demand).getUs(),
       std::move(*timing)};
+  timed.isMatmul = llvm::none_of(
+      program.instructions, [](const sim::Instruction &instruction) {
+        return instruction.work.kind == WorkKind::Img2col;
+      });
   if (getShares(launch.getLoc()).empty())
     timed.location = describeLocation(launch.getLoc());
   charge(launch, kernel, timed, addKernel(launch, timed));

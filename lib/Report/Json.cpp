@@ -31,6 +31,38 @@ void writeTiling(OStream &json, const Kernel &kernel) {
     json.attribute(toUTF8(key), value);
 }
 
+void writeLibraryTilings(OStream &json, const Kernel &kernel) {
+  auto get = [&](const char *key) {
+    auto found = kernel.tiling.find(key);
+    return found == kernel.tiling.end() ? 0 : found->second;
+  };
+  if (!kernel.isMatmul || !get("tk0") || !get("tk1b"))
+    return;
+  json.attributeObject("ascend_c", [&] {
+    int64_t stepKa = ceilDiv(get("tk1"), get("tk0")),
+            stepKb = ceilDiv(get("tk1b"), get("tk0"));
+    json.attribute("usedCoreNum", kernel.cubeCores);
+    json.attribute("baseM", get("tm"));
+    json.attribute("baseN", get("tn"));
+    json.attribute("baseK", get("tk0"));
+    json.attribute("stepKa", stepKa);
+    json.attribute("stepKb", stepKb);
+    json.attribute("depthA1", stepKa * (get("keep") == 1 ? 1 : get("depth")));
+    json.attribute("depthB1", stepKb * (get("keep") == 2 ? 1 : get("depth")));
+  });
+  json.attributeObject("catlass", [&] {
+    // It has one step along K for both operands.
+    json.attribute("L1TileShape",
+                   llvm::json::Array{get("tm"), get("tn"),
+                                     std::min(get("tk1"), get("tk1b"))});
+    json.attribute("L0TileShape",
+                   llvm::json::Array{get("tm"), get("tn"), get("tk0")});
+    json.attribute("swizzleOffset", get("swizzle"));
+    json.attribute("swizzleDirection", get("order"));
+    json.attribute("enableUnitFlag", get("unit_flag") != 0);
+  });
+}
+
 static void writeKernel(OStream &json, const Kernel &kernel) {
   const sim::Timing &timing = kernel.timing;
   json.attribute("name", toUTF8(kernel.name));
@@ -70,6 +102,7 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
                       bytes);
   });
   json.attributeObject("tiling", [&] { writeTiling(json, kernel); });
+  writeLibraryTilings(json, kernel);
   json.attributeArray("advice", [] {});
 }
 

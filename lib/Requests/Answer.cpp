@@ -18,8 +18,8 @@ namespace {
 class Job {
 public:
   Job(const llvm::json::Value &json, const Settings &settings,
-      MLIRContext &context)
-      : settings(settings), context(context), problems(answer),
+      MLIRContext &context, llvm::StringMap<Chip> &chips)
+      : settings(settings), context(context), chips(chips), problems(answer),
         request(json, settings, context, problems) {}
   Answer run() &&;
 
@@ -37,6 +37,8 @@ private:
 
   const Settings &settings;
   MLIRContext &context;
+  /// Those that earlier requests have named.
+  llvm::StringMap<Chip> &chips;
   Answer answer;
   Problems problems;
   Request request;
@@ -68,7 +70,7 @@ void Job::build() {
   builder.setInsertionPointToEnd(function.addEntryBlock());
   func::ReturnOp::create(builder, loc);
   OperatorBuilder body(function, request, problems);
-  body.finish(op->build(body), op->outputs, /*asKernel=*/!op->isComposite);
+  body.finish(op->build(body), op->outputs);
   if (problems.hasFailed())
     return;
   request.keys.warnUnused("a request");
@@ -124,11 +126,13 @@ void Job::chooseChip() {
   std::string soc = settings.chip                 ? settings.soc
                     : request.accelerator.empty() ? Chip::kDefaultName.str()
                                                   : request.accelerator;
-  if (settings.chip)
-    chip = *settings.chip;
-  else if (llvm::Error error = Chip::load(soc).moveInto(chip))
-    return problems.fail("accelerator", "{0}",
-                         llvm::toString(std::move(error)));
+  if (!settings.chip && !chips.contains(soc)) {
+    if (llvm::Error error = Chip::load(soc).moveInto(chip))
+      return problems.fail("accelerator", "{0}",
+                           llvm::toString(std::move(error)));
+    chips[soc] = chip;
+  }
+  chip = settings.chip ? *settings.chip : chips[soc];
   answer.soc = chip.name;
   Builder builder(&context);
   (*module)->setAttr(AscendDialect::kFormatAttr,
@@ -166,8 +170,9 @@ KernelOp Job::findMainKernel() {
 
 llvm::Expected<report::Function> Job::estimate() {
   FailureOr<Estimate> result;
-  std::string error =
-      capture([&] { return result = estimateLatency(*module, chip, options); });
+  std::string error = capture([&] {
+    return result = estimateLatency(*module, chip, options, request.isExact);
+  });
   if (failed(result))
     return llvm::createStringError(error);
   report::Function &function = result->report.functions.front();
@@ -221,7 +226,10 @@ void Job::tryCandidates() {
 void Job::printIR() {
   llvm::raw_string_ostream os(answer.ir);
   os << "// ascend-opt --estimate-latency=\"tiling="
-     << (options.search.vendor ? "vendor" : "best")
+     << (options.search.vendor       ? "vendor"
+         : options.search.exhaustive ? "exhaustive"
+                                     : "best")
+     << (request.isExact ? " exact=true" : "")
      << (request.usesHF32 ? " precision=hf32" : "") << "\"\n"
      << *module.get() << '\n';
 }
@@ -230,7 +238,8 @@ Answer Job::run() && {
   answer.op = request.op;
   answer.mode = request.mode;
   // The bound is the same at any tiling, so it is not worth a search.
-  options.search.vendor = request.vendorTiling || request.mode == Mode::Theo;
+  options.search = request.mode == Mode::Theo ? SearchOptions{.vendor = true}
+                                              : request.search;
   for (auto step : {&Job::build, &Job::chooseChip, &Job::tryCandidates}) {
     options.precision =
         request.usesHF32 ? Precision::HF32 : Precision::AsWritten;
@@ -238,8 +247,15 @@ Answer Job::run() && {
       (this->*step)();
   }
   answer.clockMHz = chip.clockMHz;
-  for (const report::Kernel &kernel : answer.function.kernels)
-    answer.rooflines.push_back(sim::getRoofline(chip, kernel.timing.demand));
+  for (report::Kernel &kernel : answer.function.kernels) {
+    sim::Roofline &roofline = answer.rooflines.emplace_back(
+        sim::getRoofline(chip, kernel.timing.demand));
+    // One core of the last pair is not to be used.
+    if (pins.contains("cores"))
+      roofline.vectorUs *=
+          static_cast<double>(chip.getCores(CoreKind::Vector)) / pins["cores"];
+    kernel.rooflineUs = roofline.getUs();
+  }
   if (settings.keepsIR && !problems.hasFailed())
     printIR();
   return std::move(answer);
@@ -260,8 +276,9 @@ std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
     context.printOpOnDiagnostic(false);
     loadLoweringDialects(context);
+    llvm::StringMap<Chip> chips;
     for (size_t index = next++; index < requests.size(); index = next++) {
-      answers[index] = Job(requests[index], settings, context).run();
+      answers[index] = Job(requests[index], settings, context, chips).run();
       std::lock_guard lock(mutex);
       if (progress)
         progress(++done);

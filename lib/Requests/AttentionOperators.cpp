@@ -87,10 +87,13 @@ void Attention::readSequences() {
         !op.checkRank(value, 3, 4))
       return;
     sequences = table.shape[0];
+    int64_t queries = order == Order::TND && query.getRank() == 3
+                          ? ceilDiv(query.shape[0], sequences)
+                          : 1;
     if (!keysEach)
       op.problems.guess("the KV length is not known, and is taken to be {0}; "
                         "give it with {1}",
-                        keysEach = kGuessedKeys,
+                        keysEach = std::max(kGuessedKeys, queries),
                         op.request.isFromProfile ? "--kv-len"
                                                  : "extra_param.kv_len");
   } else if (order == Order::TND && op.has(signature.lengths) &&
@@ -221,6 +224,11 @@ Value Attention::takeMask(bool &isCausal) {
 
 Results Attention::build() {
   readOrder();
+  // FlashAttentionScore lists its two statistics first, and its result last.
+  auto &outputs = op.request.outputs;
+  if (outputs.size() == 4 && outputs[0].getRank() > 0 &&
+      outputs[0].shape == outputs[1].shape)
+    outputs.erase(outputs.begin(), outputs.begin() + 3);
   if (!op.checkRank(key, 2, 4))
     return {};
   readSequences();

@@ -60,6 +60,10 @@ static Results buildElementwise(OperatorBuilder &op, size_t count,
 static Operator formula(StringRef names, size_t count, Domain domain,
                         Scalar (*compute)(Scalars)) {
   return {names, count, [=](OperatorBuilder &op) {
+            if (op.has(count))
+              op.problems.warn(op.inputs[count].field,
+                               "{0} takes {1} inputs; the others are not timed",
+                               op.request.op, count);
             return buildElementwise(op, count, domain, compute);
           }};
 }

@@ -130,12 +130,17 @@ Field Fields::get(std::initializer_list<StringRef> keys) {
 
 void Fields::warnUnused(StringRef reader) const {
   std::vector<std::string> known(asked.begin(), asked.end());
-  for (const std::string &key : getKeys())
-    if (!asked.contains(StringRef(key).trim().lower()))
-      problems.warn(
-          prefix + key,
-          "{0} has no such key, so it is ignored; did you mean '{1}'?", reader,
-          findNearest(key, known));
+  for (const std::string &key : getKeys()) {
+    if (asked.contains(StringRef(key).trim().lower()))
+      continue;
+    std::string nearest = findNearest(key, known);
+    bool isTypo =
+        2 * StringRef(nearest).edit_distance_insensitive(key) <= key.size();
+    problems.warn(prefix + key, "{0} has no such key, so it is ignored; {1}",
+                  reader,
+                  isTypo ? "did you mean '" + nearest + "'?"
+                         : "it takes " + llvm::join(known, ", "));
+  }
 }
 
 } // namespace mlir::ascend::request

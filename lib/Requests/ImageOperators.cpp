@@ -26,6 +26,12 @@ static Operand *findOutput(OperatorBuilder &op) {
   return op.request.outputs.empty() ? nullptr : op.request.outputs.data();
 }
 
+/// An output that names no format has that of the image.
+static void inheritFormat(OperatorBuilder &op) {
+  if (Operand *output = findOutput(op); output && output->format == Layout::ND)
+    output->format = op.inputs[0].format;
+}
+
 /// The sizes as [N, C, H, W]. A profile gives NC1HWC0 as it is stored.
 static Shape getImageShape(OperatorBuilder &op, const Operand &image) {
   const Shape &s = image.shape;
@@ -80,15 +86,28 @@ static Shape readSliding(OperatorBuilder &op, ArrayRef<int64_t> image,
   auto getReach = [&](size_t axis) {
     return (sliding.window[axis] - 1) * sliding.dilations[axis] + 1;
   };
-  if (!strides && !pads && op.findOutputShape()) {
+  readPair(strides, layout, sliding.strides);
+  if (Shape values = pads.getIntegers(0, kMaxParameter); values.size() == 4)
+    sliding.pads = values;
+  else if (values.size() == 1 || values.size() == 2)
+    sliding.pads = {values.front(), values.front(), values.back(),
+                    values.back()};
+  else if (pads)
+    pads.fail("it must be [top, bottom, left, right]");
+  if ((!strides || !pads) && op.findOutputShape()) {
     // The least stride that gives the output, and the padding that it then
     // needs.
     Shape output = getImageShape(op, *findOutput(op));
     Sliding plain = sliding;
     for (size_t axis : {0, 1}) {
-      int64_t size = image[2 + axis], count = output[2 + axis];
-      sliding.strides[axis] = std::clamp<int64_t>(
-          (size - getReach(axis)) / count + 1, 1, kMaxParameter);
+      int64_t size = image[2 + axis] + sliding.pads[2 * axis] +
+                     sliding.pads[2 * axis + 1],
+              count = output[2 + axis];
+      if (!strides)
+        sliding.strides[axis] = std::clamp<int64_t>(
+            (size - getReach(axis)) / count + 1, 1, kMaxParameter);
+      if (pads)
+        continue;
       int64_t padding = std::clamp<int64_t>(
           (count - 1) * sliding.strides[axis] + getReach(axis) - size, 0,
           2 * (getReach(axis) - 1));
@@ -99,14 +118,6 @@ static Shape readSliding(OperatorBuilder &op, ArrayRef<int64_t> image,
       op.problems.guess("strides {0} and pads {1} are inferred from the output",
                         describe(sliding.strides), describe(sliding.pads));
   }
-  readPair(strides, layout, sliding.strides);
-  if (Shape values = pads.getIntegers(0, kMaxParameter); values.size() == 4)
-    sliding.pads = values;
-  else if (values.size() == 1 || values.size() == 2)
-    sliding.pads = {values.front(), values.front(), values.back(),
-                    values.back()};
-  else if (pads)
-    pads.fail("it must be [top, bottom, left, right]");
   Shape sizes, padded(image);
   for (size_t axis : {0, 1}) {
     int64_t size = padded[2 + axis] +=
@@ -143,8 +154,11 @@ static Shape getFilterShape(OperatorBuilder &op, const Operand &filter,
   int64_t taps = ceilDiv(filter.shape[0], ceilDiv(channels, filter.shape[3])),
           side = std::llround(std::sqrt(taps));
   side = side * side == taps ? side : 1;
-  int64_t filters = op.findOutputShape() ? getImageShape(op, *findOutput(op))[1]
-                                         : filter.shape[1] * filter.shape[2];
+  // Only a bias shows how much of the last block is in use.
+  int64_t filters = op.has(2) ? op.inputs[2].countElements()
+                    : op.findOutputShape()
+                        ? getImageShape(op, *findOutput(op))[1]
+                        : filter.shape[1] * filter.shape[2];
   return {filters, channels, side, taps / side};
 }
 
@@ -172,6 +186,7 @@ static Value convolve(OperatorBuilder &op, Value image, Value filter,
 }
 
 static Results buildConv(OperatorBuilder &op) {
+  inheritFormat(op);
   Operand &input = op.inputs[0], &weights = op.inputs[1];
   Shape in = getImageShape(op, input),
         filter = getFilterShape(op, weights, in[1]);
@@ -194,6 +209,7 @@ static Results buildConv(OperatorBuilder &op) {
   checkSize(shape, "input_shapes", op.problems);
   op.request.usesHF32 = op.parameters.get("hf32").getFlag();
 
+  op.isOneKernel = false;
   op.markStored(weights);
   Value image = input.format == Layout::NC1HWC0
                     ? takeBlockedImage(op, input, in, Layout::NCHW)
@@ -237,8 +253,7 @@ static Results buildConv(OperatorBuilder &op) {
                          op.getOutputType(type));
 
   Operand *output = findOutput(op);
-  Layout format =
-      output && output->format != Layout::ND ? output->format : input.format;
+  Layout format = output ? output->format : input.format;
   if (format != Layout::NC1HWC0)
     return {format == Layout::NHWC ? op.transpose(result, {0, 2, 3, 1})
                                    : result};
@@ -249,6 +264,7 @@ static Results buildConv(OperatorBuilder &op) {
 }
 
 static Results buildPool(OperatorBuilder &op, Reduction kind) {
+  inheritFormat(op);
   const Operand &input = op.inputs[0];
   Shape in = getImageShape(op, input);
   Field window = op.parameters.get({"ksize", "kernel_size", "window"});
@@ -321,6 +337,9 @@ static Value unblockFractals(OperatorBuilder &op, const Operand &input,
   Value blocked = op.take(input, {batch, strips, taps, rows, c0});
   if (!blocked)
     return nullptr;
+  // Columns that end inside a strip cannot be cut off in the loops that join
+  // the strips.
+  op.isOneKernel = strips == 1 || sides[1] % c0 == 0;
   Value padded = op.reshape(op.transpose(blocked, {0, 3, 1, 4, 2}),
                             {batch, rows, strips * c0, taps});
   return op.reshape(
@@ -345,8 +364,10 @@ static Value blockFractals(OperatorBuilder &op, const Operand &input,
   }
   if (to == Layout::FractalNZ)
     return block(op, op.take(input, s.take_back(2)), Layout::ND, to, c0);
-  return block(op, op.take(input, {1, s[0], s[1], s[2], s[3]}), Layout::NCHW,
-               to, c0);
+  Value filter = op.take(input, {1, s[0], s[1], s[2], s[3]});
+  if (input.format == Layout::NHWC)
+    filter = op.transpose(filter, {0, 1, 4, 2, 3});
+  return block(op, filter, Layout::NCHW, to, c0);
 }
 
 static Results buildTransData(OperatorBuilder &op) {
@@ -370,6 +391,14 @@ static Results buildTransData(OperatorBuilder &op) {
     output->hasShape = false;
   Layout image =
       from == Layout::NHWC || to == Layout::NHWC ? Layout::NHWC : Layout::NCHW;
+  if (!isBlocked(blocked) && image != Layout::NHWC)
+    return op.fail("extra_param", "ND and NCHW are the same order, so there is "
+                                  "nothing to convert");
+  if (from == Layout::FractalZ && to == Layout::NHWC) {
+    const Shape &s = plain.shape;
+    Value filter = unblockFractals(op, input, {s[0], s[3], s[1], s[2]});
+    return {filter ? op.transpose(filter, {0, 2, 3, 1}) : filter};
+  }
   if (!isBlocked(blocked))
     return {op.transpose(op.take(input), to == Layout::NHWC
                                              ? Shape{0, 2, 3, 1}
@@ -383,16 +412,12 @@ static Results buildTransData(OperatorBuilder &op) {
 }
 
 Operators getImageOperators() {
-  return {
-      {.names = "Conv2D", .inputs = 2, .build = buildConv, .isComposite = true},
-      {"MaxPool", 1,
-       [](OperatorBuilder &op) { return buildPool(op, Reduction::Max); }},
-      {"AvgPool", 1,
-       [](OperatorBuilder &op) { return buildPool(op, Reduction::Add); }},
-      {.names = "TransData",
-       .inputs = 1,
-       .build = buildTransData,
-       .isComposite = true}};
+  return {{"Conv2D", 2, buildConv},
+          {"MaxPool", 1,
+           [](OperatorBuilder &op) { return buildPool(op, Reduction::Max); }},
+          {"AvgPool", 1,
+           [](OperatorBuilder &op) { return buildPool(op, Reduction::Add); }},
+          {"TransData", 1, buildTransData}};
 }
 
 } // namespace mlir::ascend::request

@@ -178,14 +178,18 @@ Value OperatorBuilder::fold(Value tensor, AffineMap read,
 
 /// Sizes of 1 may be left out, and dimensions joined.
 static bool agrees(ArrayRef<int64_t> stated, ArrayRef<int64_t> computed) {
-  auto isLong = [](int64_t size) { return size > 1; };
-  return llvm::filter_to_vector(stated, isLong) ==
-             llvm::filter_to_vector(computed, isLong) ||
-         (stated.size() != computed.size() &&
-          computeProduct(stated) == computeProduct(computed));
+  auto getCuts = [](ArrayRef<int64_t> shape) {
+    std::set<int64_t> cuts = {1};
+    for (int64_t size : shape)
+      cuts.insert(*cuts.rbegin() * size);
+    return cuts;
+  };
+  std::set<int64_t> a = getCuts(stated), b = getCuts(computed);
+  return *a.rbegin() == *b.rbegin() &&
+         (llvm::includes(a, b) || llvm::includes(b, a));
 }
 
-void OperatorBuilder::finish(Results results, size_t required, bool asKernel) {
+void OperatorBuilder::finish(Results results, size_t required) {
   if (hasFailed())
     return;
   // A profile lists outputs that a kernel leaves unwritten too.
@@ -210,7 +214,7 @@ void OperatorBuilder::finish(Results results, size_t required, bool asKernel) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
     if (isOpTriviallyDead(&op))
       op.erase();
-  if (asKernel)
+  if (isOneKernel)
     wrapInKernel();
 }
 
@@ -224,7 +228,7 @@ void OperatorBuilder::wrapInKernel() {
                              SmallVector(function.getNumArguments(), getLoc()));
   auto kernel =
       KernelOp::create(*this, function.getResultTypes(), function.getName(),
-                       entry->getArguments(), nullptr, false);
+                       entry->getArguments(), nullptr, false, nullptr);
   body->moveBefore(&kernel.getBodyRegion(), kernel.getBodyRegion().end());
   func::ReturnOp::create(*this, kernel.getResults());
 }

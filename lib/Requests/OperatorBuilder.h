@@ -78,14 +78,15 @@ public:
              AffineMap write, ArrayRef<int64_t> shape, Reduction kind);
 
   /// Returns the first `required` results, or as many as the request lists.
-  /// With `asKernel`, all ops become one `ascend.kernel`.
-  void finish(Results results, size_t required, bool asKernel);
+  void finish(Results results, size_t required);
 
   Request &request;
   Problems &problems;
   MutableArrayRef<Operand> inputs;
   Fields &parameters;
   func::FuncOp function;
+  /// All ops become one `ascend.kernel`. Otherwise the lowering groups them.
+  bool isOneKernel = true;
 
 private:
   AffineMap getBroadcastMap(ArrayRef<int64_t> from, ArrayRef<int64_t> to);

@@ -18,8 +18,6 @@ struct Operator {
   size_t inputs;
   std::function<Results(OperatorBuilder &)> build;
   size_t outputs = 1;
-  /// The lowering decides its kernels; otherwise it is one.
-  bool isComposite = false;
 
   StringRef getName() const { return names.split(' ').first; }
 };

@@ -171,6 +171,8 @@ Value Product::applyExtras(Value product) {
   ArrayRef<int64_t> shape = getShape(product);
   auto takePerColumn = [&](const Operand &operand) {
     int64_t count = operand.countElements();
+    if (shape.size() == 2 && operand.shape == Shape{shape[0], 1})
+      return op.take(operand);
     return op.takeAs(operand, count == 1                       ? Shape()
                               : count == n                     ? Shape{n}
                               : count == computeProduct(shape) ? Shape(shape)

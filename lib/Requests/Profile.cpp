@@ -173,7 +173,8 @@ void ProfileReader::addKernel(const CsvRow &row, double us) {
   std::string key = get(row, Kind).str();
   for (unsigned column = InputShapes; column < FirstPipe; ++column)
     key += '\n' + get(row, column).str();
-  auto [entry, isNew] = kernelOfKey.try_emplace(key, profile.kernels.size());
+  auto [entry, isNew] =
+      kernelOfKey.try_emplace(StringRef(key).lower(), profile.kernels.size());
   if (isNew) {
     ProfiledKernel &kernel = profile.kernels.emplace_back(ProfiledKernel{
         get(row, Kind).str(), get(row, InputShapes).trim('"').rtrim(';').str(),
@@ -280,6 +281,7 @@ void estimateProfile(Profile &profile, Settings settings,
       requests.emplace_back(std::move(request));
     }
   }
+  settings.mode = Mode::Eng;
   profile.soc = settings.chip ? settings.chip->name : Chip::kDefaultName.str();
   std::vector<Answer> answers = answerAll(requests, settings, progress);
   for (auto [index, kernel] : llvm::enumerate(profile.kernels)) {

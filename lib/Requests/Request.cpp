@@ -37,7 +37,8 @@ static Type readType(const Field &field, Builder &types) {
       {"FLOAT16 FP16 F16 HALF", types.getF16Type()},
       {"BF16 BFLOAT16", types.getBF16Type()},
       {"DOUBLE FLOAT64", types.getF64Type()},
-      {"FLOAT8_E4M3FN FLOAT8_E4M3 FP8", types.getType<Float8E4M3FNType>()},
+      {"FLOAT8_E4M3FN FLOAT8_E4M3 FLOAT8 FP8",
+       types.getType<Float8E4M3FNType>()},
       {"FLOAT8_E5M2", types.getType<Float8E5M2Type>()},
       {"BOOL", types.getI1Type()},
       {"INT8 UINT8", types.getI8Type()},
@@ -91,7 +92,8 @@ static SmallVector<Operand, 4> readOperands(Request &request,
                                             Problems &problems) {
   SmallVector<Operand, 4> operands;
   Field shapes = request.keys.get(side + "_shapes"),
-        precisions = request.keys.get(side + "_precision");
+        precisions = request.keys.get(side + "_precision"),
+        formats = request.parameters.get(side + "_formats");
   for (const Field &shape : shapes.getEntries()) {
     if (!shape.isList())
       shapes.fail(
@@ -107,7 +109,9 @@ static SmallVector<Operand, 4> readOperands(Request &request,
     shapes.fail("it has {0} shapes, and {1} is the most", operands.size(),
                 kMaxOperands);
   if (operands.empty())
-    operands.assign(precisions.getEntries().size(),
+    operands.assign((precisions || side == "input" ? precisions : formats)
+                        .getEntries()
+                        .size(),
                     {.field = shapes.name, .hasShape = false});
   if (!precisions && !operands.empty() && side == "input")
     precisions.fail(
@@ -115,10 +119,9 @@ static SmallVector<Operand, 4> readOperands(Request &request,
   readForEach(precisions, operands, [&](Operand &operand, const Field &type) {
     operand.element = readType(type, types);
   });
-  readForEach(request.parameters.get(side + "_formats"), operands,
-              [](Operand &operand, const Field &format) {
-                operand.format = readFormat(format);
-              });
+  readForEach(formats, operands, [](Operand &operand, const Field &format) {
+    operand.format = readFormat(format);
+  });
   return operands;
 }
 
@@ -155,7 +158,7 @@ static std::vector<Tiling> readCandidates(const Field &field) {
     std::vector<Tiling> combinations(1);
     for (const std::string &key : choices.getKeys()) {
       SmallVector<int64_t> values =
-          choices.get(key).getIntegers(1, kMaxElements);
+          choices.get(key).getIntegers(0, kMaxElements);
       if (values.empty() ||
           all.size() + combinations.size() * values.size() > kMaxCandidates) {
         field.fail("it must give from 1 to {0} tilings", kMaxCandidates);
@@ -211,7 +214,10 @@ Request::Request(const llvm::json::Value &json, const Settings &settings,
   clockMHz = clock.getNumber(0);
   if (clock && clockMHz <= 0)
     clock.fail("it is {0}, but must be positive", clockMHz);
-  vendorTiling = parameters.get("tiling").getChoice({"best", "vendor"}, 0);
+  size_t tiling =
+      parameters.get("tiling").getChoice({"best", "vendor", "exhaustive"}, 0);
+  search = {.vendor = tiling == 1, .exhaustive = tiling == 2};
+  isExact = parameters.get("exact").getFlag();
   candidates = readCandidates(parameters.get("tuning_candidates"));
 }
 

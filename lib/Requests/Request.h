@@ -6,6 +6,7 @@
 #define ASCEND_LIB_REQUESTS_REQUEST_H
 
 #include "Fields.h"
+#include "ascend/Kernels/TilingSearch.h"
 
 namespace mlir::ascend::request {
 
@@ -49,7 +50,8 @@ struct Request {
   /// Zero where the request does not say.
   int64_t cores = 0, cubeCores = 0, vectorCores = 0;
   double clockMHz = 0;
-  bool vendorTiling = false;
+  SearchOptions search;
+  bool isExact = false;
   /// The lowering is to run f32 products in hf32.
   bool usesHF32 = false;
   /// Shapes are as stored, and attributes have to be inferred from them.

@@ -121,6 +121,8 @@ static void writeFigures(OStream &json, const Answer &answer) {
         main && answer.mode == Mode::Eng)
       report::writeTiling(json, *main);
   });
+  if (answer.mode == Mode::Eng && answer.findMainKernel())
+    report::writeLibraryTilings(json, *answer.findMainKernel());
   if (answer.mode != Mode::Eng || kernels.size() < 2)
     return;
   json.attributeArray("kernels", [&] {

@@ -23,6 +23,9 @@ static Shape getReducedDims(OperatorBuilder &op) {
        op.parameters.get({"axes", "axis", "dim"}).getEntries())
     dims.push_back(op.getAxis(axis, rank, 0));
   const Shape *output = op.findOutputShape();
+  if (dims.empty() && output && *output == shape &&
+      llvm::is_contained(shape, 1))
+    return Shape{llvm::find(shape, 1) - shape.begin()};
   if (dims.empty() && output) {
     // Matched from the front, so that of two equal sizes the later is reduced.
     ArrayRef<int64_t> rest = *output;
@@ -134,12 +137,14 @@ struct Norm {
 } // namespace
 
 static Results buildLayerNorm(OperatorBuilder &op) {
-  Norm norm(op, op.inputs[1]);
+  // LayerNormV4 has the normalised shape before its weights.
+  size_t gamma = op.inputs[1].element.isInteger() && op.has(2) ? 2 : 1;
+  Norm norm(op, op.inputs[gamma]);
   Value x = widen(op, op.take(0)), mean = norm.getMean(x);
   Value centred =
       op.computeF32({x, mean}, [](Scalars v) { return v[0] - v[1]; });
   Value scale = norm.getScale(centred);
-  return {norm.apply(centred, scale, 1), mean, scale};
+  return {norm.apply(centred, scale, gamma), mean, scale};
 }
 
 static Results buildRmsNorm(OperatorBuilder &op) {

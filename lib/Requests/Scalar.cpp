@@ -14,6 +14,10 @@ using IntegerTest = arith::CmpIPredicate;
 Scalar Scalar::to(Type type) const {
   if (type.isInteger(1) && getType() != type)
     return isUnequal(*this, 0);
+  // No one op converts between floats of one width.
+  if (type != getType() && isa<FloatType>(type) && isa<FloatType>(getType()) &&
+      type.getIntOrFloatBitWidth() == getType().getIntOrFloatBitWidth())
+    return to(builder->getF32Type()).to(type);
   return {convertScalarToDtype(*builder, builder->getLoc(), value, type,
                                /*isUnsignedCast=*/getType().isInteger(1)),
           *builder};

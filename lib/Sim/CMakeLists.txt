@@ -1,4 +1,5 @@
 add_ascend_library(AscendSim NO_MLIR
+  Blocks.cpp
   Cost.cpp
   Flags.cpp
   Interleaver.cpp
@@ -6,10 +7,15 @@ add_ascend_library(AscendSim NO_MLIR
   LoopFolder.cpp
   Program.cpp
   ProgramBuilder.cpp
+  Region.cpp
+  Rounds.cpp
   Simulator.cpp
   Slopes.cpp
   Storage.cpp
+  TaskShape.cpp
+  Tasks.cpp
   Timeline.cpp
   Trace.cpp
+  Variants.cpp
   Walker.cpp
   LINK AscendTarget)

@@ -41,6 +41,16 @@ int64_t getRequestBytes(const Chip &chip, const Rows &rows) {
   return rows.count * (roundUp(rows.bytes, alignment) + request - alignment);
 }
 
+double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals) {
+  if (!intoFractals)
+    return rows.count * chip.dma.rowCycles;
+  // A row that starts inside a block has to be shifted, block by block.
+  double shifts =
+      rows.alignment < kBlockBytes ? ceilDiv(rows.bytes, kBlockBytes) : 0;
+  return rows.count * (std::max(chip.dma.rowCycles, chip.dma.fractalRowCycles) +
+                       shifts * chip.dma.shiftCycles);
+}
+
 /// The bytes of the whole fractals that a matrix window covers.
 static int64_t getFractalBytes(const Window &window) {
   return roundUp(window.getRows(), kFractalRows) *
@@ -72,9 +82,15 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
     int64_t bursts = isFractal(local.buffer->space)
                          ? (global.sizes.size() == 2 ? global.getRows() : 1)
                          : getRows(local).count;
+    bool intoFractals = to == MemorySpace::L1 && global.sizes.size() == 2;
+    // Rows that touch are read as one, and only cut up afterwards.
+    double rowCycles = std::max(getRowCycles(chip, rows, intoFractals),
+                                bursts * chip.dma.rowCycles);
     cost.workCycles =
-        std::max(cost.requestBytes / path.bytesPerCycle,
-                 std::max(rows.count, bursts) * chip.dma.rowCycles);
+        std::max(cost.requestBytes / path.bytesPerCycle, rowCycles);
+    if (path.missBytesPerCycle > 0)
+      cost.missCycles = std::max(
+          0.0, cost.requestBytes / path.missBytesPerCycle - cost.workCycles);
   } else {
     bool wholeFractals = to == MemorySpace::L0A || to == MemorySpace::L0B;
     cost.workCycles = (wholeFractals ? getFractalBytes(target)
@@ -163,6 +179,9 @@ static Cost getVectorCost(const Chip &chip, const Issued &issued) {
   if (kind == VectorClass::Simple && ubSources > 1)
     slowdown *= chip.vector.twoSourceFactor;
 
+  if (issued.instruction->chained && kind != VectorClass::Reduce)
+    slowdown /= chip.vector.issueWidth;
+
   // A repeat covers eight blocks of one row, or one block of eight rows.
   int64_t laneBytes = std::min<int64_t>(widest, 4);
   int64_t rowBytes =
@@ -172,7 +191,7 @@ static Cost getVectorCost(const Chip &chip, const Issued &issued) {
                                  ceilDiv(rowBytes, kBlockBytes));
   int64_t lanes = repeats * (kRepeatBytes / laneBytes);
   Cost cost;
-  cost.peakCycles = shape.getNumElements() / rate;
+  cost.peakCycles = shape.getNumElements() / rate / chip.vector.issueWidth;
   cost.workCycles = lanes / rate * slowdown;
   if (kind == VectorClass::Reduce) {
     // Elementwise steps leave one repeat for each result, which is then folded.

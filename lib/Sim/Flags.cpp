@@ -59,6 +59,9 @@ llvm::Error checkFlagId(const Program &program, const Chip &chip, int core,
 }
 
 std::string describeFlag(const Work &work, int64_t id) {
+  if (work.isUnit)
+    return llvm::formatv("the unit flag {0} -> {1}", stringifyEnum(work.from),
+                         stringifyEnum(work.to));
   if (work.isCrossCore())
     return llvm::formatv("cross-core flag {0} [{1}]", stringifyEnum(work.scope),
                          id);

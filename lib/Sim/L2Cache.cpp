@@ -10,13 +10,6 @@ namespace mlir::ascend::sim {
 /// A region in more pieces than this is taken as the range that encloses it.
 static constexpr double kMaxPieces = 512;
 
-double Region::getVolume() const {
-  double volume = run;
-  for (const Axis &axis : axes)
-    volume *= axis.count;
-  return volume;
-}
-
 void Traffic::add(const Traffic &other, double scale) {
   bytes += scale * other.bytes;
   missBytes += scale * other.missBytes;
@@ -150,28 +143,7 @@ void L2Cache::paintRegion(const Region &region, size_t axes, int64_t offset,
 
 /// Rewrites `region` with few axes, putting first the one that follows rows.
 static void simplify(Region &region, int64_t pitch) {
-  llvm::SmallVector<Region::Axis, 4> axes = std::exchange(region.axes, {});
-  for (Region::Axis &axis : axes) {
-    if (axis.stride < 0) {
-      region.offset += (axis.count - 1) * axis.stride;
-      axis.stride = -axis.stride;
-    }
-  }
-  llvm::sort(axes, [](Region::Axis a, Region::Axis b) {
-    return std::tie(a.stride, a.count) < std::tie(b.stride, b.count);
-  });
-  for (Region::Axis axis : axes) {
-    if (axis.count == 1)
-      continue;
-    Region::Axis *inner = region.axes.empty() ? nullptr : &region.axes.back();
-    if (axis.stride <= region.run)
-      region.run += (axis.count - 1) * axis.stride;
-    else if (inner && axis.stride % inner->stride == 0 &&
-             axis.stride / inner->stride <= inner->count)
-      inner->count += (axis.count - 1) * (axis.stride / inner->stride);
-    else
-      region.axes.push_back(axis);
-  }
+  region.normalize();
 
   auto *rows = llvm::find_if(
       region.axes, [&](Region::Axis axis) { return axis.stride == pitch; });

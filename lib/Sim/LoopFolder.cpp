@@ -10,11 +10,27 @@
 
 namespace mlir::ascend::sim {
 
-/// Larger moduli split an index, and do not pick a slot.
-static constexpr int64_t kMaxSlots = 4;
 /// A longer loop gets a longer sample, since its error counts more often.
 static constexpr int64_t kTripsPerSampledIteration = 16;
 static constexpr int64_t kMinSampleLength = 4, kMaxSampleLength = 16;
+
+int64_t getPeriod(const Program &program, llvm::ArrayRef<ScalarOp> code) {
+  // Two, for a variable that toggles between two values.
+  int64_t period = 2;
+  for (const ScalarOp &op : code)
+    if (int64_t modulus = program.registers[op.b];
+        (op.opcode == Opcode::Mod || op.opcode == Opcode::RemTrunc) &&
+        modulus > 0 && modulus <= kMaxSlots)
+      period = std::lcm(period, modulus);
+  return period;
+}
+
+bool hasCrossCoreSync(const Program &program, llvm::ArrayRef<ScalarOp> code) {
+  return llvm::any_of(code, [&](const ScalarOp &op) {
+    return op.opcode == Opcode::Issue &&
+           program.instructions[op.result].work.isCrossCore();
+  });
+}
 
 std::vector<int64_t> getLoopPeriods(const Program &program) {
   std::vector<int64_t> periods(program.loops.size());
@@ -23,23 +39,24 @@ std::vector<int64_t> getLoopPeriods(const Program &program) {
       if (header.opcode != Opcode::LoopEnter)
         continue;
       const Loop &loop = program.loops[header.result];
-      // Two, for a variable that toggles between two values.
-      int64_t period = 2;
-      for (const ScalarOp &op : llvm::ArrayRef(stream->code)
-                                    .slice(loop.body, loop.exit - loop.body)) {
-        int64_t modulus = program.registers[op.b];
-        if ((op.opcode == Opcode::Mod || op.opcode == Opcode::RemTrunc) &&
-            modulus > 0 && modulus <= kMaxSlots)
-          period = std::lcm(period, modulus);
-        // Other cores count on every one of these.
-        if (op.opcode == Opcode::Issue &&
-            program.instructions[op.result].work.isCrossCore())
-          period = 0;
-      }
-      periods[header.result] = period;
+      auto body =
+          llvm::ArrayRef(stream->code).slice(loop.body, loop.exit - loop.body);
+      // Other cores count on every one of its cross-core flags.
+      periods[header.result] =
+          hasCrossCoreSync(program, body) ? 0 : getPeriod(program, body);
     }
   }
   return periods;
+}
+
+void LoopFolder::noteAccess(const Operand &operand, SampledAccess access) {
+  if (!isSampling())
+    return;
+  for (auto [bytes, elements] :
+       llvm::zip_equal(access.slopes, slopes[operand.offset]))
+    bytes = evaluate(Opcode::Mul, elements,
+                     getByteSize(program.getBuffer(operand).element));
+  accesses.push_back(std::move(access));
 }
 
 void LoopFolder::planSample(Frame &frame) {
@@ -54,9 +71,15 @@ void LoopFolder::planSample(Frame &frame) {
     return;
   // A power of two, so that cores with nearly equal trips sample alike.
   int64_t wanted = llvm::bit_floor<uint64_t>(trips / kTripsPerSampledIteration);
-  frame.sampleLength = roundUp(
-      std::clamp<int64_t>(wanted, kMinSampleLength, kMaxSampleLength), period);
-  int64_t warmUp = (frame.sampleLength + 1) * frame.patience;
+  // Iterations with a loop in them are long, so fewer do.
+  bool isNest = &loop != &program.loops.back() &&
+                (&loop + 1)->body > loop.body && (&loop + 1)->exit < loop.exit;
+  frame.sampleLength =
+      roundUp(std::clamp<int64_t>(wanted >> isNest, kMinSampleLength >> isNest,
+                                  kMaxSampleLength),
+              period);
+  int64_t warmUp =
+      (std::max(frame.sampleLength, kMinSampleLength) + 1) * frame.patience;
   // The sample, one stretch to skip, and one to walk afterwards.
   if (trips > warmUp + 3 * frame.sampleLength)
     frame.countdown = warmUp;
@@ -93,10 +116,8 @@ bool LoopFolder::isSteady(const Frame &frame) const {
     if (trace.steps[index].variant != trace.steps[index - length].variant)
       return false;
     const Variant &variant = variants[trace.steps[index].variant];
-    const Work &work = variant.instruction->work;
-    if (work.kind == WorkKind::SetFlag || work.kind == WorkKind::WaitFlag)
-      balance[getFlagIndex(work, variant.flagId)] +=
-          work.kind == WorkKind::SetFlag ? 1 : -1;
+    if (variant.kind == WorkKind::SetFlag || variant.kind == WorkKind::WaitFlag)
+      balance[variant.flag] += variant.kind == WorkKind::SetFlag ? 1 : -1;
   }
   return llvm::all_of(balance, [](auto &entry) { return entry.second == 0; });
 }

@@ -18,6 +18,13 @@ struct SampledAccess {
   bool isWrite = false;
 };
 
+/// Larger moduli split an index, and do not pick a slot.
+inline constexpr int64_t kMaxSlots = 4;
+
+/// Iterations after which the slots and flag ids in some code repeat.
+int64_t getPeriod(const Program &program, llvm::ArrayRef<ScalarOp> code);
+bool hasCrossCoreSync(const Program &program, llvm::ArrayRef<ScalarOp> code);
+
 /// Iterations after which a loop's slots and flag ids repeat, for each loop;
 /// zero for a loop that must not be folded.
 std::vector<int64_t> getLoopPeriods(const Program &program);
@@ -38,9 +45,9 @@ public:
   bool isSampling() const { return slopes.getNumLevels(); }
   uint32_t getSample() const { return sample; }
   Slopes &getSlopes() { return slopes; }
-  void noteAccess(SampledAccess access) {
-    accesses.push_back(std::move(access));
-  }
+  /// Keeps an access to `operand` for the samples that are open, with its
+  /// slopes.
+  void noteAccess(const Operand &operand, SampledAccess access);
 
   // These describe the sample at which the walk is paused.
   const Loop &getLoop() const { return *frames.back().loop; }

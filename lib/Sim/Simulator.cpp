@@ -5,6 +5,7 @@
 #include "ascend/Sim/Simulator.h"
 #include "Timeline.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace mlir::ascend::sim {
 
@@ -29,34 +30,22 @@ Lane Timing::getBound() const {
 /// For each core, the first that does the same at the same times. With flags
 /// between cores that takes the same place in an equal group.
 static std::vector<int> findLeaders(const Program &program,
-                                    const Traces &traces, bool exact) {
+                                    const Traces &traces) {
   bool byGroup = program.hasCrossCoreSync();
-  auto getUnit = [&](int core) {
-    llvm::SmallVector<int, 3> unit;
-    for (int other = 0; other < program.getNumCores(); ++other)
-      if (byGroup ? program.getGroup(other) == program.getGroup(core)
-                  : other == core)
-        unit.push_back(other);
-    return unit;
-  };
+  std::vector<llvm::SmallVector<int, 3>> units(program.getNumCores());
+  for (int core = 0; core < program.getNumCores(); ++core)
+    units[byGroup ? program.getGroup(core) : core].push_back(core);
   auto alike = [&](int a, int b) {
     return program.getKind(a) == program.getKind(b) &&
-           traces.cores[a] == traces.cores[b];
+           traces.cores[a].trace == traces.cores[b].trace;
   };
-  std::vector<int> leaders(program.getNumCores(), -1);
-  std::vector<llvm::SmallVector<int, 3>> distinct;
-  for (int core = 0; core < program.getNumCores(); ++core) {
-    if (leaders[core] >= 0)
-      continue;
-    llvm::SmallVector<int, 3> unit = getUnit(core);
-    auto match = llvm::find_if(distinct, [&](llvm::ArrayRef<int> other) {
-      return !exact && llvm::equal(unit, other, alike);
+  std::vector<int> leaders(program.getNumCores());
+  for (llvm::ArrayRef<int> unit : units) {
+    auto first = llvm::find_if(units, [&](llvm::ArrayRef<int> other) {
+      return llvm::equal(unit, other, alike);
     });
-    for (auto [member, leader] :
-         llvm::zip_equal(unit, match == distinct.end() ? unit : *match))
+    for (auto [member, leader] : llvm::zip_equal(unit, *first))
       leaders[member] = leader;
-    if (match == distinct.end())
-      distinct.push_back(unit);
   }
   return leaders;
 }
@@ -69,7 +58,7 @@ public:
       : program(program), chip(chip), traces(traces) {
     timing.instructions.resize(program.instructions.size());
   }
-  void addCore(int core, int copies, const CoreTimes &times);
+  void addCore(int core, int leader, int copies, const TimelineResult &result);
   Timing finish();
 
 private:
@@ -82,13 +71,14 @@ private:
   /// The end and the busy lanes of the slowest core of each kind.
   std::array<double, 2> ends = {};
   std::array<std::array<double, kNumLanes>, 2> lanes = {};
-  double readBytes = 0, missBytes = 0;
+  /// The variants in each trace, once they are needed.
+  std::vector<Counts> traceCounts = std::vector<Counts>(traces.traces.size());
 };
 } // namespace
 
 void Summary::addWork(const Variant &variant, double executions) {
   const Instruction &instruction = *variant.instruction;
-  timing.executed += executions;
+  timing.executed += instruction.work.isUnit ? 0 : executions;
   timing.macs += executions * variant.cost.macs;
   if (instruction.work.kind == WorkKind::Mmad)
     timing.demand.cubeCycles += executions * variant.cost.peakCycles;
@@ -103,32 +93,34 @@ void Summary::addWork(const Variant &variant, double executions) {
   timing.bytes[from][to] += executions * variant.cost.bytes;
 }
 
-void Summary::addCore(int core, int copies, const CoreTimes &times) {
+void Summary::addCore(int core, int leader, int copies,
+                      const TimelineResult &result) {
   CoreKind kind = program.getKind(core);
   auto kindIndex = static_cast<unsigned>(kind);
-  const Trace &trace = traces.cores[core];
-  std::vector<double> weights = trace.getWeights(),
-                      counts(traces.variants.size());
-  for (const Step &step : trace.steps) {
-    counts[step.variant] += weights[step.sample];
-    const Variant &variant = traces.variants[step.variant];
-    if (step.pool && variant.instruction->work.pipe == Pipe::MTE2) {
-      double bytes = weights[step.sample] * copies * variant.cost.bytes;
-      readBytes += bytes;
-      missBytes += bytes * traces.pools[step.pool].getMissShare();
-    }
+  Counts &timed = traceCounts[traces.cores[core].trace];
+  if (timed.empty())
+    timed = traces.getTrace(core).countVariants(traces.variants.size());
+  std::vector<double> counts(traces.variants.size());
+  for (auto [variant, count] : timed)
+    counts[variant] = count;
+  Times times = result.cores[leader];
+  for (auto [taskClass, tasks] : traces.cores[core].skipped) {
+    times.add(result.taskClasses[taskClass], tasks);
+    for (auto [variant, count] : traces.taskClasses[taskClass])
+      counts[variant] += tasks * count;
   }
-  timing.simulated += trace.steps.size();
+  timing.simulated += core == leader ? traces.getTrace(core).steps.size() : 0;
 
   std::vector<InstructionTiming> own(program.instructions.size());
   double workCycles = 0;
   for (auto [variant, count] : llvm::zip_equal(traces.variants, counts)) {
+    if (count == 0)
+      continue;
     addWork(variant, count * copies);
     const Work &work = variant.instruction->work;
     if (work.kind == WorkKind::Mmad || work.kind == WorkKind::Vector)
       workCycles += count * variant.cost.workCycles;
-    InstructionTiming &entry =
-        own[variant.instruction - program.instructions.data()];
+    InstructionTiming &entry = own[variant.index];
     entry.lane = getLane(kind, work.pipe);
     entry.count += count;
     entry.peakUs += chip.toMicroseconds(count * variant.cost.peakCycles);
@@ -145,24 +137,23 @@ void Summary::addCore(int core, int copies, const CoreTimes &times) {
   if (times.end <= ends[kindIndex])
     return;
   ends[kindIndex] = times.end;
-  for (auto [pipe, busy] : llvm::enumerate(times.pipeBusy))
-    lanes[kindIndex]
-         [static_cast<unsigned>(getLane(kind, static_cast<Pipe>(pipe)))] =
-             chip.toMicroseconds(busy);
+  lanes[kindIndex] = {};
+  lanes[kindIndex][static_cast<unsigned>(Lane::Scalar)] =
+      chip.toMicroseconds(times.scalarBusy);
+  for (const InstructionTiming &entry : own)
+    lanes[kindIndex][static_cast<unsigned>(entry.lane)] += entry.busyUs;
 }
 
 Timing Summary::finish() {
-  // Starting a Cube core starts its group, so a mixed launch pays once.
-  timing.launchUs =
-      chip.launch.baseUs +
-      std::max(program.cube.cores * chip.launch.perCubeCoreUs,
-               program.vector.cores * chip.launch.perVectorCoreUs);
+  timing.launchUs = chip.getLaunchUs(program.cube.cores, program.vector.cores);
   timing.totalUs =
       timing.launchUs + chip.toMicroseconds(std::max(ends[0], ends[1]));
   for (auto [lane, onCube, onVector] :
        llvm::zip_equal(timing.laneUs, lanes[0], lanes[1]))
     lane = std::max(onCube, onVector);
-  timing.l2HitRate = readBytes ? 1 - missBytes / readBytes : 0;
+  double readBytes =
+             llvm::sum_of(timing.bytes[static_cast<unsigned>(MemorySpace::GM)]),
+         missBytes = 0;
   for (auto [buffer, traffic] :
        llvm::zip_equal(program.buffers, traces.traffic)) {
     // Scattered and extrapolated accesses are counted generously.
@@ -170,26 +161,38 @@ Timing Summary::finish() {
     timing.demand.readBytes += std::min(limit, traffic.firstReadBytes);
     timing.demand.writtenBytes += std::min(limit, traffic.firstWriteBytes);
     timing.demand.coldBytes += std::min(limit, traffic.coldBytes);
+    missBytes += traffic.missBytes;
   }
+  timing.l2HitRate = readBytes ? std::max(0.0, 1 - missBytes / readBytes) : 0;
   return std::move(timing);
 }
 
 llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
                                 L2State &l2, bool exact) {
-  L2Cache cache(program, chip.l2.bytes, l2);
-  llvm::Expected<Traces> traces = recordTraces(program, chip, cache, !exact);
+  L2Cache cache(program, chip.getUsableL2Bytes(), l2);
+  std::optional<Traces> traces =
+      exact ? std::nullopt : recordTasks(program, chip, cache);
   if (!traces)
-    return traces.takeError();
-  std::vector<int> leaders = findLeaders(program, *traces, exact);
-  llvm::Expected<std::vector<CoreTimes>> times =
+    if (llvm::Error error =
+            recordTraces(program, chip, cache, !exact).moveInto(traces))
+      return error;
+  std::vector<int> leaders = findLeaders(program, *traces);
+  llvm::Expected<TimelineResult> times =
       runTimeline(program, chip, *traces, leaders);
   if (!times)
     return times.takeError();
 
   Summary summary(program, chip, *traces);
-  for (int core = 0; core < program.getNumCores(); ++core)
-    if (leaders[core] == core)
-      summary.addCore(core, llvm::count(leaders, core), (*times)[core]);
+  auto cores = llvm::seq(program.getNumCores());
+  for (int core : cores) {
+    auto isSame = [&](int other) {
+      return leaders[other] == leaders[core] &&
+             traces->cores[other] == traces->cores[core];
+    };
+    if (llvm::none_of(llvm::seq(core), isSame))
+      summary.addCore(core, leaders[core], llvm::count_if(cores, isSame),
+                      *times);
+  }
   l2 = cache.getState();
   return summary.finish();
 }

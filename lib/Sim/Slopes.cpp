@@ -23,12 +23,6 @@ bool Slopes::varies(Reg reg) const {
   return false;
 }
 
-void Slopes::requireSteady(Reg reg, int64_t modulus) {
-  for (unsigned level = 0; level < levels; ++level)
-    if (modulus ? slopes[reg][level] % modulus : slopes[reg][level])
-      horizons[level] = 0;
-}
-
 void Slopes::keepNonNegative(unsigned level, int64_t value, int64_t slope) {
   if (value < 0)
     horizons[level] = 0;

@@ -37,7 +37,11 @@ public:
   }
   /// Ends the horizon of each level on which `reg` changes by anything but a
   /// multiple of `modulus`; with a modulus of zero, by anything.
-  void requireSteady(Reg reg, int64_t modulus = 0);
+  void requireSteady(Reg reg, int64_t modulus = 0) {
+    for (unsigned level = 0; level < levels; ++level)
+      if (modulus ? slopes[reg][level] % modulus : slopes[reg][level])
+        horizons[level] = 0;
+  }
 
 private:
   void applyOnLevels(const ScalarOp &op);

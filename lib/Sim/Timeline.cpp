@@ -7,16 +7,40 @@
 #include "SharedLink.h"
 #include "ascend/Sim/Flags.h"
 #include "llvm/ADT/STLExtras.h"
+#include <deque>
 #include <functional>
 
 namespace mlir::ascend::sim {
 
 static constexpr double kUnset = -1;
 
+void Times::add(const Times &other, double scale) {
+  end += scale * other.end;
+  scalarBusy += scale * other.scalarBusy;
+  instructionBusy.resize(other.instructionBusy.size());
+  for (auto [busy, added] :
+       llvm::zip_equal(instructionBusy, other.instructionBusy))
+    busy += scale * added;
+}
+
 namespace {
+/// What has happened during the steps of one sample.
+struct Progress {
+  double weight = 1;
+  /// How far each pipe moved on.
+  std::array<double, kNumPipes> elapsed = {};
+  /// Where its steps are added up: in its task's times, if that has a class.
+  Times *times = nullptr;
+  /// The task that it is part of, or else itself.
+  uint32_t task = 0;
+  /// For a task: when its last work was complete.
+  double finish = 0;
+};
+
 struct PipeState {
   struct Entry {
-    uint32_t step = 0;
+    const Variant *variant = nullptr;
+    const Step *step = nullptr;
     /// When it was issued; once it has left the queue, when it did.
     double time = 0;
   };
@@ -25,33 +49,39 @@ struct PipeState {
   size_t head = 0, tail = 0;
   /// When the next step may start, and when all earlier ones are complete.
   double freeAt = 0, doneAt = 0;
+  /// How long its latest work held it.
+  double lastCycles = 0;
   /// Links that the transfer at the head still waits for.
   int pendingLinks = 0;
 
-  Entry &at(size_t count) { return queue[count & (queue.size() - 1)]; }
+  size_t mask = 0;
+
+  Entry &at(size_t count) { return queue[count & mask]; }
 };
 
 struct Core {
   int number = 0, copies = 0;
   const Trace *trace = nullptr;
-  std::vector<double> weights;
   size_t nextStep = 0;
+  /// A bit for each pipe whose head may have become able to run.
+  unsigned awake = 0;
   double issueTime = 0;
   std::array<PipeState, kNumPipes> pipes;
   /// When each flag was set.
   std::vector<double> flags = std::vector<double>(kNumFlags, kUnset);
   std::array<std::vector<double>, kNumChannels> crossSets;
   std::array<size_t, kNumChannels> crossWaits = {};
-  /// For each sample, how far each pipe moved on during its own steps.
-  std::vector<std::array<double, kNumPipes>> elapsed;
-  CoreTimes times;
+  /// By sample.
+  std::vector<Progress> progress;
+  /// Of the steps outside tasks with a class, and then of each such task.
+  std::deque<Times> times;
 };
 
 class Timeline {
 public:
   Timeline(const Program &program, const Chip &chip, const Traces &traces,
            llvm::ArrayRef<int> leaders);
-  llvm::Expected<std::vector<CoreTimes>> run();
+  llvm::Expected<TimelineResult> run();
 
 private:
   const Variant &getVariant(const Core &core, size_t step) const {
@@ -63,12 +93,15 @@ private:
   bool runOnScalar(Core &core, const Variant &variant, double &time);
   bool runFlag(Core &core, const Variant &variant, double &time,
                double earlierWorkDone);
+  void advanceUnitFlag(Core &core, const Variant &wait, size_t step);
   bool runHead(Core &core, unsigned pipe);
   void completeHead(Core &core, unsigned pipe, double end, double latency);
   void startTransfer(uint32_t owner, double now);
   void finishLink(SharedLink &link, double now);
   llvm::Error findStuck();
-  CoreTimes summarize(Core &core);
+  void prepare(Core &core, bool hasCrossCoreSync);
+  Times summarize(Core &core, TimelineResult &result,
+                  llvm::MutableArrayRef<double> timedTasks);
 
   const Program &program;
   const Chip &chip;
@@ -83,56 +116,71 @@ private:
 };
 } // namespace
 
+void Timeline::prepare(Core &core, bool hasCrossCoreSync) {
+  for (PipeState &pipe : core.pipes) {
+    pipe.queue.resize(llvm::PowerOf2Ceil(chip.scalar.queueDepth));
+    pipe.mask = pipe.queue.size() - 1;
+  }
+  auto addTimes = [&] {
+    return &core.times.emplace_back(
+        Times{0, 0, std::vector<double>(program.instructions.size())});
+  };
+  core.progress.reserve(core.trace->samples.size());
+  for (auto [index, sample, weight] :
+       llvm::enumerate(core.trace->samples, core.trace->getWeights())) {
+    bool ownsTimes = index == 0 || sample.taskClass != Sample::kNoClass;
+    core.progress.push_back(
+        {weight,
+         {},
+         ownsTimes ? addTimes() : core.progress[sample.parent].times,
+         index == 0 || sample.isTask ? static_cast<uint32_t>(index)
+                                     : core.progress[sample.parent].task});
+  }
+  if (!hasCrossCoreSync)
+    return;
+  std::array<size_t, kNumChannels> counts = {};
+  for (const Step &step : core.trace->steps)
+    if (const Variant &variant = traces.variants[step.variant];
+        variant.kind == WorkKind::CrossCoreSet)
+      ++counts[variant.flag];
+  for (auto [sets, count] : llvm::zip_equal(core.crossSets, counts))
+    sets.reserve(count);
+}
+
 Timeline::Timeline(const Program &program, const Chip &chip,
                    const Traces &traces, llvm::ArrayRef<int> leaders)
     : program(program), chip(chip), traces(traces), leaders(leaders),
       slotOfLeader(leaders.size()),
-      l2(chip.toBytesPerCycle(chip.l2.peakGBps * chip.l2.efficiency),
-         leaders.size() * kNumPipes),
-      memory(
-          chip.toBytesPerCycle(chip.memory.peakGBps * chip.memory.efficiency),
-          leaders.size() * kNumPipes) {
+      l2(chip.getL2Rate(), leaders.size() * kNumPipes),
+      memory(chip.getMemoryRate(), leaders.size() * kNumPipes) {
   arrivals.reserve(leaders.size() * kNumPipes);
+  cores.reserve(leaders.size());
   bool hasCrossCoreSync = program.hasCrossCoreSync();
   for (int number = 0; number < program.getNumCores(); ++number) {
     if (leaders[number] != number)
       continue;
     slotOfLeader[number] = cores.size();
-    const Trace &trace = traces.cores[number];
-    Core &core = cores.emplace_back(
-        Core{number, static_cast<int>(llvm::count(leaders, number)), &trace,
-             trace.getWeights()});
-    for (PipeState &pipe : core.pipes)
-      pipe.queue.resize(llvm::PowerOf2Ceil(chip.scalar.queueDepth));
-    core.elapsed.resize(trace.samples.size());
-    core.times.instructionBusy.resize(program.instructions.size());
-    if (!hasCrossCoreSync)
-      continue;
-    std::array<size_t, kNumChannels> counts = {};
-    for (const Step &step : trace.steps)
-      if (const Variant &variant = traces.variants[step.variant];
-          variant.instruction->work.isCrossCore())
-        ++counts[getChannel(variant.instruction->work, variant.flagId)];
-    for (auto [sets, count] : llvm::zip_equal(core.crossSets, counts))
-      sets.reserve(count);
+    prepare(cores.emplace_back(
+                Core{number, static_cast<int>(llvm::count(leaders, number)),
+                     &traces.getTrace(number)}),
+            hasCrossCoreSync);
   }
 }
 
 /// Runs a set or a wait that is reached at `time`, if it can run yet.
-bool Timeline::runFlag(Core &core, const Variant &variant, double &time,
-                       double earlierWorkDone) {
-  const Work &work = variant.instruction->work;
+inline bool Timeline::runFlag(Core &core, const Variant &variant, double &time,
+                              double earlierWorkDone) {
   double firing = std::max(time, earlierWorkDone);
-  if (work.kind == WorkKind::CrossCoreSet) {
-    core.crossSets[getChannel(work, variant.flagId)].push_back(
-        firing + chip.sync.crossCoreCycles);
+  if (variant.kind == WorkKind::CrossCoreSet) {
+    core.crossSets[variant.flag].push_back(firing + chip.sync.crossCoreCycles);
     hasNewCrossSets = true;
     return true;
   }
-  double &flag = core.flags[getFlagIndex(work, variant.flagId)];
-  bool isSet = work.kind == WorkKind::SetFlag;
+  double &flag = core.flags[variant.flag];
+  bool isSet = variant.kind == WorkKind::SetFlag;
   if (isSet == (flag != kUnset))
     return false;
+  core.awake |= variant.otherPipeBit;
   if (isSet)
     flag = firing + chip.sync.flagCycles;
   else
@@ -154,7 +202,7 @@ bool Timeline::runOnScalar(Core &core, const Variant &variant, double &time) {
   }
   if (work.kind != WorkKind::CrossCoreWait)
     return runFlag(core, variant, time, 0);
-  size_t &passed = core.crossWaits[getChannel(work, variant.flagId)];
+  size_t &passed = core.crossWaits[variant.flag];
   for (Sender sender : getSenders(program, core.number, work, variant.flagId)) {
     if (sender.core < 0)
       return false;
@@ -173,7 +221,7 @@ bool Timeline::issue(Core &core) {
   if (core.nextStep == core.trace->steps.size())
     return false;
   const Variant &variant = getVariant(core, core.nextStep);
-  Pipe target = variant.instruction->work.pipe;
+  Pipe target = variant.pipe;
   double time = core.issueTime + variant.issueCycles;
   if (target == Pipe::Scalar) {
     if (!runOnScalar(core, variant, time))
@@ -184,13 +232,14 @@ bool Timeline::issue(Core &core) {
     if (pipe.tail - pipe.head == depth)
       return false;
     time = std::max(time, pipe.at(pipe.tail - depth).time);
-    pipe.at(pipe.tail++) = {static_cast<uint32_t>(core.nextStep), time};
+    core.awake |= static_cast<unsigned>(pipe.head == pipe.tail)
+                  << static_cast<unsigned>(target);
+    pipe.at(pipe.tail++) = {&variant, &core.trace->steps[core.nextStep], time};
   }
   // Stalls are left out: they echo iterations long past, a queue's depth ago.
-  uint32_t sample = core.trace->steps[core.nextStep++].sample;
-  constexpr auto scalar = static_cast<unsigned>(Pipe::Scalar);
-  core.elapsed[sample][scalar] += variant.issueCycles;
-  core.times.pipeBusy[scalar] += variant.issueCycles * core.weights[sample];
+  Progress &progress = core.progress[core.trace->steps[core.nextStep++].sample];
+  progress.elapsed[static_cast<unsigned>(Pipe::Scalar)] += variant.issueCycles;
+  progress.times->scalarBusy += variant.issueCycles * progress.weight;
   core.issueTime = time;
   return true;
 }
@@ -200,16 +249,28 @@ void Timeline::completeHead(Core &core, unsigned index, double end,
                             double latency) {
   PipeState &pipe = core.pipes[index];
   PipeState::Entry entry = pipe.at(pipe.head++);
-  const Step &step = core.trace->steps[entry.step];
   double done = std::max(pipe.doneAt, end + latency);
-  double busy =
-      (done - std::max(entry.time, pipe.doneAt)) * core.weights[step.sample];
-  core.times.pipeBusy[index] += busy;
-  core.times.instructionBusy[traces.variants[step.variant].instruction -
-                             program.instructions.data()] += busy;
-  core.elapsed[step.sample][index] += done - pipe.doneAt;
+  Progress &progress = core.progress[entry.step->sample];
+  progress.times->instructionBusy[entry.variant->index] +=
+      (done - std::max(entry.time, pipe.doneAt)) * progress.weight;
+  progress.elapsed[index] += done - pipe.doneAt;
+  double &finish = core.progress[progress.task].finish;
+  finish = std::max(finish, done);
+  pipe.lastCycles = end - entry.time;
   pipe.freeAt = end;
   pipe.doneAt = done;
+}
+
+/// The unit flag is set block by block, so the work after a wait for it follows
+/// close behind the work before the set, and only cannot end sooner.
+void Timeline::advanceUnitFlag(Core &core, const Variant &wait, size_t step) {
+  double &flag = core.flags[wait.flag];
+  if (flag == kUnset || step + 1 == core.trace->steps.size())
+    return;
+  double setter =
+      core.pipes[static_cast<unsigned>(wait.instruction->work.from)].lastCycles;
+  flag = std::max(
+      0.0, flag - std::min(setter, getVariant(core, step + 1).cost.cycles));
 }
 
 /// Runs the step at the head of a queue, if it can run yet.
@@ -218,11 +279,12 @@ bool Timeline::runHead(Core &core, unsigned index) {
   if (pipe.head == pipe.tail || pipe.pendingLinks)
     return false;
   PipeState::Entry &entry = pipe.at(pipe.head);
-  const Variant &variant = getVariant(core, entry.step);
-  const Work &work = variant.instruction->work;
+  const Variant &variant = *entry.variant;
   double start = std::max(entry.time, pipe.freeAt);
-  if (work.isSync()) {
-    if (work.kind == WorkKind::PipeBarrier)
+  if (variant.kind >= WorkKind::SetFlag) {
+    if (variant.kind == WorkKind::WaitFlag && variant.flag < 2)
+      advanceUnitFlag(core, variant, entry.step - core.trace->steps.data());
+    if (variant.kind == WorkKind::PipeBarrier)
       start = std::max(start, pipe.doneAt) + chip.sync.barrierCycles;
     else if (!runFlag(core, variant, start, pipe.doneAt))
       return false;
@@ -244,15 +306,18 @@ bool Timeline::runHead(Core &core, unsigned index) {
   return false;
 }
 
+/// Runs all that can run, looking only at the pipes that something has woken.
 void Timeline::advance(Core &core) {
-  for (bool moved = true; moved;) {
-    moved = false;
-    for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
-      while (runHead(core, pipe))
-        moved = true;
-    while (issue(core))
-      moved = true;
-  }
+  do {
+    while (core.awake) {
+      unsigned pipe = llvm::countr_zero(core.awake);
+      core.awake &= core.awake - 1;
+      while (runHead(core, pipe)) {
+      }
+    }
+    while (issue(core)) {
+    }
+  } while (core.awake);
 }
 
 void Timeline::advanceAfterCrossSets() {
@@ -264,10 +329,10 @@ void Timeline::advanceAfterCrossSets() {
 void Timeline::startTransfer(uint32_t owner, double now) {
   Core &core = cores[owner / kNumPipes];
   PipeState &pipe = core.pipes[owner % kNumPipes];
-  const Step &step = core.trace->steps[pipe.at(pipe.head).step];
+  const Step &step = *pipe.at(pipe.head).step;
   double bytes = traces.variants[step.variant].cost.requestBytes;
   l2.start(now, owner, bytes, core.copies);
-  if (double share = traces.pools[step.pool].getMemoryShare(); share > 0) {
+  if (double share = traces.pools[step.pool].getMemoryShare(chip); share > 0) {
     memory.start(now, owner, bytes * share, core.copies);
     ++pipe.pendingLinks;
   }
@@ -281,11 +346,14 @@ void Timeline::finishLink(SharedLink &link, double now) {
   if (--pipe.pendingLinks)
     return;
   PipeState::Entry entry = pipe.at(pipe.head);
-  const Step &step = core.trace->steps[entry.step];
+  const Step &step = *entry.step;
   const Cost &cost = traces.variants[step.variant].cost;
-  completeHead(core, owner % kNumPipes, std::max(now, entry.time + cost.cycles),
-               cost.latency + traces.pools[step.pool].getMissShare() *
-                                  chip.dma.missLatencyCycles);
+  double waiting = traces.pools[step.pool].getWaitingShare();
+  completeHead(
+      core, owner % kNumPipes,
+      std::max(now, entry.time + cost.cycles + waiting * cost.missCycles),
+      cost.latency + waiting * chip.dma.missLatencyCycles);
+  core.awake |= 1U << owner % kNumPipes;
   advance(core);
 }
 
@@ -295,7 +363,7 @@ llvm::Error Timeline::findStuck() {
     llvm::SmallVector<size_t> steps;
     for (PipeState &pipe : core.pipes)
       if (pipe.head != pipe.tail)
-        steps.push_back(pipe.at(pipe.head).step);
+        steps.push_back(pipe.at(pipe.head).step - core.trace->steps.data());
     if (core.nextStep < core.trace->steps.size() &&
         getVariant(core, core.nextStep).instruction->work.pipe == Pipe::Scalar)
       steps.push_back(core.nextStep);
@@ -317,24 +385,41 @@ llvm::Error Timeline::findStuck() {
   return waits.empty() ? llvm::Error::success() : makeDeadlock(program, waits);
 }
 
-CoreTimes Timeline::summarize(Core &core) {
-  double end = core.issueTime;
-  for (const PipeState &pipe : core.pipes)
-    end = std::max({end, pipe.freeAt, pipe.doneAt});
+/// Adds the core's tasks to their classes too, and counts them in `timedTasks`.
+Times Timeline::summarize(Core &core, TimelineResult &result,
+                          llvm::MutableArrayRef<double> timedTasks) {
+  llvm::ArrayRef<Sample> samples = core.trace->samples;
   // Each skipped stretch takes as long as the slowest pipe took in the sample.
-  for (size_t index = core.elapsed.size() - 1; index > 0; --index) {
-    const Sample &sample = core.trace->samples[index];
-    end += *llvm::max_element(core.elapsed[index]) * sample.repeats *
-           core.weights[sample.parent];
-    for (auto [outer, inner] :
-         llvm::zip_equal(core.elapsed[sample.parent], core.elapsed[index]))
+  for (size_t index = samples.size() - 1; index > 0; --index) {
+    Progress &own = core.progress[index],
+             &parent = core.progress[samples[index].parent];
+    own.times->end += *llvm::max_element(own.elapsed) * samples[index].repeats *
+                      parent.weight;
+    for (auto [outer, inner] : llvm::zip_equal(parent.elapsed, own.elapsed))
       outer += inner;
   }
-  core.times.end = end;
-  return std::move(core.times);
+  Times total{core.issueTime};
+  for (const PipeState &pipe : core.pipes)
+    total.end = std::max({total.end, pipe.freeAt, pipe.doneAt});
+  for (const Times &part : core.times)
+    total.add(part, 1);
+
+  double previous = 0;
+  for (auto [sample, own] : llvm::zip_equal(samples, core.progress)) {
+    if (!sample.isTask)
+      continue;
+    double duration = std::max(own.finish - previous, 0.0);
+    previous += duration;
+    if (sample.taskClass == Sample::kNoClass)
+      continue;
+    own.times->end += duration;
+    result.taskClasses[sample.taskClass].add(*own.times, core.copies);
+    timedTasks[sample.taskClass] += core.copies;
+  }
+  return total;
 }
 
-llvm::Expected<std::vector<CoreTimes>> Timeline::run() {
+llvm::Expected<TimelineResult> Timeline::run() {
   for (Core &core : cores)
     advance(core);
   for (double now = 0;;) {
@@ -355,15 +440,22 @@ llvm::Expected<std::vector<CoreTimes>> Timeline::run() {
   }
   if (llvm::Error error = findStuck())
     return error;
-  std::vector<CoreTimes> times(leaders.size());
+  TimelineResult result{std::vector<Times>(leaders.size()),
+                        std::vector<Times>(traces.taskClasses.size())};
+  std::vector<double> timedTasks(traces.taskClasses.size());
   for (Core &core : cores)
-    times[core.number] = summarize(core);
-  return times;
+    result.cores[core.number] = summarize(core, result, timedTasks);
+  for (auto [times, count] : llvm::zip_equal(result.taskClasses, timedTasks)) {
+    Times sum = std::exchange(times, {});
+    times.add(sum, 1 / count);
+  }
+  return result;
 }
 
-llvm::Expected<std::vector<CoreTimes>>
-runTimeline(const Program &program, const Chip &chip, const Traces &traces,
-            llvm::ArrayRef<int> leaders) {
+llvm::Expected<TimelineResult> runTimeline(const Program &program,
+                                           const Chip &chip,
+                                           const Traces &traces,
+                                           llvm::ArrayRef<int> leaders) {
   return Timeline(program, chip, traces, leaders).run();
 }
 

@@ -10,19 +10,26 @@
 namespace mlir::ascend::sim {
 
 /// In cycles, skipped iterations included.
-struct CoreTimes {
-  double end = 0;
-  std::array<double, kNumPipes> pipeBusy = {};
-  /// By instruction.
+struct Times {
+  double end = 0, scalarBusy = 0;
   std::vector<double> instructionBusy;
+
+  void add(const Times &other, double scale);
+};
+
+struct TimelineResult {
+  /// By core, without its skipped tasks. Only those of leaders are filled in.
+  std::vector<Times> cores;
+  /// One task of each class, on average.
+  std::vector<Times> taskClasses;
 };
 
 /// `leaders` gives, for each core, the first that behaves like it. Only leaders
-/// are simulated, and only their entries in the result are filled in.
-llvm::Expected<std::vector<CoreTimes>> runTimeline(const Program &program,
-                                                   const Chip &chip,
-                                                   const Traces &traces,
-                                                   llvm::ArrayRef<int> leaders);
+/// are simulated.
+llvm::Expected<TimelineResult> runTimeline(const Program &program,
+                                           const Chip &chip,
+                                           const Traces &traces,
+                                           llvm::ArrayRef<int> leaders);
 
 } // namespace mlir::ascend::sim
 

@@ -13,8 +13,33 @@
 
 namespace mlir::ascend::sim {
 
-/// Bounds the time and memory of one simulation.
-static constexpr int64_t kMaxSteps = 40'000'000;
+std::vector<double> Trace::getWeights() const {
+  std::vector<double> weights = {1};
+  for (size_t index = 1; index < samples.size(); ++index)
+    weights.push_back(weights[samples[index].parent] *
+                      (1.0 + samples[index].repeats));
+  return weights;
+}
+
+Counts Trace::countVariants(size_t numVariants) const {
+  std::vector<double> weights = getWeights(), all(numVariants);
+  for (const Step &step : steps)
+    all[step.variant] += weights[step.sample];
+  Counts counts;
+  for (auto [variant, count] : llvm::enumerate(all))
+    if (count > 0)
+      counts.emplace_back(variant, count);
+  return counts;
+}
+
+Region getRegion(const Program &program, const Walker &walker,
+                 const Operand &operand) {
+  int64_t element = getByteSize(program.getBuffer(operand).element);
+  Region region{operand.buffer, walker.get(operand.offset) * element, element};
+  for (auto [size, stride] : llvm::zip_equal(operand.sizes, operand.strides))
+    region.axes.push_back({walker.get(size), walker.get(stride) * element});
+  return region;
+}
 
 namespace {
 struct CoreState {
@@ -24,7 +49,7 @@ struct CoreState {
             llvm::ArrayRef<int64_t> periods, Traces &traces)
       : number(number), walker(program, number, fuel),
         folder(program, periods, traces.variants, walker,
-               traces.cores[number]) {}
+               traces.traces[number]) {}
 
   int number;
   Walker walker;
@@ -45,14 +70,15 @@ public:
 
 private:
   llvm::Error advance(CoreState &core);
-  llvm::Expected<uint32_t> getVariant(CoreState &core,
-                                      const Instruction &instruction);
+
   uint32_t recordAccess(CoreState &core, const Operand &operand);
   void access(const SampledAccess &access, Region region, double scale);
   bool isWaiting(CoreState &core);
   void skipTogether(llvm::ArrayRef<CoreState *> group);
-  void replaySkipped(llvm::ArrayRef<CoreState *> group, int64_t repeats);
+  void replaySkipped(llvm::ArrayRef<CoreState *> group, int64_t repeats,
+                     double volume);
   bool resumePaused();
+  void shareEqualTraces();
 
   const Program &program;
   const Chip &chip;
@@ -62,7 +88,14 @@ private:
   int64_t fuel = kMaxSteps, stepsLeft = kMaxSteps;
   Traces traces;
   std::deque<CoreState> cores;
-  llvm::DenseMap<uint64_t, uint32_t> variantByHash;
+  VariantTable variants;
+  /// The reads of this round, with what each missed.
+  struct Read {
+    uint32_t pool;
+    int64_t offset;
+    double bytes, missBytes;
+  };
+  std::vector<Read> reads;
   /// Each instruction's latest pool, and the first pool of this round.
   std::vector<uint32_t> poolOf;
   uint32_t firstPoolOfRound = 1;
@@ -73,77 +106,34 @@ private:
 Recorder::Recorder(const Program &program, const Chip &chip, L2Cache &l2,
                    bool foldLoops)
     : program(program), chip(chip), l2(l2), foldLoops(foldLoops),
-      periods(getLoopPeriods(program)), poolOf(program.instructions.size()) {
-  traces.cores.resize(program.getNumCores());
+      periods(getLoopPeriods(program)),
+      variants(program, chip, traces.variants),
+      poolOf(program.instructions.size()) {
+  traces.traces.resize(program.getNumCores());
   traces.traffic.resize(program.buffers.size());
   for (int core = 0; core < program.getNumCores(); ++core)
     cores.emplace_back(program, core, fuel, periods, traces);
 }
 
-llvm::Expected<uint32_t> Recorder::getVariant(CoreState &core,
-                                              const Instruction &instruction) {
-  Walker &walker = core.walker;
-  Slopes &slopes = core.folder.getSlopes();
-  int64_t opCount = walker.takeOpCount();
-  uint64_t hash = 0;
-  auto mix = [&](uint64_t value) {
-    hash = (hash + value + 1) * 0x9E3779B97F4A7C15;
-    hash ^= hash >> 29;
-  };
-  auto mixSteady = [&](Reg reg) {
-    mix(walker.get(reg));
-    slopes.requireSteady(reg);
-  };
-  mix(walker.getInstructionIndex());
-  mix(opCount);
-  bool hasFlag = instruction.work.isSync() && !instruction.scalars.empty();
-  if (hasFlag)
-    mixSteady(instruction.scalars.front());
-  for (const Operand &operand : instruction.operands) {
-    llvm::for_each(operand.sizes, mixSteady);
-    llvm::for_each(operand.strides, mixSteady);
-    const Buffer &buffer = program.getBuffer(operand);
-    if (buffer.space != MemorySpace::GM)
-      continue;
-    // The offset matters only as far as it misaligns the rows.
-    Window window = walker.getWindow(operand);
-    mix(getRequestBytes(chip, getRows(window)));
-    window.offset = 0;
-    Rows rows = getRows(window);
-    int64_t request = std::max<int64_t>(chip.dma.minRequestBytes,
-                                        llvm::PowerOf2Ceil(rows.bytes));
-    if (rows.count > 1)
-      slopes.requireSteady(
-          operand.offset,
-          ceilDiv(std::min({rows.alignment, request, chip.dma.maxRequestBytes}),
-                  getByteSize(buffer.element)));
-  }
-
-  // The top bit is cleared to stay away from the map's reserved keys.
-  auto [entry, isNew] =
-      variantByHash.try_emplace(hash >> 1, traces.variants.size());
-  if (!isNew)
-    return entry->second;
-  int64_t id = hasFlag ? walker.get(instruction.scalars.front()) : 0;
-  if (hasFlag)
-    if (llvm::Error error =
-            checkFlagId(program, chip, core.number, instruction, id))
-      return error;
-  traces.variants.push_back(
-      {&instruction, getCost(chip, walker.getIssued()),
-       chip.scalar.issueCycles + opCount * chip.scalar.opCycles, id});
-  return entry->second;
-}
-
 void Recorder::access(const SampledAccess &access, Region region,
                       double scale) {
+  Pool &pool = traces.pools[access.pool];
+  Read read{access.pool, region.offset, region.getVolume()};
+  pool.bytes += scale * read.bytes;
+  for (const Read &other : reads) {
+    if (other.offset == read.offset && other.pool == read.pool &&
+        other.bytes == read.bytes) {
+      pool.waitingBytes += scale * other.missBytes;
+      return;
+    }
+  }
   uint32_t buffer = region.buffer;
   Traffic traffic = l2.access(std::move(region), access.isWrite);
   traces.traffic[buffer].add(traffic, scale);
-  Pool &pool = traces.pools[access.pool];
-  pool.bytes += scale * traffic.bytes;
-  pool.missBytes += scale * traffic.missBytes;
-  pool.writeBackBytes += scale * traffic.writeBackBytes;
+  pool.add(traffic, /*readers=*/1, scale);
+  read.missBytes = traffic.missBytes;
+  if (!access.isWrite)
+    reads.push_back(read);
 }
 
 uint32_t Recorder::recordAccess(CoreState &core, const Operand &operand) {
@@ -154,13 +144,7 @@ uint32_t Recorder::recordAccess(CoreState &core, const Operand &operand) {
   }
   int64_t element = getByteSize(program.getBuffer(operand).element);
   SampledAccess sampled{
-      {operand.buffer, core.walker.get(operand.offset) * element, element},
-      core.folder.getSlopes()[operand.offset],
-      pool,
-      operand.writes};
-  for (auto [size, stride] : llvm::zip_equal(operand.sizes, operand.strides))
-    sampled.region.axes.push_back(
-        {core.walker.get(size), core.walker.get(stride) * element});
+      getRegion(program, core.walker, operand), {}, pool, operand.writes};
   if (program.instructions[core.walker.getInstructionIndex()].work.kind ==
       WorkKind::Gather) {
     // Which rows a gather reads is data: take them to be the next unread ones.
@@ -178,11 +162,7 @@ uint32_t Recorder::recordAccess(CoreState &core, const Operand &operand) {
     table.offset += std::exchange(gatheredBytes, gatheredBytes + table.run);
   }
   access(sampled, sampled.region, 1);
-  if (core.folder.isSampling()) {
-    for (int64_t &slope : sampled.slopes)
-      slope = evaluate(Opcode::Mul, slope, element);
-    core.folder.noteAccess(std::move(sampled));
-  }
+  core.folder.noteAccess(operand, std::move(sampled));
   return pool;
 }
 
@@ -227,14 +207,15 @@ llvm::Error Recorder::advance(CoreState &core) {
           std::vector<Fault::Note>(), /*isLimit=*/true);
     const Instruction &instruction =
         program.instructions[core.walker.getInstructionIndex()];
-    Step step{.sample = core.folder.getSample()};
-    if (llvm::Error error =
-            getVariant(core, instruction).moveInto(step.variant))
-      return error;
-    for (const Operand &operand : instruction.operands)
-      if (program.getBuffer(operand).space == MemorySpace::GM)
-        step.pool = recordAccess(core, operand);
-    traces.cores[core.number].steps.push_back(step);
+    Step step{.variant = variants.get(core.walker, core.folder.getSlopes()),
+              .sample = core.folder.getSample()};
+    if (step.variant == VariantTable::kBadFlag)
+      return checkFlagId(program, chip, core.number, instruction,
+                         core.walker.get(instruction.scalars.front()));
+    if (const Operand *operand =
+            variants.getGlobalOperand(core.walker.getInstructionIndex()))
+      step.pool = recordAccess(core, *operand);
+    traces.traces[core.number].steps.push_back(step);
 
     if (instruction.work.isCrossCore()) {
       unsigned channel =
@@ -252,21 +233,15 @@ llvm::Error Recorder::advance(CoreState &core) {
 /// Sends the accesses of skipped iterations through L2, in chunks that are
 /// small beside it. Once it has turned over, the last chunks stand for all the
 /// rest.
-void Recorder::replaySkipped(llvm::ArrayRef<CoreState *> group,
-                             int64_t repeats) {
-  constexpr int64_t chunksPerL2 = 16, leadingChunks = 3 * chunksPerL2,
+void Recorder::replaySkipped(llvm::ArrayRef<CoreState *> group, int64_t repeats,
+                             double volume) {
+  constexpr int64_t chunksPerL2 = 8, leadingChunks = 3 * chunksPerL2,
                     trailingChunks = chunksPerL2;
-  double volume = 1;
   size_t mostAccesses = 0;
-  for (CoreState *core : group) {
+  for (CoreState *core : group)
     mostAccesses = std::max(mostAccesses, core->folder.getAccesses().size());
-    for (const SampledAccess &access : core->folder.getAccesses())
-      volume += access.slopes[core->folder.getLevel()]
-                    ? access.region.getVolume()
-                    : 0;
-  }
-  int64_t chunk =
-      std::clamp<int64_t>(chip.l2.bytes / (chunksPerL2 * volume), 1, repeats);
+  int64_t chunk = std::clamp<int64_t>(
+      chip.getUsableL2Bytes() / (chunksPerL2 * volume), 1, repeats);
   double scale = 1;
   for (int64_t done = 0, count = 0; done < repeats; done += chunk, ++count) {
     if (count == leadingChunks && repeats - done > trailingChunks * chunk) {
@@ -274,6 +249,7 @@ void Recorder::replaySkipped(llvm::ArrayRef<CoreState *> group,
       done = repeats - trailingChunks * chunk;
     }
     for (size_t index = 0; index < mostAccesses; ++index) {
+      reads.clear();
       for (CoreState *core : group) {
         if (index >= core->folder.getAccesses().size())
           continue;
@@ -293,9 +269,24 @@ void Recorder::replaySkipped(llvm::ArrayRef<CoreState *> group,
 /// with more to do still meet the contention of their last iterations alone.
 void Recorder::skipTogether(llvm::ArrayRef<CoreState *> group) {
   int64_t repeats = INT64_MAX;
-  for (CoreState *core : group)
+  double volume = 1;
+  for (CoreState *core : group) {
     repeats = std::min(repeats, core->folder.getMaxRepeats());
-  replaySkipped(group, repeats);
+    for (const SampledAccess &access : core->folder.getAccesses())
+      volume += access.slopes[core->folder.getLevel()]
+                    ? access.region.getVolume()
+                    : 0;
+  }
+  // Until L2 has turned over, the traffic to memory changes. One sample cannot
+  // stand for both before and after, unless before is a small part.
+  double capacity = chip.getUsableL2Bytes(), touched = 0;
+  for (const Traffic &traffic : traces.traffic)
+    touched += traffic.firstReadBytes + traffic.firstWriteBytes;
+  if (touched < 1.5 * capacity && touched + repeats * volume > capacity &&
+      repeats * volume < 16 * capacity)
+    repeats = std::clamp<int64_t>(
+        std::max(capacity - touched, capacity / 4) / volume, 1, repeats);
+  replaySkipped(group, repeats, volume);
   for (CoreState *core : group) {
     core->folder.skip(repeats);
     core->status = CoreState::Status::Running;
@@ -312,8 +303,20 @@ bool Recorder::resumePaused() {
   return !groups.empty();
 }
 
+void Recorder::shareEqualTraces() {
+  for (Trace &trace : std::exchange(traces.traces, {})) {
+    auto equal =
+        foldLoops ? llvm::find(traces.traces, trace) : traces.traces.end();
+    traces.cores.push_back(
+        {static_cast<uint32_t>(equal - traces.traces.begin())});
+    if (equal == traces.traces.end())
+      traces.traces.push_back(std::move(trace));
+  }
+}
+
 llvm::Expected<Traces> Recorder::run() {
   while (true) {
+    reads.clear();
     firstPoolOfRound = traces.pools.size();
     bool moved = false;
     for (CoreState &core : cores) {
@@ -325,8 +328,10 @@ llvm::Expected<Traces> Recorder::run() {
     }
     // Cores still waiting now are deadlocked, which the timeline reports.
     if (!moved && !resumePaused())
-      return std::move(traces);
+      break;
   }
+  shareEqualTraces();
+  return std::move(traces);
 }
 
 llvm::Expected<Traces> recordTraces(const Program &program, const Chip &chip,

@@ -5,19 +5,13 @@
 #ifndef ASCEND_LIB_SIM_TRACE_H
 #define ASCEND_LIB_SIM_TRACE_H
 
-#include "ascend/Sim/Cost.h"
+#include "Variants.h"
 #include "ascend/Sim/L2Cache.h"
 
 namespace mlir::ascend::sim {
 
-/// An instruction with given sizes and flag id. Steps share these.
-struct Variant {
-  const Instruction *instruction = nullptr;
-  Cost cost;
-  /// Scalar time to reach and issue it.
-  double issueCycles = 0;
-  int64_t flagId = 0;
-};
+/// Bounds the time and memory of one simulation.
+inline constexpr int64_t kMaxSteps = 40'000'000;
 
 struct Step {
   uint32_t variant = 0;
@@ -31,11 +25,20 @@ struct Step {
 
 /// Iterations that stand for themselves and for `repeats` skipped stretches.
 struct Sample {
+  static constexpr int32_t kNoClass = -1;
+
   uint32_t parent = 0;
   int64_t repeats = 0;
+  /// It is one task. Those of a trace are the children of sample 0, in order.
+  bool isTask = false;
+  /// The skipped tasks that take as long as this one.
+  int32_t taskClass = kNoClass;
 
   bool operator==(const Sample &) const = default;
 };
+
+/// How often each of some variants, or task classes, occurs.
+using Counts = std::vector<std::pair<uint32_t, double>>;
 
 struct Trace {
   std::vector<Step> steps;
@@ -43,41 +46,71 @@ struct Trace {
   std::vector<Sample> samples = {{}};
 
   bool operator==(const Trace &) const = default;
-
   /// How many times each sample's own steps really run.
-  std::vector<double> getWeights() const {
-    std::vector<double> weights = {1};
-    for (size_t index = 1; index < samples.size(); ++index)
-      weights.push_back(weights[samples[index].parent] *
-                        (1.0 + samples[index].repeats));
-    return weights;
-  }
+  std::vector<double> getWeights() const;
+  Counts countVariants(size_t numVariants) const;
 };
 
 /// The traffic of one instruction over all cores that run it side by side.
-/// They wait for the same fills, so they share its misses evenly.
 struct Pool {
   double bytes = 0, missBytes = 0, writeBackBytes = 0;
+  /// All who read a line that is being fetched wait for it, so this counts a
+  /// miss once for each of them.
+  double waitingBytes = 0;
 
-  double getMissShare() const {
-    return bytes ? std::min(1.0, missBytes / bytes) : 0;
+  void add(const Traffic &traffic, double readers, double scale = 1) {
+    missBytes += scale * traffic.missBytes;
+    writeBackBytes += scale * traffic.writeBackBytes;
+    waitingBytes += scale * traffic.missBytes * readers;
   }
-  double getMemoryShare() const {
-    return bytes ? getMissShare() + writeBackBytes / bytes : 0;
+  double getWaitingShare() const {
+    return bytes ? std::min(1.0, waitingBytes / bytes) : 0;
+  }
+  /// The cores share the work of memory evenly, whoever touched a line first.
+  double getMemoryShare(const Chip &chip) const {
+    return bytes ? (std::min(missBytes, bytes) +
+                    writeBackBytes * chip.writeBackFactor) /
+                       bytes
+                 : 0;
   }
 };
 
 struct Traces {
-  std::vector<Trace> cores;
+  struct Core {
+    /// Cores with one trace behave alike.
+    uint32_t trace = 0;
+    /// By class, the tasks that its trace leaves out; negative for those that
+    /// it has too many.
+    Counts skipped;
+
+    bool operator==(const Core &) const = default;
+  };
+
+  std::vector<Trace> traces;
+  std::vector<Core> cores;
   std::vector<Variant> variants;
   std::vector<Pool> pools = {{}};
+  /// The variants in one task of each class.
+  std::vector<Counts> taskClasses;
   /// By buffer.
   std::vector<Traffic> traffic;
+
+  const Trace &getTrace(int core) const { return traces[cores[core].trace]; }
 };
+
+/// The bytes of an operand in GM, as `walker` has just issued it.
+Region getRegion(const Program &program, const Walker &walker,
+                 const Operand &operand);
 
 /// Walks all cores side by side, sending their GM accesses through `l2`.
 llvm::Expected<Traces> recordTraces(const Program &program, const Chip &chip,
                                     L2Cache &l2, bool foldLoops);
+
+/// The same, but walking only one of each kind of task, and leaving out most
+/// rounds of them. Gives nothing, with `l2` unchanged, where the program does
+/// not suit that or has a fault.
+std::optional<Traces> recordTasks(const Program &program, const Chip &chip,
+                                  L2Cache &l2);
 
 } // namespace mlir::ascend::sim
 

@@ -3,11 +3,19 @@
 // The keys of a chip file and their legal ranges.
 
 #include "ChipFields.h"
+#include "ascend/Target/ChipFigures.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/JSON.h"
 
 namespace mlir::ascend {
 
 static constexpr double kMaxCycles = 1e7;
+
+/// Without it, the member keeps a value that changes nothing.
+static ChipField optional(ChipField field) {
+  field.neededWith = field.key;
+  return field;
+}
 
 static void addOverhead(std::vector<ChipField> &fields,
                         const std::string &prefix, Overhead &overhead,
@@ -35,6 +43,9 @@ static void addStorage(std::vector<ChipField> &fields, Chip &chip) {
       std::string width = prefix + "bytes_per_cycle";
       fields.push_back({width, &path.bytesPerCycle, 1, 1e5, width});
       addOverhead(fields, prefix, path, width);
+      if (source == MemorySpace::GM)
+        fields.push_back(optional({prefix + "miss_bytes_per_cycle",
+                                   &path.missBytesPerCycle, 0, 1e5}));
     }
   }
   for (auto [name, level] :
@@ -95,10 +106,38 @@ std::vector<ChipField> getChipFields(Chip &chip) {
       {"launch.per_vector_core_us", &chip.launch.perVectorCoreUs, 0, 1e4},
       {"vendor_matmul.base_m", &chip.vendorMatmul.baseM, 16, 4080},
       {"vendor_matmul.base_n", &chip.vendorMatmul.baseN, 16, 4080},
-      {"vendor_matmul.base_k_bytes", &chip.vendorMatmul.baseKBytes, 32, 4080}};
+      {"vendor_matmul.base_k_bytes", &chip.vendorMatmul.baseKBytes, 32, 4080},
+      optional({"l2.usable_share", &chip.l2UsableShare, 0.01, 1}),
+      optional({"memory.write_back_factor", &chip.writeBackFactor, 1, 16}),
+      optional({"dma.fractal_row_cycles", &chip.dma.fractalRowCycles, 0,
+                kMaxCycles}),
+      optional({"dma.shift_cycles", &chip.dma.shiftCycles, 0, kMaxCycles}),
+      optional({"vector.issue_width", &chip.vector.issueWidth, 1, 16}),
+      optional({"launch.mixed_us", &chip.launch.mixedUs, 0, 1e4}),
+      optional({"vendor_matmul.balances", &chip.vendorMatmul.balances}),
+      optional({"vendor_vector.reduction_depth",
+                &chip.vendorVector.reductionDepth, 1, 4}),
+      optional({"vendor_vector.transpose_depth",
+                &chip.vendorVector.transposeDepth, 1, 4}),
+      optional({"vendor_vector.core_bytes", &chip.vendorVector.coreBytes, 32,
+                1 << 26}),
+      optional({"vendor_vector.tile_bytes", &chip.vendorVector.tileBytes, 0,
+                1 << 26}),
+      optional({"vendor_vector.reduction_tile_bytes",
+                &chip.vendorVector.reductionTileBytes, 0, 1 << 26}),
+      optional({"vendor_vector.transpose_tile_bytes",
+                &chip.vendorVector.transposeTileBytes, 0, 1 << 26})};
   addStorage(fields, chip);
   addRates(fields, chip);
   return fields;
+}
+
+void writeFigures(Chip chip, llvm::raw_ostream &os) {
+  llvm::json::Object figures;
+  for (const ChipField &field : getChipFields(chip))
+    std::visit([&](auto *member) { figures[field.key] = *member; },
+               field.member);
+  os << llvm::formatv("{0:2}\n", llvm::json::Value(std::move(figures)));
 }
 
 } // namespace mlir::ascend

@@ -84,15 +84,19 @@ static bool areApart(Value a, Value b) {
   if (!first || !second || first.getSource() != second.getSource() ||
       !first.hasUnitStride() || !second.hasUnitStride())
     return false;
-  auto endsBefore = [](memref::SubViewOp low, memref::SubViewOp high,
-                       size_t dim) {
-    auto offset = getInterval(low.getMixedOffsets()[dim]),
-         size = getInterval(low.getMixedSizes()[dim]),
-         next = getInterval(high.getMixedOffsets()[dim]);
-    return offset && size && next && offset->max + size->max <= next->min;
+  SmallVector<OpFoldResult, 4> starts[] = {first.getMixedOffsets(),
+                                           second.getMixedOffsets()};
+  auto endsBefore = [&](size_t low, size_t dim) {
+    auto offset = getInterval(starts[low][dim]),
+         next = getInterval(starts[!low][dim]);
+    auto size = offset && next
+                    ? getInterval((low ? second : first).getMixedSizes()[dim])
+                    : std::nullopt;
+    return size && offset->max + size->max <= next->min;
   };
-  return llvm::any_of(llvm::seq(first.getMixedSizes().size()), [&](size_t dim) {
-    return endsBefore(first, second, dim) || endsBefore(second, first, dim);
+  return llvm::any_of(llvm::seq(starts[0].size()), [&](size_t dim) {
+    return starts[0][dim] != starts[1][dim] &&
+           (endsBefore(0, dim) || endsBefore(1, dim));
   });
 }
 
@@ -246,6 +250,9 @@ static Interval countFractals(Value accumulator) {
 
 /// `first` does not come after `second` in the program's text.
 void HazardFinder::addPair(const Access &first, const Access &second) {
+  if (first.space == MemorySpace::L0C && first.pipe != second.pipe &&
+      hasUnitFlag(first.op) && hasUnitFlag(second.op))
+    return;
   Hazard hazard;
   if (SlotOp x = first.slot, y = second.slot;
       x && y && first.root == second.root && x.getIndex() == y.getIndex())

@@ -63,7 +63,13 @@ static std::optional<Interval> getArithmeticInterval(Operation *op,
 
 static std::optional<Interval> getInterval(OpFoldResult value, unsigned depth) {
   std::optional<Interval> interval;
-  if (std::optional<int64_t> constant = getConstantIntValue(value)) {
+  // Asking every op to fold itself would take most of the time of sync
+  // insertion.
+  Operation *source =
+      isa<Value>(value) ? cast<Value>(value).getDefiningOp() : nullptr;
+  if (std::optional<int64_t> constant = source && source->getNumOperands()
+                                            ? std::nullopt
+                                            : getConstantIntValue(value)) {
     interval = {*constant, *constant};
   } else if (depth == kMaxDepth) {
     return std::nullopt;

@@ -106,6 +106,11 @@ static bool isDeadBetweenIterations(const Uses &uses) {
 }
 
 static bool joinsPipes(const Uses &uses) {
+  // The unit flag lets two pipes share one accumulator.
+  if (AllocOp alloc = uses.alloc;
+      getSpace(alloc.getType()) == MemorySpace::L0C &&
+      llvm::all_of(uses.instructions, hasUnitFlag))
+    return false;
   return !llvm::all_equal(llvm::map_range(uses.instructions, [](Operation *op) {
     return cast<InstructionOpInterface>(op).getWork().pipe;
   }));

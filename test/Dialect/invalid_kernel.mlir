@@ -63,9 +63,9 @@ func.func @instruction_outside_the_parts() {
 
 // -----
 
-func.func @tile_of_zero() {
-  // expected-error @below {{needs a positive i64 for tiling value "tm"}}
-  ascend.launch "k" tiling {tm = 0} {
+func.func @negative_tile() {
+  // expected-error @below {{needs an i64 that is not negative for tiling value "tm"}}
+  ascend.launch "k" tiling {tm = -1} {
     ascend.vector %core in 1 {
     }
   }

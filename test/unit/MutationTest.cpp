@@ -49,8 +49,9 @@ protected:
   void expectRaces(function_ref<void(WaitFlagOp)> mutate) {
     for (const char *soc : {"910B1", "950PR"}) {
       // Two buffers everywhere, and then one in L0B and L0C.
-      for (const char *tiling : {"tm:64,tn:64,tk1:128,tk0:32,cores:3",
-                                 "tm:128,tn:256,tk1:256,tk0:128,cores:1"}) {
+      for (const char *tiling :
+           {"tm:64,tn:64,tk1:128,tk0:32,cores:3,unit_flag:0,depth:2",
+            "tm:128,tn:256,tk1:256,tk0:128,cores:1,unit_flag:0,depth:2"}) {
         Chip chip = llvm::cantFail(Chip::load(soc));
         OwningOpRef<ModuleOp> module = parse(kMatmul);
         LoweringOptions options;

@@ -37,6 +37,34 @@ protected:
   }
 
 private:
+  /// Any tiling that the search might try has to be right, not only the
+  /// fastest.
+  void checkRandomTilings(ModuleOp source, const Chip &chip, RunOptions options,
+                          uint64_t seed) {
+    OwningOpRef<ModuleOp> tiled = source.clone();
+    options.lowering.search = {};
+    ASSERT_TRUE(
+        succeeded(lowerModule(*tiled, chip, options.lowering, Stage::Fused)))
+        << messages;
+    std::mt19937_64 random(seed);
+    tiled->walk([&](KernelOp kernel) {
+      auto plan = llvm::cantFail(KernelPlan::create(getGroup(kernel), chip));
+      // Few cores, so that each has several tiles to overlap.
+      TilingRequest request{random() % 2 ? Tiling{{"cores", 1 + random() % 3}}
+                                         : Tiling()};
+      SmallVector<Tiling> tilings = plan->getGrid(request);
+      ASSERT_FALSE(tilings.empty());
+      Tiling tiling = tilings[random() % tilings.size()];
+      if (SmallVector<Tiling> neighbours = plan->getNeighbours(tiling, request);
+          !neighbours.empty() && random() % 2)
+        tiling = neighbours[random() % neighbours.size()];
+      messages += describeTiling(tiling) + "\n";
+      kernel.setTilingAttr(toAttribute(tiling, &context));
+    });
+    options.reference = source;
+    llvm::raw_string_ostream os(messages);
+    EXPECT_TRUE(succeeded(runModule(*tiled, chip, options, os))) << messages;
+  }
   void checkModel(const Model &model, const Chip &chip, uint64_t seed) {
     messages.clear();
     OwningOpRef<ModuleOp> module = parse(model.text);
@@ -52,6 +80,7 @@ private:
                         exact = estimateLatency(*module, chip, options.lowering,
                                                 true);
     ASSERT_TRUE(succeeded(folded) && succeeded(exact)) << messages;
+    checkRandomTilings(*module, chip, options, seed);
     const report::Function &function = folded->report.functions.front();
     double total = function.getPipelineUs(), shares = 0;
     EXPECT_TRUE(function.unmodelled.empty()) << messages;

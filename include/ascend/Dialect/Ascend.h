@@ -47,6 +47,9 @@ Type getAccumulatorType(Type input);
 /// The kind of core whose part `op` is, or lies in.
 std::optional<CoreKind> getCoreKind(Operation *op);
 
+/// Whether `op` is an Mmad or a Fixpipe with `unit_flag`.
+bool hasUnitFlag(Operation *op);
+
 struct BufferUse {
   Value memref;
   bool reads = false, writes = false;

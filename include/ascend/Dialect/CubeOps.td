@@ -102,12 +102,17 @@ def Ascend_Img2colOp : Ascend_InstructionOp<"img2col"> {
   }];
 }
 
-def Ascend_MmadOp : Ascend_InstructionOp<"mmad"> {
+def Ascend_MmadOp : Ascend_InstructionOp<"mmad", [AttrSizedOperandSegments]> {
   let summary = "Multiplies L0A by L0B into L0C";
   let description = [{
     Adds `[m, k]` times `[k, n]` to the accumulator, which is f32 or i32. If
     `init` is true it starts from zero, or from the `[1, n]` bias, instead. The
     unit works on whole fractals: tails count as zeros, and cost their padded size.
+
+    With `unit_flag`, whose operand says that this Mmad ends the sum, the
+    hardware hands the accumulator to an `ascend.fixpipe unit_flag` block by
+    block, and back before the next sum starts. The two then need no flags, and
+    overlap without a second accumulator.
 
     ```mlir
     ascend.mmad %a0, %b0 into %c0 init(%first) : memref<128x64xf16, #ascend.mem<l0a>>,
@@ -118,10 +123,10 @@ def Ascend_MmadOp : Ascend_InstructionOp<"mmad"> {
                        Arg<AnyMemRef, "the right matrix", [MemRead]>:$rhs,
                        Arg<Optional<AnyMemRef>, "the bias", [MemRead]>:$bias,
                        Arg<AnyMemRef, "the accumulator", [MemRead, MemWrite]>:$target,
-                       I1:$init, UnitAttr:$hf32);
+                       I1:$init, Optional<I1>:$unit_flag, UnitAttr:$hf32);
   let assemblyFormat = [{
     $lhs `,` $rhs `into` $target `init` `(` $init `)`
-    oilist(`bias` `(` $bias `:` type($bias) `)` | `hf32` $hf32)
+    oilist(`bias` `(` $bias `:` type($bias) `)` | `unit_flag` `(` $unit_flag `)` | `hf32` $hf32)
     attr-dict `:` type($lhs) `,` type($rhs) `into` type($target)
   }];
 }
@@ -135,7 +140,8 @@ def Ascend_FixpipeOp : Ascend_InstructionOp<"fixpipe", [AttrSizedOperandSegments
     scale the target has the accumulator's type, or is f16 or bf16 from f32.
 
     A GM target is a row-major matrix, or `[strips, rows, width]` to stay
-    fractal. `once` and `vector_core` are as for `ascend.copy`.
+    fractal. `once` and `vector_core` are as for `ascend.copy`, and `unit_flag` as for
+    `ascend.mmad`.
 
     ```mlir
     ascend.fixpipe %c0 to %c relu
@@ -146,13 +152,13 @@ def Ascend_FixpipeOp : Ascend_InstructionOp<"fixpipe", [AttrSizedOperandSegments
                        Arg<Optional<AnyTypeOf<[F32, MemRefOf<[F32]>]>>, "the scale", [MemRead]>:$scale,
                        Ascend_Destination:$target, Optional<Index>:$vector_core,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<-256>, IntMaxValue<255>]>>:$zero_point,
-                       UnitAttr:$relu, UnitAttr:$once);
+                       UnitAttr:$relu, UnitAttr:$once, UnitAttr:$unit_flag);
   let builders = [OpBuilder<(ins "Value":$source, "Value":$target), [{
     build($_builder, $_state, source, Value(), target, Value(), IntegerAttr());
   }]>];
   let assemblyFormat = [{
     $source `to` $target
-    oilist(`relu` $relu | `once` $once | `scale` `(` $scale `:` type($scale) `)`
+    oilist(`relu` $relu | `once` $once | `unit_flag` $unit_flag | `scale` `(` $scale `:` type($scale) `)`
            | `zero_point` `(` $zero_point `)` | `vector_core` `(` $vector_core `)`)
     attr-dict `:` type($source) `to` type($target)
   }];

@@ -13,7 +13,8 @@ def Ascend_KernelOp : Ascend_Op<"kernel", [Pure, IsolatedFromAbove, SingleBlock]
   let summary = "The ops of one device launch";
   let description = [{
     Wraps a fusion group. `tiling` holds the choices for it: `--ascend-tile`
-    keeps those that are there and fills in the rest. `is_layout` marks a layout
+    keeps those that are there and fills in the rest. With `candidates`, a list
+    of such choices, it takes the fastest of them. `is_layout` marks a layout
     conversion, for reports.
 
     ```mlir
@@ -27,11 +28,12 @@ def Ascend_KernelOp : Ascend_Op<"kernel", [Pure, IsolatedFromAbove, SingleBlock]
     ```
   }];
   let arguments = (ins StrAttr:$name, Variadic<AnyType>:$inputs,
-                       OptionalAttr<DictionaryAttr>:$tiling, UnitAttr:$is_layout);
+                       OptionalAttr<DictionaryAttr>:$tiling, UnitAttr:$is_layout,
+                       OptionalAttr<DictArrayAttr>:$candidates);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
-    $name (`ins` `(` $inputs^ `:` type($inputs) `)`)? (`tiling` $tiling^)?
+    $name (`ins` `(` $inputs^ `:` type($inputs) `)`)? (`tiling` $tiling^)? (`candidates` $candidates^)?
     `->` type($results) attr-dict-with-keyword $bodyRegion
   }];
   let hasRegionVerifier = 1;

@@ -16,9 +16,18 @@ class TileBuilder;
 /// The choices for one kernel, such as "tm". docs/tiling.md lists them.
 using Tiling = std::map<std::string, int64_t>;
 
+/// The name of a choice, and its range.
+struct TilingKey {
+  StringLiteral name;
+  int64_t min = 1, max = INT64_MAX;
+};
+
 /// The choices of a matmul or a convolution.
-inline constexpr StringLiteral kCubeTilingKeys[] = {"tm",  "tn",    "tk1",
-                                                    "tk0", "cores", "swizzle"};
+ArrayRef<TilingKey> getCubeTilingKeys();
+/// Fails on a choice that is not one of `keys`, or is out of its range.
+llvm::Error checkTiling(const Tiling &tiling, ArrayRef<TilingKey> keys);
+/// Such as "tm:128,tn:256".
+std::string describeTiling(const Tiling &tiling);
 
 Tiling toTiling(DictionaryAttr attribute);
 DictionaryAttr toAttribute(const Tiling &tiling, MLIRContext *context);
@@ -39,8 +48,10 @@ struct TilingRequest {
   Tiling pins;
   /// Keep to the rules of the vendor's library.
   bool vendor = false;
-  /// The bytes of the inputs that start outside L2.
-  int64_t coldBytes = 0;
+  /// The inputs that start outside L2.
+  SmallVector<Value, 4> cold;
+
+  bool isCold(Value input) const { return llvm::is_contained(cold, input); }
 };
 
 /// Each kind of kernel knows its legal tilings, ranks them in closed form, and
@@ -59,11 +70,16 @@ public:
   virtual ~KernelPlan() = default;
 
   /// The names of this kind's choices.
-  virtual ArrayRef<StringLiteral> getKeys() const = 0;
-  /// The few tilings that are worth simulating. The error says why the pins are
-  /// illegal.
+  virtual ArrayRef<TilingKey> getKeys() const = 0;
+  /// The few tilings that are worth simulating, the most promising first. The
+  /// vendor's is one of them. The error says why the pins are illegal.
   virtual llvm::Expected<SmallVector<Tiling>>
   getFinalists(const TilingRequest &request) const = 0;
+  /// Small changes to `best` that the closed form cannot judge.
+  virtual SmallVector<Tiling>
+  getNeighbours(const Tiling &best, const TilingRequest &request) const = 0;
+  /// A wide grid of legal tilings, chosen without the closed form.
+  virtual SmallVector<Tiling> getGrid(const TilingRequest &request) const = 0;
   /// Writes text that is equal for kernels that take the same time.
   virtual void printSignature(raw_ostream &os) const = 0;
   /// The multiply-adds that no mask hides, if one hides some.

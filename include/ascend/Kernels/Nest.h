@@ -130,8 +130,8 @@ struct Nest {
   /// Operands come before their users.
   std::vector<Node> nodes;
   SmallVector<Store, 1> stores;
-  /// It overwrites bytes that an earlier nest of the kernel wrote.
-  bool overwrites = false;
+  /// It reads or overwrites bytes that an earlier nest of the kernel wrote.
+  bool followsBarrier = false;
 
   const Node &operator[](NodeId id) const { return nodes[id]; }
   uint32_t getReductionMask() const;

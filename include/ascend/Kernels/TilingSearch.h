@@ -6,6 +6,7 @@
 #define ASCEND_KERNELS_TILINGSEARCH_H
 
 #include "ascend/Kernels/KernelPlan.h"
+#include "ascend/Sim/Simulator.h"
 #include "llvm/ADT/StringMap.h"
 #include <mutex>
 
@@ -14,8 +15,10 @@ namespace mlir::ascend {
 struct SearchOptions {
   /// Keep to the rules of the vendor's library.
   bool vendor = false;
-  /// Choices for every matmul.
-  Tiling matmulPins;
+  /// Simulate a wide grid instead of the finalists.
+  bool exhaustive = false;
+  /// Choices for every matmul. With several, the fastest is taken.
+  SmallVector<Tiling, 1> matmulPins;
   /// Arguments and weights start in L2.
   bool warm = false;
 };
@@ -24,30 +27,53 @@ struct TimedTiling {
   Tiling tiling;
   /// Infinite if it was not simulated, or is beyond the simulator's limits.
   double us = INFINITY;
+  sim::Lane bound = sim::Lane::Scalar;
 };
 
-/// Equal kernels are searched once. Safe to use from several threads.
+/// How far a search goes.
+enum class Effort : uint8_t {
+  /// Takes the most promising finalist, without simulating.
+  Any,
+  /// Simulates that one.
+  First,
+  /// Finds the fastest, but does not time it if there is only one.
+  Choose,
+  Best
+};
+
+/// Equal kernels are searched once, and each of their tilings is simulated
+/// once. Safe to use from several threads; the result does not depend on them.
 class TilingSearch {
 public:
   explicit TilingSearch(SearchOptions options) : options(std::move(options)) {}
 
-  /// The fastest tiling that keeps `pins`. The error says why there is none.
-  llvm::Expected<TimedTiling> findBest(const KernelPlan &plan,
-                                       const Tiling &pins = {});
-  /// A legal tiling, without simulating.
-  llvm::Expected<TimedTiling> findAny(const KernelPlan &plan,
-                                      const Tiling &pins = {}) const;
+  /// The tilings that were tried, fastest first. Each keeps the choices of one
+  /// of `candidates`. The error says why there is none.
+  llvm::Expected<SmallVector<TimedTiling, 1>>
+  rank(const KernelPlan &plan, Effort effort, ArrayRef<Tiling> candidates = {});
+  /// The time of the fastest; infinite if there is none.
+  double getTime(const KernelPlan &plan, Effort effort);
 
 private:
-  llvm::Expected<TilingRequest> getRequest(const KernelPlan &plan,
-                                           const Tiling &pins) const;
+  /// What is known of the kernels with one signature.
+  struct Entry {
+    std::mutex mutex;
+    std::map<std::pair<Tiling, Effort>, SmallVector<TimedTiling, 1>> rankings;
+    std::map<Tiling, std::optional<TimedTiling>> simulated;
+  };
+
   bool isResident(Value input) const;
-  std::optional<double> simulate(const KernelPlan &plan,
-                                 const Tiling &tiling) const;
+  Entry &getEntry(const KernelPlan &plan);
+  llvm::Expected<SmallVector<TimedTiling, 1>> search(const KernelPlan &plan,
+                                                     Effort effort,
+                                                     const Tiling &pins,
+                                                     Entry &entry) const;
+  std::optional<TimedTiling> simulate(const KernelPlan &plan,
+                                      const Tiling &tiling) const;
 
   SearchOptions options;
   std::mutex mutex;
-  llvm::StringMap<TimedTiling> results;
+  llvm::StringMap<Entry> entries;
 };
 
 } // namespace mlir::ascend

@@ -18,7 +18,7 @@ defvar Ascend_LoweringOptions = Ascend_ChipOptions # [
   Option<"precision", "precision", "std::string", "", "Run an f32 model in f16, bf16 or hf32">,
   Option<"fuse", "fuse", "bool", "true", "False gives one kernel for each operator">,
   Option<"tiling", "tiling", "std::string", "\"best\"",
-         "best, vendor, or values for every matmul, as in tm:128,tn:256,tk1:256,tk0:64">,
+         "best, vendor, exhaustive, or values for every matmul, as in tm:128,tn:128/256,tk1:256">,
   Option<"l2", "l2", "std::string", "\"cold\"", "cold or warm: whether arguments and weights start in L2">
 ];
 

@@ -23,6 +23,8 @@ struct Kernel {
   int cubeCores = 0, vectorCores = 0;
   double rooflineUs = 0;
   sim::Timing timing;
+  /// Its tiling is a matmul's.
+  bool isMatmul = false;
 };
 
 struct Unmodelled {
@@ -65,6 +67,8 @@ std::string getPathName(MemorySpace from, MemorySpace to);
 
 /// Writes the kernel's tiling into the object that is open.
 void writeTiling(llvm::json::OStream &json, const Kernel &kernel);
+/// For a matmul, adds its tiling in the terms of Ascend C and of CATLASS.
+void writeLibraryTilings(llvm::json::OStream &json, const Kernel &kernel);
 void writeJson(const Report &report, llvm::raw_ostream &os);
 /// A short table for people. Of a long function it shows the slowest kernels.
 void writeTable(const Report &report, llvm::raw_ostream &os);

@@ -18,7 +18,7 @@ struct Settings {
   std::optional<Chip> chip;
   /// The chip as the user named it.
   std::string soc;
-  /// For requests without a `backend_type`.
+  /// Replaces each request's `backend_type`.
   std::optional<Mode> mode;
   bool keepsIR = false;
   /// Zero for one on each core.

@@ -18,6 +18,8 @@ struct Cost {
   double workCycles = 0;
   /// Cycles of the work, unpadded and at the unit's peak rate.
   double peakCycles = 0;
+  /// Further cycles that a load holds its pipe if all of it waits for memory.
+  double missCycles = 0;
   /// Data moved, as the destination receives it.
   int64_t bytes = 0;
   /// What a GM transfer takes of the shared bandwidth: whole requests.
@@ -38,6 +40,10 @@ Rows getRows(const Window &window);
 
 /// Bytes that a GM transfer of `rows` requests.
 int64_t getRequestBytes(const Chip &chip, const Rows &rows);
+
+/// The cycles of work that the rows of a GM transfer take, however few their
+/// bytes. With `intoFractals`, they are converted on the way into L1.
+double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals);
 
 /// The time of img2col over that of a plain copy of its result.
 double getImg2colSlowdown(int64_t stride, int64_t outputWidth);

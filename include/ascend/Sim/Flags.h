@@ -9,10 +9,13 @@
 
 namespace mlir::ascend::sim {
 
-/// Numbers the flags within a core.
-inline constexpr unsigned kNumFlags = kNumPipes * kNumPipes * kMaxFlagIds;
+/// Numbers the flags within a core. The unit flag's two directions come first.
+inline constexpr unsigned kNumFlags = 2 + kNumPipes * kNumPipes * kMaxFlagIds;
 inline unsigned getFlagIndex(const Work &work, int64_t id) {
-  return (static_cast<unsigned>(work.from) * kNumPipes +
+  if (work.isUnit)
+    return work.from == Pipe::Cube;
+  return 2 +
+         (static_cast<unsigned>(work.from) * kNumPipes +
           static_cast<unsigned>(work.to)) *
              kMaxFlagIds +
          id;

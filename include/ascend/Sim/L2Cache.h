@@ -6,6 +6,7 @@
 #define ASCEND_SIM_L2CACHE_H
 
 #include "ascend/Sim/Program.h"
+#include "ascend/Sim/Region.h"
 #include <map>
 
 namespace mlir::ascend::sim {
@@ -21,19 +22,6 @@ struct L2Extent {
 
 /// What L2 holds between kernels, least recently used first.
 using L2State = std::vector<L2Extent>;
-
-/// Bytes of a GM buffer: a contiguous run, repeated along some axes.
-struct Region {
-  struct Axis {
-    int64_t count, stride;
-  };
-  uint32_t buffer = 0;
-  int64_t offset = 0, run = 0;
-  llvm::SmallVector<Axis, 4> axes;
-
-  /// The bytes, counting those that repeat each time.
-  double getVolume() const;
-};
 
 /// What accesses cost in memory traffic.
 struct Traffic {

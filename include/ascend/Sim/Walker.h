@@ -104,8 +104,18 @@ public:
   Window getWindow(const Operand &operand) const;
   /// After Stop::Fault: what went wrong.
   llvm::Error getFault() const;
+  /// Goes on at op `begin`, and is done at op `end`.
+  void confine(uint32_t begin, uint32_t end) {
+    position = begin;
+    limit = end;
+  }
+  int getCore() const { return core; }
+  uint32_t getPosition() const { return position; }
+
   /// The counted ops since the last call.
   int64_t takeOpCount() { return std::exchange(opCount, 0); }
+
+  void addOpCount(int64_t count) { opCount += count; }
 
   int64_t get(Reg reg) const { return registers[reg]; }
   void set(Reg reg, int64_t value) { registers[reg] = value; }
@@ -116,14 +126,14 @@ private:
   std::vector<int64_t> registers;
   int core;
   int64_t &fuel;
-  uint32_t position = 0;
+  uint32_t position = 0, limit = code.size();
   int64_t opCount = 0;
 };
 
 template <typename Observer>
 Walker::Stop Walker::advance(Observer &&observer) {
   int64_t *r = registers.data();
-  while (position < code.size()) {
+  while (position < limit) {
     const ScalarOp &op = code[position++];
     opCount += op.counts;
     if (isDivision(op.opcode) && r[op.b] <= 0)

@@ -31,6 +31,8 @@ struct Work {
   Pipe pipe = Pipe::Scalar;
   /// SetFlag, WaitFlag: the two ends of the flag.
   Pipe from = Pipe::Scalar, to = Pipe::Scalar;
+  /// SetFlag, WaitFlag: it is the unit flag, and no instruction of its own.
+  bool isUnit = false;
   /// CrossCoreSet, CrossCoreWait.
   SyncScope scope = SyncScope::All;
   /// Vector.

@@ -25,6 +25,8 @@ struct Overhead {
 struct Path : Overhead {
   /// Zero where the chip lacks the path.
   double bytesPerCycle = 0;
+  /// From GM: the rate for bytes that L2 has to fetch; zero if it is no lower.
+  double missBytesPerCycle = 0;
 };
 
 /// Input formats of the Cube unit.
@@ -89,6 +91,25 @@ struct Chip {
     return gigabytesPerSecond * 1e3 / clockMHz;
   }
 
+  /// What L2 holds before it evicts.
+  int64_t getUsableL2Bytes() const {
+    return static_cast<int64_t>(l2.bytes * l2UsableShare);
+  }
+  /// In bytes a cycle, for all cores together.
+  double getL2Rate() const {
+    return toBytesPerCycle(l2.peakGBps * l2.efficiency);
+  }
+  double getMemoryRate() const {
+    return toBytesPerCycle(memory.peakGBps * memory.efficiency);
+  }
+  /// Starting a Cube core starts its group, so a mixed launch pays for its
+  /// cores once.
+  double getLaunchUs(int64_t onCube, int64_t onVector) const {
+    return launch.baseUs + (onCube && onVector ? launch.mixedUs : 0) +
+           std::max(onCube * launch.perCubeCoreUs,
+                    onVector * launch.perVectorCoreUs);
+  }
+
   std::string name;
   int64_t cubeCores = 0;
   double clockMHz = 0;
@@ -101,11 +122,16 @@ struct Chip {
     /// The share of the peak that streaming reaches.
     double efficiency = 0;
   } memory, l2;
+  double l2UsableShare = 1;
+  /// The time of a byte written back to memory, over that of one read.
+  double writeBackFactor = 1;
 
   struct {
     int64_t minRequestBytes = 0;
     int64_t maxRequestBytes = 0;
     double rowCycles = 0;
+    double fractalRowCycles = 0;
+    double shiftCycles = 0;
     double missLatencyCycles = 0;
   } dma;
 
@@ -125,6 +151,7 @@ struct Chip {
     std::array<std::array<double, 2>, kNumVectorClasses> elementsPerCycle = {};
     double twoSourceFactor = 0;
     double int64Factor = 0;
+    double issueWidth = 1;
     int64_t registers = 0;
     bool hasBF16 = false;
   } vector;
@@ -149,6 +176,7 @@ struct Chip {
     double baseUs = 0;
     double perCubeCoreUs = 0;
     double perVectorCoreUs = 0;
+    double mixedUs = 0;
   } launch;
 
   /// Rules of the vendor's matmul library that differ between generations.
@@ -156,7 +184,20 @@ struct Chip {
     int64_t baseM = 0;
     int64_t baseN = 0;
     int64_t baseKBytes = 0;
+    /// It searches for the tile that balances the cores, and splits K as
+    /// stream-K does.
+    bool balances = false;
   } vendorMatmul;
+
+  /// The same for its vector kernels.
+  struct {
+    int64_t coreBytes = 4096;
+    /// The most of its widest operand in one tile, if not zero: in general,
+    /// with a reduction, and with a transpose.
+    int64_t tileBytes = 0, reductionTileBytes = 0, transposeTileBytes = 0;
+    /// The copies of each buffer, with a reduction and with a transpose.
+    int64_t reductionDepth = 2, transposeDepth = 2;
+  } vendorVector;
 };
 
 } // namespace mlir::ascend

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Hands the tiles of a product to the Vector cores.
+
+#include "Handoff.h"
+
+namespace mlir::ascend {
+
+CubeKernel::Handoff::Handoff(const CubeKernel &kernel, TileBuilder &builder,
+                             const CubeTiles &tiles)
+    : kernel(kernel), builder(builder), tiles(tiles),
+      half(roundUp(ceilDiv(tiles.tm, 2), kFractalRows)),
+      pitch(roundUp(tiles.tn, kBlockBytes)),
+      slotBytes(half * pitch *
+                getByteSize(getElementKind(kernel.epilogue.type))),
+      nest(kernel.epilogue.nest) {
+  int64_t width = kernel.problem.stripWidth;
+  SmallVector<int64_t, 6> strides;
+  for (const Nest::Loop &loop : nest.loops) {
+    auto role = static_cast<unsigned>(getRole(loop, width));
+    strides.push_back(std::array<int64_t, 4>{0, width, pitch, 1}[role]);
+    limits.push_back(std::min(
+        loop.size, std::array<int64_t, 4>{1, width ? tiles.tn / width : 1, half,
+                                          tiles.tn}[role]));
+  }
+  for (Node &node : nest.nodes)
+    if (node.kind == NodeKind::Product)
+      node.form.coefficients = strides;
+  const Chip &chip = builder.chip;
+  // The slots must leave the Vector cores a third of UB to work in.
+  isInUB =
+      chip.hasPath(MemorySpace::L0C, MemorySpace::UB) && strides.back() == 1 &&
+      width * getByteSize(getElementKind(kernel.epilogue.type)) % kBlockBytes ==
+          0 &&
+      3 * kSlots * slotBytes <= 2 * chip.getCapacity(MemorySpace::UB);
+  slots = isInUB ? builder.alloc({kSlots, half, pitch}, kernel.epilogue.type,
+                                 MemorySpace::UB)
+                 : builder.buffers.create(
+                       MemRefType::get({tiles.cores, kSlots, 2 * half, pitch},
+                                       kernel.epilogue.type));
+}
+
+void CubeKernel::Handoff::send(const Tile &tile, Index core, Index round,
+                               function_ref<FixpipeOp(Value, Value)> drain,
+                               Value accumulator, Value sum) {
+  builder.ifLess(kSlots - 1, round, [&] {
+    CrossCoreWaitOp::create(builder, SyncScope::Group, builder.get(kFreedFlag));
+  });
+  if (isInUB) {
+    Value slot = builder.getSlot(slots, round);
+    for (int64_t side = 0; side < kVectorsPerGroup && side * half < tiles.tm;
+         ++side) {
+      Index rows = getRows(tile, side);
+      builder.ifLess(0, rows, [&] {
+        Value source =
+            builder.window(accumulator, {rows, tile.columns}, {side * half, 0});
+        drain(source, builder.window(slot, {rows, tile.columns}))
+            .getVectorCoreMutable()
+            .assign(builder.get(side));
+      });
+    }
+  } else {
+    drain(sum, builder.view(slots, getWorkspaceOffset(core, round),
+                            {tile.rows, tile.columns}, {pitch, 1}));
+  }
+  CrossCoreSetOp::create(builder, SyncScope::Group, builder.get(kFilledFlag),
+                         Pipe::Fixpipe);
+}
+
+/// Runs the epilogue on `part`, in pieces that fit UB.
+void CubeKernel::Handoff::receive(NestEmitter &emitter,
+                                  ArrayRef<int64_t> subTiles, const Tile &part,
+                                  Value buffer, Index offset) {
+  auto [boxStarts, boxSizes] = kernel.getBox(part);
+  SmallVector<Index> starts = boxStarts, sizes = boxSizes;
+  const Form &form = llvm::find_if(nest.nodes, [](const Node &node) {
+                       return node.kind == NodeKind::Product;
+                     })->form;
+  std::function<void(size_t, Index)> cut = [&](size_t loop, Index at) {
+    if (loop == starts.size())
+      return emitter.emitTile(starts, sizes, buffer, at);
+    builder.forTiles(boxSizes[loop], limits[loop], subTiles[loop],
+                     [&](Index start, Index size) {
+                       starts[loop] = boxStarts[loop] + start;
+                       sizes[loop] = size;
+                       cut(loop + 1, at + start * form.coefficients[loop]);
+                     });
+  };
+  cut(0, offset);
+}
+
+void CubeKernel::Handoff::emitVectorPart() {
+  const Chip &chip = builder.chip;
+  int64_t room =
+      chip.getCapacity(MemorySpace::UB) - (isInUB ? kSlots * slotBytes : 0);
+  NestSchedule schedule(
+      nest, chooseTiles(nest, half * tiles.tn, room, chip, limits, isInUB),
+      chip, /*isPartial=*/true, isInUB);
+  builder.createPart(
+      CoreKind::Vector, tiles.cores * kVectorsPerGroup, [&](Index vector) {
+        Index core = tiles.cores == 1 ? 0 : vector / kVectorsPerGroup,
+              side = vector % kVectorsPerGroup;
+        NestEmitter emitter(builder, schedule);
+        kernel.forEachTile(builder, tiles, core,
+                           [&](const Tile &tile, Index round, Index rounds) {
+                             Tile part = tile;
+                             part.row = tile.row + side * half;
+                             part.rows = getRows(tile, side);
+                             CrossCoreWaitOp::create(builder, SyncScope::Group,
+                                                     builder.get(kFilledFlag));
+                             builder.ifLess(0, part.rows, [&] {
+                               if (isInUB)
+                                 receive(emitter, schedule.tiles, part,
+                                         builder.getSlot(slots, round), 0);
+                               else
+                                 receive(emitter, schedule.tiles, part, slots,
+                                         getWorkspaceOffset(core, round) +
+                                             side * (half * pitch));
+                             });
+                             builder.ifLess(round + kSlots, rounds, [&] {
+                               CrossCoreSetOp::create(builder, SyncScope::Group,
+                                                      builder.get(kFreedFlag),
+                                                      isInUB ? Pipe::Vec
+                                                             : Pipe::MTE2);
+                             });
+                           });
+      });
+}
+
+} // namespace mlir::ascend
