@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CODE_FOLDERS = ("cmake", "include", "lib", "scripts", "test", "tools")
+CODE_FOLDERS = ("cmake", "include", "lib", "python", "scripts", "test", "tools")
 SHELL_SCRIPTS = ("dev", ".ci/run", "scripts/toolchain.sh")
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ascend-mlir", "tidy")
 
@@ -69,7 +69,7 @@ def main() -> int:
         "clang-format": run(clang_format, "--dry-run", "-Werror", *find(".h", ".cpp")),
         "ruff": run("ruff", "check", "--no-cache", *find(".py")),
         "ruff format": run("ruff", "format", "--no-cache", "--diff", *find(".py")),
-        "mypy": run("mypy", "--strict", "--cache-dir", args.build / "mypy", "scripts"),
+        "mypy": run("mypy", "--strict", "--cache-dir", args.build / "mypy", "python", "scripts"),
         "shellcheck": run("shellcheck", *SHELL_SCRIPTS),
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:

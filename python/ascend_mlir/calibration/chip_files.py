@@ -1,0 +1,75 @@
+"""Reads and writes the fitted figures of chip files."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from .figures import FIGURES
+from .model import CalibrationError, Json
+
+
+def write_whole(path: Path, text: str) -> None:
+    """The file appears whole or not at all."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            Path(folder, "new").write_text(text, encoding="utf-8")
+            os.replace(Path(folder, "new"), path)
+    except OSError as error:
+        raise CalibrationError(f"cannot write {path}: {error.strerror}") from error
+
+
+def format_chip(chip: Json) -> str:
+    """With each figure on one line."""
+    text = json.dumps(chip, indent=2, ensure_ascii=False)
+    return re.sub(r'\{\s+("value": .*),\s+(".*")\s+\}', r"{\1, \2}", text) + "\n"
+
+
+def with_figures(chip: Json, values: Mapping[str, float], note: str) -> Json:
+    """A copy of the chip file's contents in which these figures are marked as fitted."""
+    copy: Json = json.loads(json.dumps(chip))
+    for key, value in values.items():
+        *groups, name = key.split(".")
+        entry = copy
+        for group in groups:
+            entry = entry.setdefault(group, {})
+        entry[name] = {"value": value, "fitted": note}
+    return copy
+
+
+def _walk(group: Json, prefix: str = "") -> Iterator[tuple[str, Json]]:
+    for name, entry in group.items():
+        if isinstance(entry, dict) and "value" in entry:
+            yield prefix + name, entry
+        elif isinstance(entry, dict):
+            yield from _walk(entry, f"{prefix}{name}.")
+
+
+class ChipFolder:
+    """Chip files that inherit from each other, as the built-in ones do."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files: dict[str, Json] = {
+            path.stem: json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))
+        }
+
+    def find_fitted(self, soc: str) -> dict[str, tuple[str, float]]:
+        """For each figure that `soc` has from a fit: the file that gives it, and its value."""
+        if soc not in self.files:
+            raise CalibrationError(f"{self.folder} has no file for the chip {soc}")
+        found = (
+            self.find_fitted(self.files[soc]["inherits"]) if "inherits" in self.files[soc] else {}
+        )
+        for key, entry in _walk(self.files[soc]):
+            found.pop(key, None)
+            if "fitted" in entry and key in FIGURES:
+                found[key] = soc, entry["value"]
+        return found
+
+    def update(self, name: str, values: Mapping[str, float], note: str) -> None:
+        write_whole(
+            self.folder / f"{name}.json", format_chip(with_figures(self.files[name], values, note))
+        )
