@@ -1,34 +1,50 @@
-"""Times the tools. `./dev bench` builds them and calls this."""
+"""Times the tools, and tests the search. `./dev bench` builds them and calls this."""
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
+
+from bench_search import Json, bench_search
 
 RUNS = 3
 UPSTREAM_PIPELINE = (
     "builtin.module(inline,func.func(tosa-to-linalg-named,tosa-to-linalg),canonicalize,cse)"
 )
+PARTS = ("matmuls", "layers", "models", "requests", "search")
+Command = list[str | Path]
 
 
-def seconds(*command: str | Path) -> float | None:
-    """The best of a few runs; None if the command fails."""
-    times = []
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(*commands: Command) -> list[Cost] | None:
+    """The best of a few runs of each command, taken in turns; None if one fails."""
+    costs: list[list[Cost]] = [[] for _ in commands]
     for _ in range(RUNS):
-        start = time.perf_counter()
-        if subprocess.run(command, capture_output=True, check=False).returncode:
-            return None
-        times.append(time.perf_counter() - start)
-    return min(times)
+        for command, own in zip(commands, costs, strict=True):
+            start = time.perf_counter()
+            with subprocess.Popen(
+                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            ) as process:
+                _, status, usage = os.wait4(process.pid, 0)
+            if status:
+                return None
+            own.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1e3))
+    return [min(own) for own in costs]
 
 
-def required(*command: str | Path) -> float:
-    elapsed = seconds(*command)
-    if elapsed is None:
-        raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return elapsed
+def required(*commands: Command) -> list[Cost]:
+    costs = measure(*commands)
+    if costs is None:
+        raise SystemExit(f"one of these failed: {commands}")
+    return costs
 
 
 def write_matmul(folder: Path, size: int) -> Path:
@@ -44,44 +60,138 @@ def write_matmul(folder: Path, size: int) -> Path:
     return path
 
 
-def bench_matmuls(tools: Path, folder: Path) -> None:
-    size = 2048
-    elapsed = required(tools / "ascend-run", write_matmul(folder, size))
-    print(f"ascend-run, f16 matmul of {size} cubed: {2 * size**3 / elapsed / 1e9:.1f} GFLOP/s\n")
+def write_layers(folder: Path, layers: int) -> Path:
+    """Each layer is a product, a residual sum, a tanh and a softmax."""
+    tensor = "tensor<1024x1024xf16>"
+    weights = "".join(f", %w{layer}: {tensor} {{ascend.weight}}" for layer in range(layers))
+    lines = [
+        f"func.func @layers(%x0: {tensor}{weights}) -> {tensor} {{",
+        f"%zero = arith.constant dense<0.0> : {tensor}",
+    ]
+    result = f"outs(%zero : {tensor}) -> {tensor}"
+    for n in range(layers):
+        lines += [
+            f"%p{n} = linalg.matmul ins(%x{n}, %w{n} : {tensor}, {tensor}) {result}",
+            f"%s{n} = arith.addf %p{n}, %x{n} : {tensor}",
+            f"%t{n} = math.tanh %s{n} : {tensor}",
+            f"%x{n + 1} = linalg.softmax dimension(1) ins(%t{n} : {tensor}) {result}",
+        ]
+    path = folder / f"layers{layers}.mlir"
+    path.write_text("\n".join([*lines, f"return %x{layers} : {tensor}", "}"]))
+    return path
 
-    print("matmul  estimate s  exact / folded time  folded / exact latency")
-    report = folder / "report.json"
-    for size in (2048, 8192, 16384):
-        times, latencies = [], []
-        for exact in ("false", "true"):
-            option = f"--estimate-latency=exact={exact} report={report}"
-            times.append(required(tools / "ascend-opt", option, write_matmul(folder, size)))
-            latencies.append(json.loads(report.read_text())["functions"][0]["pipeline_us"])
-        speed, agreement = times[1] / times[0], latencies[0] / latencies[1]
-        print(f"{size:6}  {times[0]:10.2f}  {speed:19.1f}  {agreement:22.3f}")
+
+def bench_matmuls(tools: Path, folder: Path) -> None:
+    opt, report = tools / "ascend-opt", folder / "report.json"
+    sizes = (2048, 8192, 16384)
+    costs = required(*([opt, "--estimate-latency", write_matmul(folder, size)] for size in sizes))
+    print("\nmatmul  estimate s  over the first")
+    for size, cost in zip(sizes, costs, strict=True):
+        print(f"{size:6}  {cost.seconds:10.3f}  {cost.seconds / costs[0].seconds:14.1f}")
+
+    exact = f"--estimate-latency=exact=true tiling=vendor report={report}"
+    [cost] = required([opt, "--mlir-disable-threading", exact, write_matmul(folder, 16384)])
+    instructions = json.loads(report.read_text())["functions"][0]["kernels"][0]["instructions"]
+    print(
+        f"exact simulation: {instructions / cost.seconds / 1e6:.1f} million instructions a second"
+    )
+
+    [cost] = required([tools / "ascend-run", write_matmul(folder, 2048)])
+    print(f"ascend-run, f16 matmul of 2048 cubed: {2 * 2048**3 / cost.seconds / 1e9:.1f} GFLOP/s")
+
+
+def bench_layers(tools: Path, folder: Path) -> None:
+    few, many = required(
+        *(
+            [tools / "ascend-opt", "--estimate-latency", write_layers(folder, count)]
+            for count in (100, 1000)
+        )
+    )
+    print(
+        f"\n1000 layers over 100: {many.seconds / few.seconds:.1f} times the time "
+        f"({many.seconds:.2f} s), {many.megabytes / few.megabytes:.1f} times the memory "
+        f"({many.megabytes:.0f} MB)"
+    )
 
 
 def bench_models(tools: Path, mlir_opt: Path, models: Path) -> None:
-    print(f"\n{'model':36}  estimate s  over mlir-opt")
+    print(f"\n{'model':36}  estimate s  over mlir-opt    MB")
     for path in sorted(models.glob("*.mlir")):
-        ours = seconds(tools / "ascend-opt", "--estimate-latency", path)
-        upstream = seconds(mlir_opt, f"--pass-pipeline={UPSTREAM_PIPELINE}", path)
-        if ours is None or upstream is None:
-            print(f"{path.stem:36}  {'ascend-opt' if ours is None else 'mlir-opt'} refuses it")
-        else:
-            print(f"{path.stem:36}  {ours:10.2f}  {ours / upstream:13.1f}")
+        costs = measure(
+            [tools / "ascend-opt", "--estimate-latency", path],
+            [mlir_opt, f"--pass-pipeline={UPSTREAM_PIPELINE}", path],
+        )
+        if costs is None:
+            print(f"{path.stem:36}  one of the two refuses it")
+            continue
+        ours, upstream = costs
+        print(
+            f"{path.stem:36}  {ours.seconds:10.2f}  "
+            f"{ours.seconds / upstream.seconds:13.1f}  {ours.megabytes:4.0f}"
+        )
+
+
+def write_requests(folder: Path, requests: list[Json]) -> Path:
+    path = folder / "requests.json"
+    path.write_text(json.dumps(requests))
+    return path
+
+
+def bench_requests(tools: Path, measured: Path, theirs: Path | None, folder: Path) -> None:
+    model = tools / "ascend-model"
+    rows = [
+        json.loads(line)
+        for path in sorted(measured.glob("*.jsonl"))
+        for line in path.read_text().splitlines()
+    ]
+    path = write_requests(folder, [row["request"] | {"accelerator": row["soc"]} for row in rows])
+    [cost] = required([model, "--jobs=1", "-i", path])
+    print(
+        f"\n{len(rows)} requests with their full search: "
+        f"{cost.seconds / len(rows) * 1e3:.1f} ms each on one core"
+    )
+    for op in ("MatMul", "FlashAttention") if theirs else ():
+        # msOpModeling has none of our extra keys, so only requests that need none are compared.
+        plain = [
+            {key: value for key, value in row["request"].items() if key != "extra_param"}
+            for row in rows
+            if row["request"]["op_name"] == op
+            and list(row["request"]["extra_param"]) == ["l2_resident"]
+        ]
+        arguments: Command = ["-i", write_requests(folder, plain), "-s", "910B1"]
+        ours, other = required([model, *arguments], [str(theirs), *arguments])
+        print(
+            f"{len(plain)} {op}: {ours.seconds:.2f} s, "
+            f"and msOpModeling takes {other.seconds / ours.seconds:.1f} times as long"
+        )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, required=True)
-    parser.add_argument("--mlir-opt", type=Path, required=True)
-    parser.add_argument("models", type=Path, nargs="?", help="a folder of .mlir files")
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--bin", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--mlir-opt", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "data", type=Path, nargs="?", help="a folder that holds models/ and measured/"
+    )
+    parser.add_argument("--only", choices=PARTS, action="append", help="run just these parts")
+    parser.add_argument("--shapes", type=int, default=200, help="random operators of each kind")
+    parser.add_argument("--seed", type=int, default=0, help="for those")
+    parser.add_argument("--msopmodeling", type=Path, metavar="PROGRAM", help="time it beside ours")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench_matmuls(args.bin, Path(folder))
-    if args.models:
-        bench_models(args.bin, args.mlir_opt, args.models)
+    parts = args.only or PARTS
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if "matmuls" in parts:
+            bench_matmuls(args.bin, folder)
+        if "layers" in parts:
+            bench_layers(args.bin, folder)
+        if "models" in parts and args.data:
+            models = args.data / "models"
+            bench_models(args.bin, args.mlir_opt, models if models.is_dir() else args.data)
+        if "requests" in parts and args.data and (args.data / "measured").is_dir():
+            bench_requests(args.bin, args.data / "measured", args.msopmodeling, folder)
+    if "search" in parts:
+        bench_search(args.bin / "ascend-model", args.shapes, args.seed)
 
 
 if __name__ == "__main__":

@@ -79,6 +79,7 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
   writeNumber(json, "roofline_us", kernel.rooflineUs);
   json.attribute("bound", getName(timing.getBound()));
   writeNumber(json, "macs", timing.macs);
+  writeNumber(json, "instructions", timing.executed);
   writeNumber(json, "l2_hit_rate", timing.l2HitRate);
   json.attributeObject("cores", [&] {
     json.attribute("CUBE", kernel.cubeCores);
