@@ -213,10 +213,15 @@ void AttentionEmitter::emitTasksOverlapped(Index core, const Stages &stages) {
       auto pick = [&](Index within, Index beyond) {
         return builder.selectLess(following, steps, within, beyond);
       };
+      // As a distance, which most tasks share: the simulator then sees that
+      // they are alike.
+      auto advance = [&](Index Task::*field) {
+        return task.*field + pick(0, next.*field - task.*field);
+      };
       Task ahead{core,
-                 pick(task.round, next.round),
-                 pick(task.batch, next.batch),
-                 pick(task.row, next.row),
+                 advance(&Task::round),
+                 advance(&Task::batch),
+                 advance(&Task::row),
                  pick(task.rows, next.rows),
                  pick(task.keys, next.keys)};
       builder.ifLess(0, pick(1, min(rounds - round, 1)), [&] {

@@ -98,6 +98,14 @@ void BlockRecorder::summarize(Block &block, const Walker &walker) {
       balance[variant.flag] +=
           variant.kind == WorkKind::SetFlag ? count : -count;
   }
+  std::vector<double> weights = block.trace.getWeights();
+  for (const Step &step : store.foldsInStep ? llvm::ArrayRef(block.trace.steps)
+                                            : llvm::ArrayRef<Step>())
+    if (const Variant &flag = store.variants[step.variant];
+        flag.kind >= WorkKind::CrossCoreSet && weights[step.sample] > 1)
+      block.skippedSignals[flag.flag] +=
+          (weights[step.sample] - 1) *
+          (flag.kind == WorkKind::CrossCoreSet ? 1 : -1);
   block.isBalanced =
       llvm::all_of(balance, [](auto &entry) { return entry.second == 0; });
   for (auto [footprint, offset] :
@@ -121,6 +129,8 @@ std::optional<Block> BlockRecorder::walk(Walker &walker) {
       begin,
       block};
   LoopFolder &folder = observer.folder;
+  if (store.foldsInStep)
+    folder.keepInStep();
   walker.confine(begin, end);
   for (Walker::Stop stop;
        (stop = walker.advance(observer)) != Walker::Stop::Done;) {

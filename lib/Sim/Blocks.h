@@ -33,6 +33,9 @@ struct Block {
   /// For each of its results, the value less the base.
   std::vector<int64_t> results;
   int64_t trailingOps = 0;
+  /// The cross-core flags in the iterations that are skipped, by channel: the
+  /// sets less the waits.
+  std::map<uint32_t, double> skippedSignals;
   /// It leaves the flags within its core as it found them.
   bool isBalanced = true;
 };
@@ -56,6 +59,7 @@ struct BlockStore {
   std::vector<Variant> &variants;
   VariantTable table;
   std::vector<int64_t> periods;
+  bool foldsInStep = false;
   /// Loop iterations and instructions that may still be walked.
   int64_t fuel = kMaxSteps, stepsLeft = kMaxSteps;
   std::deque<Block> blocks;

@@ -32,7 +32,7 @@ bool hasCrossCoreSync(const Program &program, llvm::ArrayRef<ScalarOp> code) {
   });
 }
 
-std::vector<int64_t> getLoopPeriods(const Program &program) {
+std::vector<int64_t> getLoopPeriods(const Program &program, bool inStep) {
   std::vector<int64_t> periods(program.loops.size());
   for (const Stream *stream : {&program.cube, &program.vector}) {
     for (const ScalarOp &header : stream->code) {
@@ -42,8 +42,9 @@ std::vector<int64_t> getLoopPeriods(const Program &program) {
       auto body =
           llvm::ArrayRef(stream->code).slice(loop.body, loop.exit - loop.body);
       // Other cores count on every one of its cross-core flags.
-      periods[header.result] =
-          hasCrossCoreSync(program, body) ? 0 : getPeriod(program, body);
+      periods[header.result] = hasCrossCoreSync(program, body) != inStep
+                                   ? 0
+                                   : getPeriod(program, body);
     }
   }
   return periods;
@@ -59,20 +60,26 @@ void LoopFolder::noteAccess(const Operand &operand, SampledAccess access) {
   accesses.push_back(std::move(access));
 }
 
-void LoopFolder::planSample(Frame &frame) {
-  const Loop &loop = *frame.loop;
-  int64_t period = periods[&loop - program.loops.data()];
+int64_t LoopFolder::countTripsLeft(const Loop &loop) const {
   uint64_t span =
       static_cast<uint64_t>(walker.get(loop.bound)) - walker.get(loop.index);
-  int64_t trips =
-      std::min<uint64_t>((span - 1) / walker.get(loop.step) + 1, INT64_MAX);
+  return std::min<uint64_t>((span - 1) / walker.get(loop.step) + 1, INT64_MAX);
+}
+
+void LoopFolder::planSample(Frame &frame) {
+  const Loop &loop = *frame.loop;
+  int64_t period = periods[&loop - program.loops.data()],
+          trips = countTripsLeft(loop);
   frame.countdown = INT64_MAX;
   if (!period)
     return;
   // A power of two, so that cores with nearly equal trips sample alike.
-  int64_t wanted = llvm::bit_floor<uint64_t>(trips / kTripsPerSampledIteration);
+  int64_t wanted =
+      staysInStep
+          ? 0
+          : llvm::bit_floor<uint64_t>(trips / kTripsPerSampledIteration);
   // Iterations with a loop in them are long, so fewer do.
-  bool isNest = &loop != &program.loops.back() &&
+  bool isNest = !staysInStep && &loop != &program.loops.back() &&
                 (&loop + 1)->body > loop.body && (&loop + 1)->exit < loop.exit;
   frame.sampleLength =
       roundUp(std::clamp<int64_t>(wanted >> isNest, kMinSampleLength >> isNest,
@@ -127,6 +134,9 @@ bool LoopFolder::endSample(Frame &frame) {
   // The last stretch within the horizon is walked. That checks the far corner
   // for the samples around this one.
   maxRepeats = slopes.pop() - 1;
+  if (int64_t agreed = countTripsLeft(*frame.loop) / frame.sampleLength - 2;
+      staysInStep)
+    maxRepeats = maxRepeats >= agreed ? agreed : 0;
   for (auto [reg, start, slope] :
        llvm::zip_equal(frame.loop->carried, frame.values, frame.slopes))
     if (walker.get(reg) != evaluate(Opcode::Add, start, slope[level]) ||

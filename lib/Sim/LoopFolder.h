@@ -27,7 +27,9 @@ bool hasCrossCoreSync(const Program &program, llvm::ArrayRef<ScalarOp> code);
 
 /// Iterations after which a loop's slots and flag ids repeat, for each loop;
 /// zero for a loop that must not be folded.
-std::vector<int64_t> getLoopPeriods(const Program &program);
+/// Those are the loops with cross-core flags, or with `inStep` all others.
+std::vector<int64_t> getLoopPeriods(const Program &program,
+                                    bool inStep = false);
 
 /// Observes a Walker. After some iterations of warm-up it takes a sample, and
 /// pauses the walk if the iterations that follow provably repeat it.
@@ -37,6 +39,10 @@ public:
              const std::vector<Variant> &variants, Walker &walker, Trace &trace)
       : program(program), periods(periods), variants(variants), walker(walker),
         trace(trace), slopes(program, walker) {}
+
+  /// Lets what is skipped follow from a loop's trips alone, so that cores whose
+  /// loops signal each other skip the same iterations.
+  void keepInStep() { staysInStep = true; }
 
   void beforeOp(const ScalarOp &op) { slopes.apply(op); }
   bool atIteration(const Loop &loop, bool isFirst);
@@ -74,6 +80,7 @@ private:
     llvm::SmallVector<Slopes::Vector, 2> slopes;
   };
 
+  int64_t countTripsLeft(const Loop &loop) const;
   void planSample(Frame &frame);
   void beginSample(Frame &frame);
   bool endSample(Frame &frame);
@@ -90,6 +97,7 @@ private:
   std::vector<SampledAccess> accesses;
   uint32_t sample = 0;
   int64_t maxRepeats = 0;
+  bool staysInStep = false;
 };
 
 } // namespace mlir::ascend::sim

@@ -32,12 +32,17 @@ public:
       if (stream->cores)
         streams.push_back(stream);
   }
-  std::optional<Traces> run();
+  /// With `foldsInStep`, loops with cross-core flags are folded too.
+  std::optional<Traces> run(bool foldsInStep);
+  /// The run failed only because the cores of a group skipped different
+  /// iterations.
+  bool fellOutOfStep = false;
 
 private:
   size_t getStreamIndex(int core) const {
     return &program.getStream(core) != streams.front();
   }
+  bool areInStep(llvm::ArrayRef<Task> tasks);
   bool recordWholeStreams(llvm::MutableArrayRef<BlockRecorder> recorders);
   bool recordLoops(llvm::MutableArrayRef<Phases> phases, bool isRegular);
 
@@ -82,6 +87,23 @@ static bool splitsIndices(llvm::ArrayRef<ScalarOp> body) {
   });
 }
 
+/// Whether each Vector core has skipped the other ends of the flags that its
+/// Cube core has.
+bool TaskRecorder::areInStep(llvm::ArrayRef<Task> tasks) {
+  auto getSignals = [&](int core) {
+    static const std::map<uint32_t, double> none;
+    return tasks[core].block ? &tasks[core].block->skippedSignals : &none;
+  };
+  auto areOpposite = [](auto a, auto b) {
+    return a.first == b.first && a.second == -b.second && a.second != 0;
+  };
+  for (int core = program.cube.cores;
+       store.foldsInStep && core < program.getNumCores(); ++core)
+    fellOutOfStep |= !llvm::equal(
+        *getSignals(core), *getSignals(program.getGroup(core)), areOpposite);
+  return !fellOutOfStep;
+}
+
 /// Each core is one task. L2 then sees each instruction's accesses all at once,
 /// which is right as long as they do not evict each other.
 bool TaskRecorder::recordWholeStreams(
@@ -94,10 +116,18 @@ bool TaskRecorder::recordWholeStreams(
              .block)
       return false;
     // Cores that skip unequal stretches would fall out of step.
-    if (tasks.back().block->trace.samples != tasks.front().block->trace.samples)
+    if (!store.foldsInStep &&
+        tasks.back().block->trace.samples != tasks.front().block->trace.samples)
       return false;
   }
-  if (!rounds.add(tasks, /*maxBytes=*/chip.getUsableL2Bytes()))
+  // The loop folder would gain nothing on cores that wait for each other in
+  // loops.
+  bool hasSkipped = llvm::any_of(tasks, [](const Task &task) {
+    return !task.block->skippedSignals.empty();
+  });
+  if (!areInStep(tasks) ||
+      !rounds.add(tasks,
+                  /*maxBytes=*/hasSkipped ? INFINITY : chip.getUsableL2Bytes()))
     return false;
   rounds.finish(/*period=*/1);
   return true;
@@ -142,6 +172,8 @@ bool TaskRecorder::recordLoops(llvm::MutableArrayRef<Phases> phases,
                  evaluate(Opcode::Add, walker.get(own.loop->index),
                           walker.get(own.loop->step)));
     }
+    if (!areInStep(tasks))
+      return false;
   }
   all.emplace_back();
   for (Walker &walker : walkers)
@@ -157,7 +189,7 @@ bool TaskRecorder::recordLoops(llvm::MutableArrayRef<Phases> phases,
   return true;
 }
 
-std::optional<Traces> TaskRecorder::run() {
+std::optional<Traces> TaskRecorder::run(bool foldsInStep) {
   // Which rows a gather reads follows from all that were read before.
   if (streams.empty() ||
       llvm::any_of(program.instructions, [](const Instruction &instruction) {
@@ -166,7 +198,10 @@ std::optional<Traces> TaskRecorder::run() {
     return std::nullopt;
   // A Cube core that skipped ahead would seem to wait for its Vector cores.
   bool isCoupled = program.hasCrossCoreSync();
-  if (isCoupled)
+  store.foldsInStep = foldsInStep;
+  if (foldsInStep)
+    store.periods = getLoopPeriods(program, /*inStep=*/true);
+  else if (isCoupled)
     llvm::fill(store.periods, 0);
 
   llvm::SmallVector<BlockRecorder, 0> whole;
@@ -201,7 +236,18 @@ std::optional<Traces> TaskRecorder::run() {
 
 std::optional<Traces> recordTasks(const Program &program, const Chip &chip,
                                   L2Cache &l2) {
-  return TaskRecorder(program, chip, l2).run();
+  bool signalsInGroups =
+      program.hasCrossCoreSync() &&
+      program.vector.cores == program.cube.cores * kVectorsPerGroup &&
+      llvm::all_of(program.instructions, [](const Instruction &instruction) {
+        return !instruction.work.isCrossCore() ||
+               instruction.work.scope == SyncScope::Group;
+      });
+  TaskRecorder recorder(program, chip, l2);
+  std::optional<Traces> traces = recorder.run(/*foldsInStep=*/signalsInGroups);
+  return recorder.fellOutOfStep
+             ? TaskRecorder(program, chip, l2).run(/*foldsInStep=*/false)
+             : std::move(traces);
 }
 
 } // namespace mlir::ascend::sim
