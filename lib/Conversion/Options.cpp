@@ -79,7 +79,9 @@ static llvm::Error parseTiling(StringRef text, LoweringOptions &options) {
     if (all.front().contains(key.str()))
       return makeError("tiling gives {0} twice", key);
     SmallVector<Tiling, 1> earlier = std::exchange(all, {});
-    for (StringRef number : llvm::split(numbers, '/')) {
+    SmallVector<StringRef> choices;
+    numbers.split(choices, '/');
+    for (StringRef number : choices) {
       int64_t value = 0;
       if (number.getAsInteger(10, value) || all.size() >= maxCandidates)
         return makeError("cannot read '{0}' in tiling; write best, vendor, "

@@ -365,8 +365,11 @@ static Value blockFractals(OperatorBuilder &op, const Operand &input,
   if (to == Layout::FractalNZ)
     return block(op, op.take(input, s.take_back(2)), Layout::ND, to, c0);
   Value filter = op.take(input, {1, s[0], s[1], s[2], s[3]});
-  if (input.format == Layout::NHWC)
+  if (input.format == Layout::NHWC) {
     filter = op.transpose(filter, {0, 1, 4, 2, 3});
+    // Padding reads from memory.
+    op.isOneKernel = false;
+  }
   return block(op, filter, Layout::NCHW, to, c0);
 }
 
