@@ -1,0 +1,14 @@
+// A product whose tiles go on to the Vector cores.
+
+func.func @main(%a: tensor<90x200xf16>, %b: tensor<200x120xf16>) -> tensor<90x120xf32> {
+  %c = ascend.kernel "mixed" ins(%a, %b : tensor<90x200xf16>, tensor<200x120xf16>)
+      -> tensor<90x120xf32> {
+  ^bb0(%lhs: tensor<90x200xf16>, %rhs: tensor<200x120xf16>):
+    %0 = ascend.matmul %lhs, %rhs : tensor<90x200xf16>, tensor<200x120xf16> -> tensor<90x120xf32>
+    %empty = tensor.empty() : tensor<90x120xf32>
+    %1 = linalg.abs ins(%0 : tensor<90x120xf32>) outs(%empty : tensor<90x120xf32>)
+        -> tensor<90x120xf32>
+    ascend.yield %1 : tensor<90x120xf32>
+  }
+  return %c : tensor<90x120xf32>
+}
