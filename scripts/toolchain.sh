@@ -96,6 +96,13 @@ find_python_packages() {
   PATH=$venv/bin:$PATH
 }
 
+# Only the accuracy page needs Matplotlib.
+find_plotter() {
+  local plotter=matplotlib==3.10.3
+  find_python_packages
+  pip install -q --disable-pip-version-check "$plotter" >&2 || die "could not install $plotter from PyPI"
+}
+
 find_linters() {
   if [[ ! -x $llvm/bin/clang-tidy || ! -x $llvm/bin/clang-format ]]; then
     install_from_debian || die "$llvm lacks clang-tidy or clang-format; install both in version 22"

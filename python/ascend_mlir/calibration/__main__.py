@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from .chip_files import ChipFolder, format_chip, with_figures, write_whole
+from .chip_files import ChipFolder, check_writable, format_chip, with_figures, write_whole
 from .figures import FIGURES
 from .fit import Fit, Unknown, Values, predict
 from .model import CalibrationError, Model
@@ -79,18 +79,33 @@ def load_rows(args: argparse.Namespace, model: Model) -> list[Row]:
     """Those of the chosen chip that the model can answer."""
     rows = [row for path in args.files for row in read_rows(path, model, args.soc, args.kv_len)]
     socs = sorted({row.soc for row in rows})
+    wanted = model.figures(args.soc) if args.soc else None
+    figures = {}
+    for row in rows:
+        try:
+            if row.soc not in figures:
+                figures[row.soc] = model.figures(row.soc)
+        except CalibrationError as error:
+            raise CalibrationError(f"{row.place}: {error}") from error
     if args.soc:
-        wanted = model.figures(args.soc)
-        same = {soc for soc in socs if model.figures(soc) == wanted}
+        same = {soc for soc in socs if figures[soc] == wanted}
+        if not same:
+            raise CalibrationError(
+                f"the rows are from {', '.join(socs)}, and none is from {args.soc}; "
+                "give their chip with -s, or take 'soc' out of them"
+            )
         rows = [dataclasses.replace(row, soc=args.soc) for row in rows if row.soc in same]
     elif args.output and len(socs) > 1:
         raise CalibrationError(f"the rows are from {', '.join(socs)}; pick one with -s")
-    for source in set(args.hold_out) - {row.source for row in rows}:
-        raise CalibrationError(f"--hold-out names {source}, but no row has that source")
+    sources = {row.source for row in rows}
+    for source in sorted(set(args.hold_out) - sources):
+        raise CalibrationError(
+            f"--hold-out names {source}, but the rows' sources are {', '.join(sorted(sources))}"
+        )
     results = predict(model, rows, {})
     for row, result in zip(rows, results, strict=True):
         if "error" in result:
-            log(f"warning: a row of {row.family} is left out: {result['error']!r}")
+            log(f"warning: {row.place}: the row is left out: {result['error']}")
     return [row for row, result in zip(rows, results, strict=True) if "error" not in result]
 
 
@@ -136,10 +151,15 @@ def run(args: argparse.Namespace) -> None:
     )
     before = {unknown: unknown.start for unknown in unknowns} if folder else {}
     unknowns = [unknown for unknown in unknowns if unknown.key.startswith(tuple(args.only) or "")]
+    for start in args.only:
+        if not any(key.startswith(start) for key in FIGURES):
+            raise CalibrationError(f"--only {start} starts none of the keys {', '.join(FIGURES)}")
     if not unknowns:
-        raise CalibrationError(f"no figure is left to fit; the keys are {', '.join(FIGURES)}")
-    if args.output and not args.output.resolve().parent.is_dir():
-        raise CalibrationError(f"cannot write {args.output}: its folder does not exist")
+        raise CalibrationError(
+            "no figure is left to fit; widen --only, or for --update mark one as 'fitted'"
+        )
+    for owner in sorted({unknown.owner for unknown in unknowns}):
+        check_writable(args.output or args.update / f"{owner}.json")
     if args.output and Path(soc).resolve() == args.output.resolve():
         raise CalibrationError(f"{args.output} would inherit from itself; write another file")
 

@@ -21,6 +21,18 @@ def write_whole(path: Path, text: str) -> None:
         raise CalibrationError(f"cannot write {path}: {error.strerror}") from error
 
 
+def check_writable(path: Path) -> None:
+    """Fails now where `write_whole` would fail after a long fit."""
+    if path.exists() and not path.is_file():
+        raise CalibrationError(f"cannot write {path}: it is not a regular file; name a file")
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise CalibrationError(
+            f"cannot write {path}: {error.strerror}; choose a folder that exists and is writable"
+        ) from error
+
+
 def format_chip(chip: Json) -> str:
     """With each figure on one line."""
     text = json.dumps(chip, indent=2, ensure_ascii=False)
@@ -52,9 +64,12 @@ class ChipFolder:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.files: dict[str, Json] = {
-            path.stem: json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))
-        }
+        self.files: dict[str, Json] = {}
+        for path in sorted(folder.glob("*.json")):
+            try:
+                self.files[path.stem] = dict(json.loads(path.read_bytes()))
+            except (OSError, ValueError, TypeError) as error:
+                raise CalibrationError(f"cannot read {path} as a chip file: {error}") from error
 
     def find_fitted(self, soc: str) -> dict[str, tuple[str, float]]:
         """For each figure that `soc` has from a fit: the file that gives it, and its value."""

@@ -55,6 +55,7 @@ FIGURES = {
         Figure("dma.fractal_row_cycles", 1, 8),
         Figure("dma.shift_cycles", 0.1, 4),
         Figure("dma.miss_latency_cycles", 50, 800),
+        Figure("dma.shared_miss_cycles", 0.2, 16),
         Figure("cube.startup_cycles", 2, 32),
         Figure("vector.startup_cycles", 2, 64),
         Figure("vector.latency_cycles", 8, 64),

@@ -15,7 +15,7 @@ from scipy.optimize import least_squares  # type: ignore[import-untyped]
 from .chip_files import with_figures
 from .figures import FIGURES, Figure
 from .model import Json, Model
-from .rows import Row
+from .rows import PIPES, Row
 
 Vector = NDArray[np.float64]
 
@@ -28,7 +28,7 @@ INERTIA = 0.25
 STEP = 0.04
 PIPE_WEIGHT = 0.25
 # Fixpipe is left out: with the unit flag, the profiler counts its waiting as work.
-PIPES = ("CUBE", "MTE1", "MTE2", "VEC", "MTE2_AIV", "MTE3")
+FITTED_PIPES = [pipe for pipe in PIPES if pipe != "FIXPIPE"]
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,9 @@ def _soften(error: float) -> float:
 def _errors(row: Row, result: Json) -> list[float]:
     """Of the latency and of each pipe, as logarithms. A pipe counts by its share of the time."""
     if "latency" not in result:
-        return [_soften(1)] + [0] * len(PIPES)
+        return [_soften(1)] + [0] * len(FITTED_PIPES)
     errors = [_soften(math.log(result["latency"] / row.measured_us))]
-    for pipe in PIPES:
+    for pipe in FITTED_PIPES:
         measured = row.pipes_us.get(pipe)
         difference = 0 if measured is None else result["component_latency"][pipe] - measured
         errors.append(PIPE_WEIGHT * _soften(math.asinh(difference / row.measured_us)))
@@ -104,7 +104,9 @@ class Fit:
         rows = [self.rows[index] for index in indices]
         results = predict(self.model, rows, self.fixed | values)
         errors = np.array([_errors(*pair) for pair in zip(rows, results, strict=True)])
-        weighted: Vector = errors.reshape(len(rows), 1 + len(PIPES)) * self.weights[indices, None]
+        weighted: Vector = (
+            errors.reshape(len(rows), 1 + len(FITTED_PIPES)) * self.weights[indices, None]
+        )
         return weighted
 
     def _fit_sizes(self) -> None:

@@ -1,6 +1,7 @@
 """Reads measurements, and sets some aside."""
 
 import hashlib
+import io
 import json
 import math
 from collections.abc import Collection
@@ -10,6 +11,7 @@ from pathlib import Path
 from .model import CalibrationError, Json, Model
 
 HELD_OUT_SHARE = 0.25
+PIPES = ("CUBE", "MTE1", "MTE2", "FIXPIPE", "VEC", "MTE2_AIV", "MTE3")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,8 @@ class Row:
     pipes_us: dict[str, float] = field(default_factory=dict)
     # Rows of one group differ only in their tiling.
     group: str = ""
+    # The file and line, for messages.
+    place: str = ""
 
     def draw(self) -> float:
         """A number below 1 that stays with the row, whatever other rows there are."""
@@ -41,39 +45,70 @@ class Row:
         return {**self.request, "backend_type": mode, "accelerator": soc, "extra_param": extra}
 
 
-def _parse_row(text: str, family: str, soc: str | None) -> Row:
-    entry = json.loads(text)
-    row = Row(
+def _to_time(value: object, key: str, may_be_zero: bool = False) -> float:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    us = float(str(value)) if is_number else math.nan
+    if not (0 < us < math.inf or (may_be_zero and us == 0)):
+        least = "of at least 0" if may_be_zero else "above 0"
+        raise ValueError(
+            f"'{key}' is {json.dumps(value)}, but must be microseconds, as a number {least}"
+        )
+    return us
+
+
+def _get_object(entry: Json, key: str) -> Json:
+    value = entry.get(key, {})
+    if not isinstance(value, dict):
+        raise ValueError(f"'{key}' is {json.dumps(value)}, but must be a JSON object")
+    return value
+
+
+def _parse_row(text: str, family: str, soc: str | None, place: str) -> Row:
+    form = "each line is one JSON object with 'soc', 'request' and 'measured_us'"
+    try:
+        entry = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not valid JSON at column {error.colno}: {error.msg}; {form}") from error
+    if not isinstance(entry, dict):
+        raise ValueError(f"not an object; {form}")
+    for key in ("request", "measured_us"):
+        if key not in entry:
+            raise ValueError(f"'{key}' is missing; {form}")
+    if not (entry.get("soc") or soc):
+        raise ValueError("'soc' is missing; add it, or give the chip with -s")
+    request, pipes = _get_object(entry, "request"), _get_object(entry, "measured_pipes_us")
+    _get_object(request, "extra_param")
+    for pipe in sorted(pipes.keys() - set(PIPES)):
+        raise ValueError(f"'measured_pipes_us' has '{pipe}', but the pipes are {', '.join(PIPES)}")
+    return Row(
         family,
         str(entry.get("source", family)),
-        str(entry.get("soc") or soc or entry["soc"]),
-        dict(entry["request"]),
-        float(entry["measured_us"]),
-        {pipe: float(us) for pipe, us in entry.get("measured_pipes_us", {}).items()},
+        str(entry.get("soc") or soc),
+        request,
+        _to_time(entry["measured_us"], "measured_us"),
+        {pipe: _to_time(us, pipe, may_be_zero=True) for pipe, us in pipes.items()},
         str(entry.get("group", "")),
+        place,
     )
-    if not 0 < row.measured_us < math.inf:
-        raise ValueError(f"measured_us is {row.measured_us}, but must be positive")
-    row.to_request(row.soc)
-    return row
 
 
 def _read_lines(path: Path, soc: str | None) -> list[Row]:
     try:
         data = path.read_bytes()
-        lines = data.decode(json.detect_encoding(data)).splitlines()
-    except (OSError, UnicodeError) as error:
-        raise CalibrationError(f"cannot read {path}: {error}") from error
+        lines = io.StringIO(data.decode(json.detect_encoding(data)), newline=None)
+    except OSError as error:
+        raise CalibrationError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise CalibrationError(f"cannot read {path}: {error}; save it as UTF-8") from error
     rows = []
     for number, text in enumerate(lines, 1):
+        place = f"{path}:{number}"
         try:
-            rows += [_parse_row(text, path.stem, soc)] if text.strip() else []
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            what = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise CalibrationError(
-                f"{path}:{number}: {what}; each line is one JSON object with "
-                "'soc', 'request' and 'measured_us'"
-            ) from error
+            rows += [_parse_row(text.rstrip(), path.stem, soc, place)] if text.strip() else []
+        except ValueError as error:
+            raise CalibrationError(f"{place}: {error}") from error
+    if not rows:
+        raise CalibrationError(f"{path} has no rows; give one JSON object on each line")
     return rows
 
 
@@ -88,6 +123,7 @@ def _read_profile(path: Path, soc: str | None, kv_length: int | None, model: Mod
             kernel["request"],
             kernel["measured_us"],
             kernel.get("measured_pipes_us", {}),
+            place=f"{path}:{kernel['line']}",
         )
         for kernel in model.read_profile(path, soc, kv_length)["kernels"]
         # A time that rests on a guess says nothing about the chip.

@@ -1,0 +1,347 @@
+"""Scores ascend-model against timings from boards, and rewrites the tables and plot of a page."""
+
+import argparse
+import io
+import itertools
+import json
+import re
+import statistics
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import compare
+from ascend_mlir.calibration.chip_files import write_whole
+from ascend_mlir.calibration.model import CalibrationError, Json, Model
+from ascend_mlir.calibration.rows import Row, read_rows
+
+ROOT = Path(__file__).resolve().parent.parent
+HELD_OUT_SOURCE = "llm-training-b1"
+# The project's goals for the median and the mean error of each family, on all its rows.
+TARGETS = {
+    "matmul-grid": (0.06, 0.10),
+    "matmul": (0.08, 0.15),
+    "quant-matmul": (0.10, 0.15),
+    "attention": (0.08, 0.14),
+    "conv": (0.15, 0.22),
+    "vector": (0.12, 0.20),
+    "reduce": (0.11, 0.22),
+    "layout": (0.30, 0.40),
+    "tilings": (0.12, 0.18),
+}
+# msOpModeling has two chips. A 910B2 is a 910B1 with a clock that is 3% lower.
+THEIR_CHIPS = {"910B1": "910B1", "910B2": "910B1", "910B4": "910B4"}
+WORST_ROWS = 4
+SPREAD = ["Median", "Mean", "P90"]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A row with its estimates. A request that failed has 0 us, which is an error of 100%."""
+
+    row: Row
+    us: float
+    roofline_us: float
+    pipes_us: dict[str, float]
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.row.is_held_out([HELD_OUT_SOURCE])
+
+    @property
+    def error(self) -> float:
+        return self.error_of(self.us)
+
+    def error_of(self, us: float) -> float:
+        return abs(us / self.row.measured_us - 1)
+
+    def has_right_pipe(self) -> bool:
+        busiest = max(self.pipes_us, key=self.pipes_us.__getitem__, default="")
+        return self.row.pipes_us.get(busiest, 0) >= 0.85 * max(self.row.pipes_us.values())
+
+
+def score(model: Model, data: Path) -> list[Scored]:
+    rows = [row for family in TARGETS for row in read_rows(data / f"{family}.jsonl", model)]
+    results, bounds = (
+        model.answer([row.to_request(row.soc, mode) for row in rows]) for mode in ("eng", "theo")
+    )
+    return [
+        Scored(row, it.get("latency", 0), bound.get("latency", 0), it.get("component_latency", {}))
+        for row, it, bound in zip(rows, results, bounds, strict=True)
+    ]
+
+
+def to_their_request(row: Row) -> Json:
+    """Without our own keys, so a transposed matrix is given in its logical shape."""
+    extra = row.request.get("extra_param", {})
+    shapes = list(row.request["input_shapes"])
+    for index, key in enumerate(["transpose_a", "transpose_b"]):
+        if extra.get(key):
+            *batch, rows, columns = shapes[index]
+            shapes[index] = [*batch, columns, rows]
+    kept = {key: value for key, value in extra.items() if key == "tuning_candidates"}
+    return {**row.request, "backend_type": "eng", "input_shapes": shapes, "extra_param": kept}
+
+
+def ask_theirs(rows: Sequence[Row], program: str | None, cache: Path | None) -> dict[Row, float]:
+    """msOpModeling's latency for the rows that it can run."""
+    keys = {
+        row: json.dumps([THEIR_CHIPS[row.soc], to_their_request(row)], sort_keys=True)
+        for row in rows
+        if row.soc in THEIR_CHIPS
+    }
+    try:
+        known: Json = json.loads(cache.read_bytes()) if cache and cache.exists() else {}
+    except (OSError, ValueError) as error:
+        raise CalibrationError(f"cannot read {cache}: {error}; delete it to ask again") from error
+    for soc in sorted(set(THEIR_CHIPS.values())):
+        new = [row for row in keys if THEIR_CHIPS[row.soc] == soc and keys[row] not in known]
+        if not new:
+            continue
+        if not program:
+            raise CalibrationError(f"{cache} lacks some answers; name the program with --theirs")
+        with tempfile.TemporaryDirectory() as folder:
+            requests = Path(folder, "in.json")
+            requests.write_text(json.dumps([to_their_request(row) for row in new]))
+            results = compare.run([program], requests, soc)
+        known |= {keys[row]: it.get("latency") for row, it in zip(new, results, strict=True)}
+        if cache:
+            write_whole(cache, json.dumps(known))
+    return {row: known[key] for row, key in keys.items() if known[key]}
+
+
+def group(scores: Iterable[Scored], key: Callable[[Row], str]) -> dict[str, list[Scored]]:
+    groups: dict[str, list[Scored]] = {}
+    for it in scores:
+        groups.setdefault(key(it.row), []).append(it)
+    return groups
+
+
+def by_family(scores: Iterable[Scored]) -> dict[str, list[Scored]]:
+    return group(scores, lambda row: row.family)
+
+
+def with_total(scores: Sequence[Scored]) -> dict[str, list[Scored]]:
+    return by_family(scores) | ({"**all**": list(scores)} if scores else {})
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
+    rule = "|" + "---|" * text_columns + "--:|" * (len(header) - text_columns)
+    first, *rest = ("| " + " | ".join(map(str, row)) + " |" for row in [header, *rows])
+    return "\n".join([first, rule, *rest])
+
+
+def spread(errors: Iterable[float]) -> list[str]:
+    ordered = sorted(errors)
+    figures = statistics.median(ordered), statistics.mean(ordered), ordered[len(ordered) * 9 // 10]
+    return [f"{figure:.1%}" for figure in figures]
+
+
+def beside_roofline(scores: Sequence[Scored]) -> list[str]:
+    roofline = spread(it.error_of(it.roofline_us) for it in scores)
+    return [str(len(scores)), *spread(it.error for it in scores), *roofline]
+
+
+BESIDE_ROOFLINE = ["Rows", *SPREAD, "Roofline: median", "Mean", "P90"]
+
+
+def family_table(scores: Sequence[Scored]) -> str:
+    rows = ([name, *beside_roofline(some)] for name, some in with_total(scores).items())
+    return table(["Family", *BESIDE_ROOFLINE], rows)
+
+
+def chip_table(scores: Sequence[Scored]) -> str:
+    rows = (
+        [family, soc, *beside_roofline(some)]
+        for family, members in by_family(scores).items()
+        for soc, some in sorted(group(members, lambda row: row.soc).items())
+    )
+    return table(["Family", "Chip", *BESIDE_ROOFLINE], rows, text_columns=2)
+
+
+def their_table(scores: Sequence[Scored], theirs: dict[Row, float]) -> str:
+    def line(family: str, soc: str, some: Sequence[Scored]) -> list[str]:
+        ran = [it for it in some if it.row in theirs]
+        ours = spread(it.error for it in ran)
+        other = spread(it.error_of(theirs[it.row]) for it in ran)
+        return [family, soc, f"{len(ran)} of {len(some)}", *ours, *other]
+
+    rows = [
+        line(family, soc, some)
+        for family, members in by_family(scores).items()
+        for soc, some in sorted(group(members, lambda row: row.soc).items())
+        if any(it.row in theirs for it in some)
+    ]
+    rows += [line("**all**", "all", scores)] if theirs else []
+    header = ["Family", "Chip", "Rows it runs", "Ours: median", "Mean", "P90"]
+    return table([*header, "msOpModeling: median", "Mean", "P90"], rows, text_columns=2)
+
+
+def find_misses(family: str, scores: Sequence[Scored]) -> list[str]:
+    errors = [it.error for it in scores]
+    median, mean = TARGETS[family]
+    misses = {
+        "median": statistics.median(errors) > median,
+        "mean": statistics.mean(errors) > mean,
+        "failed requests": not all(it.us for it in scores),
+    }
+    return [name for name, is_missed in misses.items() if is_missed]
+
+
+def target_table(scores: Sequence[Scored]) -> str:
+    rows = []
+    for family, some in by_family(scores).items():
+        misses = find_misses(family, some)
+        verdict = f"**Missed**: {', '.join(misses)}" if misses else "Met"
+        targets = [f"{target:.0%}" for target in TARGETS[family]]
+        rows.append([family, verdict, len(some), *spread(it.error for it in some), *targets])
+    header = ["Family", "Target", "Rows", *SPREAD, "Target: median", "Mean"]
+    return table(header, rows, text_columns=2)
+
+
+def check_table(scores: Sequence[Scored]) -> str:
+    def judge(some: Sequence[Scored]) -> list[list[bool]]:
+        return [
+            [0 < it.roofline_us <= it.row.measured_us for it in some],
+            [it.has_right_pipe() for it in some if it.row.pipes_us],
+            [
+                0 < fast.us < slow.us
+                for fast, slow in itertools.permutations([it for it in some if it.row.group], 2)
+                if fast.row.group == slow.row.group
+                and 1.1 * fast.row.measured_us <= slow.row.measured_us
+            ],
+        ]
+
+    def share(passes: Sequence[bool]) -> str:
+        return (
+            f"{sum(passes)} of {len(passes)}, {statistics.mean(passes):.1%}" if passes else "none"
+        )
+
+    checks = {
+        "The Roofline is at or below the measured time": 0.98,
+        "The busiest predicted pipe is the measured one, or measures within 15% of it": 0.8,
+        "Two tilings that measure 10% or more apart are predicted in that order": 1,
+    }
+    held_out = judge([it for it in scores if it.is_held_out])
+    rows = []
+    for (name, target), every, held in zip(checks.items(), judge(scores), held_out, strict=True):
+        verdict = "Met" if sum(every) >= target * len(every) else "**Missed**"
+        rows.append([name, f"{verdict}: {target:.0%}", share(every), share(held)])
+    return table(["Check", "Target", "All rows", "Held-out rows"], rows, text_columns=2)
+
+
+def source_table(scores: Sequence[Scored]) -> str:
+    rows = []
+    for source, some in sorted(group(scores, lambda row: row.source).items()):
+        chips = ", ".join(sorted({it.row.soc for it in some}))
+        ratio = statistics.median(it.us / it.row.measured_us for it in some)
+        rows.append([source, chips, len(some), spread(it.error for it in some)[0], f"{ratio:.2f}"])
+    header = ["Source", "Chips", "Rows", "Median error", "Median of predicted / measured"]
+    return table(header, rows, text_columns=2)
+
+
+def worst_table(scores: Sequence[Scored]) -> str:
+    rows = []
+    for family, some in by_family(scores).items():
+        if not find_misses(family, some):
+            continue
+        for it in sorted(some, key=lambda it: -it.error)[:WORST_ROWS]:
+            row, request = it.row, it.row.request
+            shapes = ", ".join("x".join(map(str, shape)) for shape in request["input_shapes"][:2])
+            kernel = f"{request['op_name']} {request['input_precision'][0]} {shapes}"
+            times = f"{row.measured_us:,.1f}", f"{it.us:,.1f}"
+            rows.append([family, row.soc, row.source, kernel, *times])
+    header = ["Family", "Chip", "Source", "Kernel and first inputs", "Measured, us", "Ours, us"]
+    return table(header, rows, text_columns=4)
+
+
+def plot(scores: Sequence[Scored]) -> str:
+    """An SVG that is the same for the same scores."""
+    # Only `./dev accuracy` installs it, so mypy may or may not find it.
+    import matplotlib.figure  # type: ignore[import-not-found,unused-ignore]
+
+    matplotlib.rcParams.update({"svg.hashsalt": "", "svg.fonttype": "none", "font.size": 9})
+    figure = matplotlib.figure.Figure(figsize=(9, 9.3), layout="constrained")
+    for index, (family, some) in enumerate(by_family(scores).items()):
+        axes = figure.add_subplot(3, 3, index + 1, title=family, xscale="log", yscale="log")
+        times = [us for it in some for us in (it.us, it.row.measured_us) if us]
+        ends = min(times) / 1.5, max(times) * 1.5
+        band = [0.8 * end for end in ends], [1.2 * end for end in ends]
+        axes.fill_between(ends, *band, color="#e3e3e3", linewidth=0, label="within 20%")
+        axes.plot(ends, ends, color="#555555", linewidth=0.6)
+        for held, color, label in [(True, "#0b5cad", "held out"), (False, "#e69f00", "other rows")]:
+            points = [it for it in some if it.is_held_out == held and it.us]
+            measured, ours = [it.row.measured_us for it in points], [it.us for it in points]
+            marker = "o" if held else "+"
+            axes.plot(measured, ours, marker, color=color, ms=3.5, label=label, zorder=3 + held)
+        axes.set(xlim=ends, ylim=ends, aspect="equal")
+        axes.minorticks_off()
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:,.0f}")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure.supxlabel("measured, us")
+    figure.supylabel("predicted, us")
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
+    return re.sub(r" +\n", "\n", text.getvalue())
+
+
+def rewrite(page: Path, tables: dict[str, str]) -> None:
+    """Replaces what stands between `<!-- NAME -->` and `<!-- end -->`."""
+    try:
+        text = page.read_text(encoding="utf-8")
+    except OSError as error:
+        raise CalibrationError(f"cannot read {page}: {error.strerror}") from error
+    for name, body in tables.items():
+        before, start, rest = text.partition(f"<!-- {name} -->\n")
+        _, end, after = rest.partition("<!-- end -->")
+        if not end:
+            raise CalibrationError(f"{page} lacks the lines <!-- {name} --> and <!-- end -->")
+        text = f"{before}{start}\n{body}\n\n{end}{after}"
+    write_whole(page, text)
+
+
+def run(args: argparse.Namespace) -> None:
+    scores = score(Model(args.model), args.data)
+    held_out = [it for it in scores if it.is_held_out]
+    tables = {
+        "families": family_table(held_out),
+        "chips": chip_table(held_out),
+        "held-out source": family_table([it for it in scores if it.row.source == HELD_OUT_SOURCE]),
+        "targets": target_table(scores),
+        "checks": check_table(scores),
+        "sources": source_table(scores),
+        "worst": worst_table(scores),
+    }
+    if args.theirs or args.cache:
+        theirs = ask_theirs([it.row for it in held_out], args.theirs, args.cache)
+        tables["msopmodeling"] = their_table(held_out, theirs)
+    else:
+        print("The msOpModeling table is left as it is; --theirs renews it.\n")
+    picture = plot(scores)
+    rewrite(args.page, tables)
+    write_whole(args.page.with_suffix(".svg"), picture)
+    print(f"Held-out rows:\n{tables['families']}\n\nAll rows:\n{tables['targets']}")
+    print(f"\n{tables['checks']}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev accuracy", description=__doc__)
+    add = parser.add_argument
+    add("data", type=Path, metavar="DATA", help="the folder whose measured/ holds the rows")
+    add("--theirs", metavar="PROGRAM", help="msopmodeling, to compare with")
+    add("--cache", type=Path, metavar="FILE", help="keeps msOpModeling's answers for the next run")
+    add("--page", type=Path, default=ROOT / "docs/accuracy.md", help="the plot goes beside it")
+    add("--model", default="ascend-model", metavar="PROGRAM", help="where ascend-model is")
+    args = parser.parse_args()
+    if (args.data / "measured").is_dir():
+        args.data /= "measured"
+    try:
+        run(args)
+    except CalibrationError as error:
+        raise SystemExit(f"error: {error}") from None
+
+
+if __name__ == "__main__":
+    main()
