@@ -277,8 +277,6 @@ def plot(scores: Sequence[Scored]) -> str:
             axes.plot(measured, ours, marker, color=color, ms=3.5, label=label, zorder=3 + held)
         axes.set(xlim=ends, ylim=ends, aspect="equal")
         axes.minorticks_off()
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter("{x:,.0f}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     figure.supxlabel("measured, us")
     figure.supylabel("predicted, us")

@@ -103,6 +103,8 @@ def load_rows(args: argparse.Namespace, model: Model) -> list[Row]:
             f"--hold-out names {source}, but the rows' sources are {', '.join(sorted(sources))}"
         )
     results = predict(model, rows, {})
+    if rows and all("error" in result for result in results):
+        raise CalibrationError(f"{rows[0].place}: {results[0]['error']}; no other row runs either")
     for row, result in zip(rows, results, strict=True):
         if "error" in result:
             log(f"warning: {row.place}: the row is left out: {result['error']}")

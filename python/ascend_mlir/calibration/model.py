@@ -28,9 +28,14 @@ class Model:
             )
         except OSError as error:
             raise CalibrationError(f"cannot run {self.program}: {error.strerror}") from error
-        if not done.stdout:
-            raise CalibrationError(done.stderr.strip().removeprefix("error: "))
-        result: Json = json.loads(done.stdout)
+        try:
+            result: Json = json.loads(done.stdout)
+        except ValueError as error:
+            raise CalibrationError(
+                done.stderr.strip().removeprefix("error: ")
+                or f"{self.program} gave no result, and exit status {done.returncode}; "
+                "check that --model names ascend-model"
+            ) from error
         return result
 
     def answer(self, requests: Sequence[Json]) -> list[Json]:
