@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// The tiling that the vendor's MatMulV3 takes, by the rules in its source.
+// The tiling that the vendor's MatMulV3 takes: the rules in its source, and two
+// that boards show.
 
 #include "CubeSpace.h"
 
@@ -68,9 +69,17 @@ CubeTiles CubeSpace::getVendorBase() const {
     if (isPlain && problem.m > 16 * std::max(problem.k, problem.n) &&
         problem.k <= 256)
       tiles.keep = CubeTiles::Right;
+    // Not in the source, but seen on boards: with less than a fractal of rows,
+    // the time follows K alone until wide tiles fill the cores.
+    if (isPlain && problem.m < kFractalRows && problem.batch == 1) {
+      tiles.tm = kFractalRows;
+      tiles.tn /= problem.n < 4 * tiles.tn ? 2 : 1;
+      return tiles;
+    }
   }
+  // Boards finish a second, partly filled round sooner than full tiles could.
   if (chip.vendorMatmul.balances || std::min(problem.m, problem.n) < 256 ||
-      count(tiles.tm, tiles.tn) < cores)
+      count(tiles.tm, tiles.tn) < 2 * cores)
     balance(tiles);
   return tiles;
 }

@@ -47,8 +47,10 @@ double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals) {
   // A row that starts inside a block has to be shifted, block by block.
   double shifts =
       rows.alignment < kBlockBytes ? ceilDiv(rows.bytes, kBlockBytes) : 0;
-  return rows.count * (std::max(chip.dma.rowCycles, chip.dma.fractalRowCycles) +
-                       shifts * chip.dma.shiftCycles);
+  return rows.count *
+         ((chip.dma.fractalRowCycles > 0 ? chip.dma.fractalRowCycles
+                                         : chip.dma.rowCycles) +
+          shifts * chip.dma.shiftCycles);
 }
 
 /// The bytes of the whole fractals that a matrix window covers.
@@ -84,8 +86,12 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
                          : getRows(local).count;
     bool intoFractals = to == MemorySpace::L1 && global.sizes.size() == 2;
     // Rows that touch are read as one, and only cut up afterwards.
-    double rowCycles = std::max(getRowCycles(chip, rows, intoFractals),
-                                bursts * chip.dma.rowCycles);
+    double burstCycles =
+        intoFractals && chip.dma.fractalRowCycles > 0
+            ? std::min(chip.dma.rowCycles, chip.dma.fractalRowCycles)
+            : chip.dma.rowCycles;
+    double rowCycles =
+        std::max(getRowCycles(chip, rows, intoFractals), bursts * burstCycles);
     cost.workCycles =
         std::max(cost.requestBytes / path.bytesPerCycle, rowCycles);
     if (path.missBytesPerCycle > 0)

@@ -231,7 +231,8 @@ void Rounds::averagePools() {
          llvm::zip(sums, llvm::drop_begin(traces.pools, round.firstPool)))
       sum = {sum.bytes + pool.bytes, sum.missBytes + pool.missBytes,
              sum.writeBackBytes + pool.writeBackBytes,
-             sum.waitingBytes + pool.waitingBytes};
+             sum.waitingBytes + pool.waitingBytes,
+             sum.sharedBytes + pool.sharedBytes};
   }
   for (const Round &round : rounds)
     if (round.isSteady && round.isKept && byLoad[round.load].second)

@@ -348,11 +348,14 @@ void Timeline::finishLink(SharedLink &link, double now) {
   PipeState::Entry entry = pipe.at(pipe.head);
   const Step &step = *entry.step;
   const Cost &cost = traces.variants[step.variant].cost;
-  double waiting = traces.pools[step.pool].getWaitingShare();
-  completeHead(
-      core, owner % kNumPipes,
-      std::max(now, entry.time + cost.cycles + waiting * cost.missCycles),
-      cost.latency + waiting * chip.dma.missLatencyCycles);
+  const Pool &pool = traces.pools[step.pool];
+  double waiting = pool.getWaitingShare();
+  double missCycles = waiting * cost.missCycles +
+                      pool.getSharedMissShare() * cost.requestBytes /
+                          chip.dma.maxRequestBytes * chip.dma.sharedMissCycles;
+  completeHead(core, owner % kNumPipes,
+               std::max(now, entry.time + cost.cycles + missCycles),
+               cost.latency + waiting * chip.dma.missLatencyCycles);
   core.awake |= 1U << owner % kNumPipes;
   advance(core);
 }

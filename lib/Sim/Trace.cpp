@@ -94,6 +94,7 @@ private:
     uint32_t pool;
     int64_t offset;
     double bytes, missBytes;
+    bool isShared = false;
   };
   std::vector<Read> reads;
   /// Each instruction's latest pool, and the first pool of this round.
@@ -120,10 +121,13 @@ void Recorder::access(const SampledAccess &access, Region region,
   Pool &pool = traces.pools[access.pool];
   Read read{access.pool, region.offset, region.getVolume()};
   pool.bytes += scale * read.bytes;
-  for (const Read &other : reads) {
+  for (Read &other : reads) {
     if (other.offset == read.offset && other.pool == read.pool &&
         other.bytes == read.bytes) {
       pool.waitingBytes += scale * other.missBytes;
+      // The second reader makes the first one share, too.
+      pool.sharedBytes += scale * other.missBytes *
+                          (std::exchange(other.isShared, true) ? 1 : 2);
       return;
     }
   }

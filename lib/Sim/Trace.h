@@ -57,11 +57,18 @@ struct Pool {
   /// All who read a line that is being fetched wait for it, so this counts a
   /// miss once for each of them.
   double waitingBytes = 0;
+  /// Of those, the bytes for which more than one core waits.
+  double sharedBytes = 0;
 
   void add(const Traffic &traffic, double readers, double scale = 1) {
     missBytes += scale * traffic.missBytes;
     writeBackBytes += scale * traffic.writeBackBytes;
     waitingBytes += scale * traffic.missBytes * readers;
+    sharedBytes +=
+        scale * traffic.missBytes * readers * std::clamp(readers - 1, 0.0, 1.0);
+  }
+  double getSharedMissShare() const {
+    return bytes ? std::min(1.0, sharedBytes / bytes) : 0;
   }
   double getWaitingShare() const {
     return bytes ? std::min(1.0, waitingBytes / bytes) : 0;

@@ -112,6 +112,8 @@ std::vector<ChipField> getChipFields(Chip &chip) {
       optional({"dma.fractal_row_cycles", &chip.dma.fractalRowCycles, 0,
                 kMaxCycles}),
       optional({"dma.shift_cycles", &chip.dma.shiftCycles, 0, kMaxCycles}),
+      optional({"dma.shared_miss_cycles", &chip.dma.sharedMissCycles, 0,
+                kMaxCycles}),
       optional({"vector.issue_width", &chip.vector.issueWidth, 1, 16}),
       optional({"launch.mixed_us", &chip.launch.mixedUs, 0, 1e4}),
       optional({"vendor_matmul.balances", &chip.vendorMatmul.balances}),

@@ -133,6 +133,9 @@ struct Chip {
     double fractalRowCycles = 0;
     double shiftCycles = 0;
     double missLatencyCycles = 0;
+    /// What a request loses when other cores wait for the same line from
+    /// memory.
+    double sharedMissCycles = 0;
   } dma;
 
   struct : Overhead {

@@ -38,7 +38,8 @@ FIGURES = {
         Figure("launch.base_us", 0.3, 5),
         Figure("launch.per_cube_core_us", 0.005, 0.4),
         Figure("launch.per_vector_core_us", 0.003, 0.25),
-        Figure("launch.mixed_us", 0.05, 15),
+        # Any more, and it soaks up the set-up of the vendor's attention, and forbids fusions.
+        Figure("launch.mixed_us", 0.05, 1.5),
         Figure("memory.efficiency", 0.5, 1),
         Figure("memory.write_back_factor", 1, 2),
         Figure("l2.efficiency", 0.4, 1),
