@@ -9,9 +9,9 @@ namespace mlir::ascend {
 
 static constexpr int64_t kFree = CubeTiles::kFree;
 /// Tiles of the result whose other choices are refined, and then simulated.
-static constexpr size_t kRefined = 8, kFinalists = 4, kNeighbours = 5;
+static constexpr size_t kRefined = 16, kFinalists = 6, kNeighbours = 4;
 /// The closed form is seldom so far off that a tiling this much slower wins.
-static constexpr double kMargin = 1.12;
+static constexpr double kMargin = 1.2;
 
 CubeSpace::Scored CubeSpace::score(const CubeTiles &choices) const {
   Scored scored{withPins(choices)};
@@ -140,10 +140,27 @@ llvm::Expected<SmallVector<Tiling>> CubeSpace::getFinalists() const {
     scored = descend(scored);
   sort();
   SmallVector<Tiling> finalists;
-  for (const Scored &scored :
-       ArrayRef(ranked).take_front(request.vendor ? 1 : kFinalists))
-    if (scored.cycles <= ranked.front().cycles * kMargin)
-      addOnce(finalists, scored.tiles.toTiling());
+  SmallVector<CubeTiles> taken;
+  for (const Scored &scored : ranked) {
+    // The closed form errs alike on tiles of nearly one size, so one of them
+    // will do.
+    auto isAlike = [&](const CubeTiles &other) {
+      auto isClose = [](int64_t a, int64_t b) {
+        return 5 * std::abs(a - b) < std::max(a, b);
+      };
+      return isClose(other.tm, scored.tiles.tm) &&
+             isClose(other.tn, scored.tiles.tn) &&
+             other.splitK == scored.tiles.splitK &&
+             other.cores == scored.tiles.cores;
+    };
+    if (taken.size() >= (request.vendor ? 1 : kFinalists) ||
+        scored.cycles > ranked.front().cycles * kMargin)
+      break;
+    if (llvm::any_of(taken, isAlike))
+      continue;
+    taken.push_back(scored.tiles);
+    addOnce(finalists, scored.tiles.toTiling());
+  }
   if (isLegal(vendor))
     addOnce(finalists, vendor.toTiling());
   return finalists;

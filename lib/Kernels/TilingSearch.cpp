@@ -121,14 +121,30 @@ TilingSearch::search(const KernelPlan &plan, Effort effort, const Tiling &pins,
     }
     sortByTime(ranking);
   };
-  if (options.exhaustive && effort != Effort::First)
-    tryAll(plan.getGrid(request));
+  // Climbs on for as long as the last step was worth its simulations.
+  auto climb = [&] {
+    constexpr int mostSteps = 4;
+    constexpr double leastGain = 1.02;
+    double before = INFINITY;
+    for (int step = 0; step < mostSteps && !ranking.empty() &&
+                       ranking.front().us * leastGain < before;
+         ++step) {
+      before = ranking.front().us;
+      tryAll(plan.getNeighbours(Tiling(ranking.front().tiling), request));
+    }
+  };
   tryAll(*finalists);
+  if (effort != Effort::First && !isFixed) {
+    climb();
+    if (options.exhaustive) {
+      tryAll(plan.getGrid(request));
+      climb();
+    }
+  }
   if (ranking.empty())
     return makeError("its buffers do not fit {0} at any tiling",
                      plan.chip.name);
-  if (effort != Effort::First && !isFixed && std::isfinite(ranking.front().us))
-    tryAll(plan.getNeighbours(Tiling(ranking.front().tiling), request));
+
   return ranking;
 }
 

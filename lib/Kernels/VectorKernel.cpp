@@ -262,6 +262,11 @@ VectorKernel::getFinalists(const TilingRequest &request) const {
     auto [cycles, cores, rounds] = best;
     if (int64_t parts = chooseSplit(cores); parts > 1)
       addOnce(finalists, spreadOver(cores, rounds, request, parts));
+    // The closed form knows nothing of what these cost for each row.
+    if (getLargest().getReductionMask() || load.transposes) {
+      int64_t more = std::min(2 * cores, chip.getCores(CoreKind::Vector));
+      addOnce(finalists, spreadOver(more, 1, request, chooseSplit(more)));
+    }
     addOnce(finalists, spreadOver(cores, rounds, request));
   }
   addOnce(finalists, getVendorTiling(load, request));
@@ -276,15 +281,22 @@ VectorKernel::getNeighbours(const Tiling &best,
               ceilDiv(countElements(getLargest()), cores * best.at("tile"));
   SmallVector<Tiling> neighbours;
   addOnce(neighbours, spreadOver(cores, 2 * rounds, request, parts));
+  // Launching a core costs as much as a small tile does.
+  if (int64_t fewer = cores * 2 / 3; fewer && rounds <= 4)
+    addOnce(neighbours, spreadOver(fewer, rounds, request,
+                                   parts > 1 ? chooseSplit(fewer) : 1));
   addOnce(neighbours, spreadOver(cores, ceilDiv(rounds, 2), request, parts));
   if (rounds > 2)
+    addOnce(neighbours, spreadOver(cores, rounds, request, parts, /*depth=*/3));
+  if (rounds > 1)
     addOnce(neighbours,
-            spreadOver(cores, rounds * 3 / 2 + 1, request, parts, /*depth=*/3));
+            spreadOver(cores, 2 * rounds, request, parts, /*depth=*/3));
   if (int64_t more =
           std::min(cores * 3 / 2 + 1, chip.getCores(CoreKind::Vector));
       more > cores)
-    addOnce(neighbours, spreadOver(more, rounds, request,
-                                   parts > 1 ? chooseSplit(more) : 1));
+    for (int64_t count : {rounds, ceilDiv(rounds, 2)})
+      addOnce(neighbours, spreadOver(more, count, request,
+                                     parts > 1 ? chooseSplit(more) : 1));
   return neighbours;
 }
 

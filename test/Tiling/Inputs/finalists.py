@@ -29,8 +29,7 @@ def main():
         assert listed[0][1] == read_tiling(dict(kernels)[name]), (name, listed)
         assert vendor[name][0] == 1 and count <= exhaustive[name][0], name
         assert times[0] <= vendor[name][1][0][0], (name, listed, vendor[name])
-        # The two searches end by varying different winners, so `best` may be ahead by a little.
-        assert exhaustive[name][1][0][0] <= 1.02 * times[0], (name, listed, exhaustive[name])
+        assert exhaustive[name][1][0][0] <= times[0], (name, listed, exhaustive[name])
 
 
 main()
