@@ -141,6 +141,9 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
   Expected<Profile> profile = parseProfile(text, line.input, line.kvLength);
   if (!profile)
     return profile.takeError();
+  if (settings.mode == Mode::Theo)
+    WithColor::warning()
+        << "theo is for requests; a profile is always simulated, as with eng\n";
   if (!settings.chip)
     WithColor::warning()
         << "a profile does not name its chip, and -s names none, so "
