@@ -1,11 +1,11 @@
 // Other epilogues run on the Vector cores of a mixed kernel.
 
 // RUN: ascend-run %s --compare --soc 910B1
-// RUN: ascend-run %s --compare --soc 950PR
+// RUN: ascend-run %s --compare --soc %S/../Inputs/slow-launch.json
 
 // The product goes through a workspace in GM on the 910B, and straight to UB on the 950.
 // RUN: ascend-opt %s --estimate-latency="soc=910B1 report=%t.0.json" -o %t.out
-// RUN: ascend-opt %s --estimate-latency="soc=950PR report=%t.1.json" -o %t.out
+// RUN: ascend-opt %s --estimate-latency="soc=%S/../Inputs/slow-launch.json report=%t.1.json" -o %t.out
 // RUN: %expect %t.0.json %t.1.json -- \
 // RUN:   'all([k.kind for k in g.kernels] == ["mixed"] for g in fs)' \
 // RUN:   '[hasattr(k.bytes, "L0C_2_GM") for k in ks] == [True, False]' \

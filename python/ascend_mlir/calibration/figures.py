@@ -39,7 +39,7 @@ FIGURES = {
         Figure("launch.per_cube_core_us", 0.005, 0.4),
         Figure("launch.per_vector_core_us", 0.003, 0.25),
         # Any more, and it soaks up the set-up of the vendor's attention, and forbids fusions.
-        Figure("launch.mixed_us", 0.05, 1.5),
+        Figure("launch.mixed_us", 0.05, 0.3),
         Figure("memory.efficiency", 0.5, 1),
         Figure("memory.write_back_factor", 1, 2),
         Figure("l2.efficiency", 0.4, 1),
