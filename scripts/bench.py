@@ -81,10 +81,14 @@ def write_layers(folder: Path, layers: int) -> Path:
     return path
 
 
+def to_estimate(tools: Path, path: Path) -> Command:
+    return [tools / "ascend-opt", "--estimate-latency", path]
+
+
 def bench_matmuls(tools: Path, folder: Path) -> None:
     opt, report = tools / "ascend-opt", folder / "report.json"
     sizes = (2048, 8192, 16384)
-    costs = required(*([opt, "--estimate-latency", write_matmul(folder, size)] for size in sizes))
+    costs = required(*(to_estimate(tools, write_matmul(folder, size)) for size in sizes))
     print("\nmatmul  estimate s  over the first")
     for size, cost in zip(sizes, costs, strict=True):
         print(f"{size:6}  {cost.seconds:10.3f}  {cost.seconds / costs[0].seconds:14.1f}")
@@ -102,10 +106,7 @@ def bench_matmuls(tools: Path, folder: Path) -> None:
 
 def bench_layers(tools: Path, folder: Path) -> None:
     few, many = required(
-        *(
-            [tools / "ascend-opt", "--estimate-latency", write_layers(folder, count)]
-            for count in (100, 1000)
-        )
+        *(to_estimate(tools, write_layers(folder, count)) for count in (100, 1000))
     )
     print(
         f"\n1000 layers over 100: {many.seconds / few.seconds:.1f} times the time "
@@ -118,7 +119,7 @@ def bench_models(tools: Path, mlir_opt: Path, models: Path) -> None:
     print(f"\n{'model':36}  estimate s  over mlir-opt    MB")
     for path in sorted(models.glob("*.mlir")):
         costs = measure(
-            [tools / "ascend-opt", "--estimate-latency", path],
+            to_estimate(tools, path),
             [mlir_opt, f"--pass-pipeline={UPSTREAM_PIPELINE}", path],
         )
         if costs is None:
