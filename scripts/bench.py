@@ -24,10 +24,10 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(*commands: Command) -> list[Cost] | None:
+def measure(*commands: Command, runs: int = RUNS) -> list[Cost] | None:
     """The best of a few runs of each command, taken in turns; None if one fails."""
     costs: list[list[Cost]] = [[] for _ in commands]
-    for _ in range(RUNS):
+    for _ in range(runs):
         for command, own in zip(commands, costs, strict=True):
             start = time.perf_counter()
             with subprocess.Popen(
@@ -40,8 +40,8 @@ def measure(*commands: Command) -> list[Cost] | None:
     return [min(own) for own in costs]
 
 
-def required(*commands: Command) -> list[Cost]:
-    costs = measure(*commands)
+def required(*commands: Command, runs: int = RUNS) -> list[Cost]:
+    costs = measure(*commands, runs=runs)
     if costs is None:
         raise SystemExit(f"one of these failed: {commands}")
     return costs
@@ -146,7 +146,7 @@ def bench_requests(tools: Path, measured: Path, theirs: Path | None, folder: Pat
         for line in path.read_text().splitlines()
     ]
     path = write_requests(folder, [row["request"] | {"accelerator": row["soc"]} for row in rows])
-    [cost] = required([model, "--jobs=1", "-i", path])
+    [cost] = required([model, "--jobs=1", "-i", path], runs=1)
     print(
         f"\n{len(rows)} requests with their full search: "
         f"{cost.seconds / len(rows) * 1e3:.1f} ms each on one core"
@@ -160,7 +160,7 @@ def bench_requests(tools: Path, measured: Path, theirs: Path | None, folder: Pat
             and list(row["request"]["extra_param"]) == ["l2_resident"]
         ]
         arguments: Command = ["-i", write_requests(folder, plain), "-s", "910B1"]
-        ours, other = required([model, *arguments], [str(theirs), *arguments])
+        ours, other = required([model, *arguments], [str(theirs), *arguments], runs=1)
         print(
             f"{len(plain)} {op}: {ours.seconds:.2f} s, "
             f"and msOpModeling takes {other.seconds / ours.seconds:.1f} times as long"

@@ -10,7 +10,15 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 # These are not figures, and the two tools give them different forms.
-SKIPPED_KEYS = ("tiling_info", "tuning_candidates", "kernels", "warnings", "error_stack")
+SKIPPED_KEYS = (
+    "tiling_info",
+    "ascend_c",
+    "catlass",
+    "tuning_candidates",
+    "kernels",
+    "warnings",
+    "error_stack",
+)
 
 Object = dict[str, Any]
 
