@@ -129,7 +129,7 @@ std::optional<double> ProfileReader::getNumber(const CsvRow &row,
 json::Object ProfileReader::makeRequest(const CsvRow &row) const {
   json::Object request{{"op_name", get(row, Kind).str()}},
       extra{{"from_profile", true}};
-  for (auto [side, first] :
+  for (const auto &[side, first] :
        {std::pair<std::string, unsigned>("input", InputShapes),
         {"output", OutputShapes}}) {
     SmallVector<StringRef> shapes, types, formats;

@@ -55,7 +55,7 @@ Expected<std::string> readTextFile(StringRef path, uint64_t maxMebibytes) {
        count = sys::fs::readNativeFile(*file, piece))
     bytes.append(piece.data(), *count);
   if (path != "-")
-    (void)sys::fs::closeFile(*file);
+    std::ignore = sys::fs::closeFile(*file);
   if (!count)
     return makeError("cannot read {0}: {1}", path, toString(count.takeError()));
   if (bytes.size() > maxMebibytes << 20)
