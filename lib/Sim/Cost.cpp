@@ -41,16 +41,19 @@ int64_t getRequestBytes(const Chip &chip, const Rows &rows) {
   return rows.count * (roundUp(rows.bytes, alignment) + request - alignment);
 }
 
+static double getCyclesPerRow(const Chip &chip, bool intoFractals) {
+  return intoFractals && chip.dma.fractalRowCycles > 0
+             ? chip.dma.fractalRowCycles
+             : chip.dma.rowCycles;
+}
+
 double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals) {
-  if (!intoFractals)
-    return rows.count * chip.dma.rowCycles;
   // A row that starts inside a block has to be shifted, block by block.
-  double shifts =
-      rows.alignment < kBlockBytes ? ceilDiv(rows.bytes, kBlockBytes) : 0;
+  double shifts = intoFractals && rows.alignment < kBlockBytes
+                      ? ceilDiv(rows.bytes, kBlockBytes)
+                      : 0;
   return rows.count *
-         ((chip.dma.fractalRowCycles > 0 ? chip.dma.fractalRowCycles
-                                         : chip.dma.rowCycles) +
-          shifts * chip.dma.shiftCycles);
+         (getCyclesPerRow(chip, intoFractals) + shifts * chip.dma.shiftCycles);
 }
 
 /// The bytes of the whole fractals that a matrix window covers.
@@ -87,9 +90,7 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
     bool intoFractals = to == MemorySpace::L1 && global.sizes.size() == 2;
     // Rows that touch are read as one, and only cut up afterwards.
     double burstCycles =
-        intoFractals && chip.dma.fractalRowCycles > 0
-            ? std::min(chip.dma.rowCycles, chip.dma.fractalRowCycles)
-            : chip.dma.rowCycles;
+        std::min(chip.dma.rowCycles, getCyclesPerRow(chip, intoFractals));
     double rowCycles =
         std::max(getRowCycles(chip, rows, intoFractals), bursts * burstCycles);
     cost.workCycles =
