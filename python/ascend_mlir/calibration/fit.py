@@ -1,5 +1,6 @@
 """Finds the figures at which the simulator is closest to the measurements."""
 
+import importlib.util
 import json
 import math
 import tempfile
@@ -10,11 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import least_squares  # type: ignore[import-untyped]
 
 from .chip_files import with_figures
 from .figures import FIGURES, Figure
-from .model import Json, Model
+from .model import CalibrationError, Json, Model
 from .rows import PIPES, Row
 
 Vector = NDArray[np.float64]
@@ -46,6 +46,11 @@ class Unknown:
 
 
 Values = dict[Unknown, float]
+
+
+def require_scipy() -> None:
+    if importlib.util.find_spec("scipy") is None:
+        raise CalibrationError("the fit needs SciPy; run pip install 'ascend-mlir[calibration]'")
 
 
 def predict(model: Model, rows: Sequence[Row], values: Values) -> list[Json]:
@@ -132,6 +137,8 @@ class Fit:
         }
 
     def _fit_smooth(self, rounds: int) -> None:
+        from scipy.optimize import least_squares  # type: ignore[import-untyped]
+
         anchor = np.array([unknown.figure.to_unit(unknown.start) for unknown in self.smooth])
         latest: Vector = np.empty(0)
 

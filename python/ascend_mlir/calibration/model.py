@@ -6,16 +6,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .._files import PathLike
+from .._tools import find_tool
+from ..errors import AscendError
+
 Json = dict[str, Any]
 
 
-class CalibrationError(Exception):
+class CalibrationError(AscendError):
     """Something that the user has to mend."""
 
 
 class Model:
-    def __init__(self, program: str | Path) -> None:
-        self.program = program
+    def __init__(self, program: PathLike | None = None) -> None:
+        """By default the package's own program, or else the one on the PATH."""
+        self.program = program or find_tool("ascend-model") or "ascend-model"
 
     def _run(self, *arguments: str, requests: Sequence[Json] = ()) -> Json:
         try:

@@ -1,0 +1,41 @@
+"""Reads and writes a user's files, with errors that name them."""
+
+import os
+import secrets
+from pathlib import Path
+
+from ._text import printable
+from .errors import AscendError
+
+PathLike = str | os.PathLike[str]
+
+
+def _explain(verb: str, path: Path, error: OSError | ValueError) -> AscendError:
+    reason = getattr(error, "strerror", None) or error
+    return AscendError(f"cannot {verb} {printable(str(path))}: {reason}")
+
+
+def read_bytes(path: PathLike) -> bytes:
+    path = Path(path)
+    try:
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise _explain("read", path, error) from error
+
+
+def write_whole(path: PathLike, text: str) -> None:
+    """A regular file appears whole or not at all."""
+    path = Path(path)
+    try:
+        if path.exists() and not path.is_file():
+            path.write_text(text, encoding="utf-8")
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".{secrets.token_hex(8)}")
+        try:
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except (OSError, ValueError) as error:
+        raise _explain("write", path, error) from error

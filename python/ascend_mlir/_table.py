@@ -1,0 +1,34 @@
+"""The table of a report that was loaded from a file. A new estimate has the compiler's own."""
+
+import heapq
+
+from ._text import format_table, printable
+from .records import Function, Kernel
+
+_MOST_KERNELS = 20
+_MAIN_SIZES = ("tm", "tn", "tk1", "tk0", "tq", "tkv", "tile")
+
+
+def _describe_kernel(kernel: Kernel) -> list[str]:
+    busy_us = kernel.pipes_us.get(kernel.bound)
+    return [
+        kernel.name + (f" x{kernel.count}" if kernel.count > 1 else ""),
+        f"{kernel.total_us:.2f}",
+        f"{kernel.roofline_us * kernel.count:.2f}",
+        kernel.bound,
+        f"{busy_us / kernel.pipeline_us:.0%}" if busy_us and kernel.pipeline_us else "",
+        ",".join(f"{key}:{kernel.tiling[key]}" for key in _MAIN_SIZES if key in kernel.tiling),
+    ]
+
+
+def format_function(function: Function, soc: str) -> str:
+    slowest = heapq.nlargest(_MOST_KERNELS, function.kernels, key=lambda kernel: kernel.total_us)
+    shown = {kernel.index for kernel in slowest}
+    rows = [["kernel", "time us", "roofline us", "bound", "busy", "tiling"]]
+    rows += [_describe_kernel(kernel) for kernel in function.kernels if kernel.index in shown]
+    rest = [kernel.total_us for kernel in function.kernels if kernel.index not in shown]
+    if rest:
+        rows.append([f"{len(rest)} more", f"{sum(rest):.2f}", "", "", "", ""])
+    rows.append(["total", f"{function.pipeline_us:.2f}", f"{function.roofline_us:.2f}", "", "", ""])
+    partial = f"  partial: {len(function.unmodelled)} unmodelled" if function.partial else ""
+    return f"{printable(f'@{function.name} on {soc}')}\n{format_table(rows, '<>><><')}{partial}"
