@@ -54,10 +54,8 @@ class Roofline {
       if (from >= to) return null;
       const [x1, y1, x2, y2] = [x(from), y(from * bandwidth), x(to), y(to * bandwidth)];
       const turn = `translate(${x1} ${y1}) rotate(${Math.atan2(y2 - y1, x2 - x1) * 180 / Math.PI})`;
-      // L2's label goes above its line and the memory's below, since the two lines are close.
       return [svg("line", {class: "roof", x1, y1, x2, y2, "stroke-dasharray": dashes ? "5 4" : "none"}),
-              svg("text", {class: "label", transform: turn, x: dashes ? 12 : 30, y: dashes ? -5 : 13},
-                  `${name} ${formatBandwidth(bandwidth / 1e9)}`)];
+              svg("text", {class: "label", transform: turn, x: 12, y: -4}, `${name} ${formatBandwidth(bandwidth / 1e9)}`)];
     };
     const slowest = totalTime(points[0].kernel);
     for (const point of points) point.radius = 3 + 4 * Math.sqrt(totalTime(point.kernel) / slowest);

@@ -2,7 +2,7 @@
 //
 // The timeline's rows, its window of time, and the input that moves it. timeline_painter.js draws it.
 
-const AXIS_HEIGHT = 22, ROW_HEIGHT = 20;
+const NAMES_WIDTH = 96, AXIS_HEIGHT = 22, ROW_HEIGHT = 20;
 // The axis and the critical path's row stay in view while the lanes scroll.
 const PINNED_HEIGHT = AXIS_HEIGHT + ROW_HEIGHT + 2;
 
@@ -30,7 +30,7 @@ class Timeline {
     const notes = !timeline ? ["Only the slowest kernels have a timeline in this file."] : [
       owner !== kernel && `This is the timeline of ${owner.name}, which has the same figures. Its locations may differ.`,
       empty && "This kernel has no events to show.", ...timeline.notes];
-    fill(byId("timeline-notes"), notes.map(text => text && html("p", {class: empty ? "muted" : "warning"}, text)));
+    fill(byId("timeline-notes"), notes.map(text => text && html("p", {}, text)));
     byId("chart").hidden = byId("controls").hidden = empty;
     this.rows = this.hovered = null;
     if (empty) return;
@@ -41,7 +41,9 @@ class Timeline {
     this.length = Math.max(1, 1000 * kernel.pipeline_us, largest(this.events.map(event => event.end)));
     byId("gap-key").hidden = !this.gaps.length;
     this.scroller.scrollTop = 0;
-    this.view(0, this.length);
+    // If most of the kernel is left out, its events would be a sliver of the whole.
+    const sparse = sum(this.gaps.map(([start, end]) => end - start)) > this.length / 2;
+    this.view(0, sparse ? clamp(1.1 * this.gaps[0][0], 1, this.length) : this.length);
   }
 
   // Each core gets a row for its name, then one for each of its pipes.
@@ -63,8 +65,7 @@ class Timeline {
     byId("extent").style.height = `${PINNED_HEIGHT + this.rows.length * ROW_HEIGHT + 4}px`;
   }
 
-  get left() { return 96; }
-  get plotWidth() { return Math.max(1, this.scroller.clientWidth - this.left - 8); }
+  get plotWidth() { return Math.max(1, this.scroller.clientWidth - NAMES_WIDTH - 8); }
 
   view(start, span) {
     this.span = span;
@@ -93,10 +94,10 @@ class Timeline {
 
   // The nearest event within three pixels, so that a short one can be pointed at.
   eventAt(x, y) {
-    if (x < this.left || y < AXIS_HEIGHT) return null;
+    if (x < NAMES_WIDTH || y < AXIS_HEIGHT) return null;
     const events = y < PINNED_HEIGHT ? this.critical :
       this.rows[Math.floor((y - PINNED_HEIGHT + this.scroller.scrollTop) / ROW_HEIGHT)]?.events;
-    const pixel = this.span / this.plotWidth, at = this.start + (x - this.left) * pixel;
+    const pixel = this.span / this.plotWidth, at = this.start + (x - NAMES_WIDTH) * pixel;
     let nearest = null, least = 3 * pixel;
     for (const event of events ?? []) {
       const distance = Math.max(event.start - at, at - event.end);
@@ -133,10 +134,10 @@ class Timeline {
       const unit = wheel.deltaMode ? 30 : 1, dx = wheel.deltaX * unit, dy = wheel.deltaY * unit;
       const sideways = wheel.shiftKey || Math.abs(dx) > Math.abs(dy);
       // Over the names, and with nothing left to zoom out of, the wheel scrolls as usual.
-      if (wheel.offsetX < this.left || (!sideways && !wheel.ctrlKey && dy > 0 && this.span >= this.length)) return;
+      if (wheel.offsetX < NAMES_WIDTH || (!sideways && !wheel.ctrlKey && dy > 0 && this.span >= this.length)) return;
       wheel.preventDefault();
       if (sideways) this.pan(dx || dy);
-      else this.zoom(2 ** (-dy / 200), (wheel.offsetX - this.left) / this.plotWidth);
+      else this.zoom(2 ** (-dy / 200), (wheel.offsetX - NAMES_WIDTH) / this.plotWidth);
     }, {passive: false});
 
     let last;

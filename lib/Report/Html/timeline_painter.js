@@ -12,7 +12,7 @@ class TimelinePainter {
     this.width = scroller.clientWidth;
     this.height = scroller.clientHeight;
     this.scroll = scroller.scrollTop;
-    this.left = timeline.left;
+    this.left = NAMES_WIDTH;
     this.right = this.left + timeline.plotWidth;
     this.scale = timeline.plotWidth / timeline.span;
     this.dim = byId("dim").checked;
