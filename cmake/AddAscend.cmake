@@ -15,6 +15,23 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
 endif()
 # libstdc++ 12 deprecates a function that its own stable_sort calls.
 add_compile_options(-Wno-deprecated-declarations)
+if(EXISTS ${LLVM_TOOLS_BINARY_DIR}/ld.lld AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  add_link_options(-fuse-ld=lld)
+endif()
+
+# With these settings, another checkout or a wheel's build reuses the objects of this one.
+find_program(ASCEND_CCACHE ccache)
+if(ASCEND_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_PCH_EXTSUM=1
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${ASCEND_CCACHE})
+endif()
+
+# Installed programs find our shared libraries beside them, and LLVM's where the build did.
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+if(NOT SKBUILD)
+  list(APPEND CMAKE_INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+endif()
+
 if(ASCEND_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
@@ -39,13 +56,25 @@ function(add_ascend_tablegen source)
   add_dependencies(AscendGenerated ${target})
 endfunction()
 
-# MLIR's headers take ten times as long to parse as most of our files.
-add_library(AscendPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
-target_precompile_headers(AscendPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+# add_ascend_embedded_files(<output> <pattern>) writes a {name, text} initialiser for each file.
+function(add_ascend_embedded_files output pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DPATTERN=${pattern} -DOUTPUT=${output} -P ${script}
+    DEPENDS ${files} ${script} VERBATIM)
+endfunction()
+
+include(Precompiled)
 
 function(ascend_use_mlir target)
+  add_dependencies(${target} AscendGenerated)
   target_link_libraries(${target} PUBLIC MLIR)
   target_precompile_headers(${target} REUSE_FROM AscendPrecompiled)
+endfunction()
+
+function(ascend_use_version source)
+  set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS ASCEND_VERSION="${PROJECT_VERSION}")
 endfunction()
 
 # add_ascend_library(<name> [NO_MLIR] <sources>... [LINK <libraries>...])
@@ -54,6 +83,7 @@ function(add_ascend_library name)
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   add_dependencies(${name} AscendGenerated)
   target_link_libraries(${name} PUBLIC ${ARG_LINK} LLVM)
+  set_property(GLOBAL APPEND PROPERTY ASCEND_LIBRARIES ${name})
   if(NOT ARG_NO_MLIR)
     ascend_use_mlir(${name})
   endif()

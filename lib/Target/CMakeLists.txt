@@ -1,14 +1,14 @@
-file(GLOB chip_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/chips/*.json)
-set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedChips.cmake)
-add_custom_command(OUTPUT BuiltinChips.inc
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/chips -DOUTPUT=BuiltinChips.inc -P ${embed}
-  DEPENDS ${chip_files} ${embed})
+add_ascend_embedded_files(BuiltinChips.inc ${PROJECT_SOURCE_DIR}/chips/*.json)
+add_ascend_embedded_files(BuiltinTopologies.inc ${PROJECT_SOURCE_DIR}/topologies/*.json)
 
 add_ascend_library(AscendTarget NO_MLIR
   BuiltinChips.inc
+  BuiltinTopologies.inc
   Chip.cpp
   ChipFields.cpp
   ChipFile.cpp
   Hardware.cpp
-  TextFile.cpp)
+  TextFile.cpp
+  Topology.cpp
+  TopologyFile.cpp)
 target_include_directories(AscendTarget SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
