@@ -117,6 +117,7 @@ std::vector<ChipField> getChipFields(Chip &chip) {
       optional({"vector.issue_width", &chip.vector.issueWidth, 1, 16}),
       optional({"launch.mixed_us", &chip.launch.mixedUs, 0, 1e4}),
       optional({"vendor_matmul.balances", &chip.vendorMatmul.balances}),
+      optional({"profiler_layout", &chip.profilerLayout, 1, 2}),
       optional({"vendor_vector.reduction_depth",
                 &chip.vendorVector.reductionDepth, 1, 4}),
       optional({"vendor_vector.transpose_depth",

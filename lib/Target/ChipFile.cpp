@@ -6,6 +6,7 @@
 #include "ChipFields.h"
 #include "ascend/Target/Spelling.h"
 #include "ascend/Target/TextFile.h"
+#include "ascend/Target/Topology.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -126,7 +127,7 @@ private:
               StringRef file);
 
   std::map<std::string, Figure> figures;
-  std::string name;
+  std::string name, topology;
 };
 } // namespace
 
@@ -162,7 +163,7 @@ Error ChipReader::read(StringRef nameOrPath, StringRef folder, unsigned depth) {
         "{0}: a chip file is a JSON object with \"format\": {1}, the "
         "only version that this release reads",
         file, kFormatVersion);
-  for (StringRef key : {"inherits", "name"})
+  for (StringRef key : {"inherits", "name", "topology"})
     if (root->get(key) && !root->getString(key))
       return makeError("{0}: '{1}' must be a string", file, key);
 
@@ -173,7 +174,15 @@ Error ChipReader::read(StringRef nameOrPath, StringRef folder, unsigned depth) {
     name = *own;
   else if (!builtin)
     name = sys::path::stem(file);
-  for (StringRef key : {"format", "inherits", "name", "note", "references"})
+  if (std::optional<StringRef> own = root->getString("topology")) {
+    SmallString<128> path;
+    if (!Topology::isBuiltin(*own) && sys::path::is_relative(*own))
+      path = sys::path::parent_path(file);
+    sys::path::append(path, *own);
+    topology = path.str();
+  }
+  for (StringRef key :
+       {"format", "inherits", "name", "note", "references", "topology"})
     root->erase(key);
   return merge(*root, "", file);
 }
@@ -220,6 +229,7 @@ Error ChipReader::merge(const json::Object &object, const std::string &prefix,
 Expected<Chip> ChipReader::build(StringRef requested) {
   Chip chip;
   chip.name = name;
+  chip.topology = topology;
   std::vector<ChipField> fields = getChipFields(chip);
   for (const auto &[key, figure] : figures)
     if (none_of(fields,

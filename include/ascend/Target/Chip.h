@@ -201,6 +201,11 @@ struct Chip {
     /// The copies of each buffer, with a reduction and with a transpose.
     int64_t reductionDepth = 2, transposeDepth = 2;
   } vendorVector;
+
+  /// The set of columns that the vendor's profiler writes for this chip.
+  int64_t profilerLayout = 1;
+  /// The name or path of the topology that its cards are sold in, if any.
+  std::string topology;
 };
 
 } // namespace mlir::ascend

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-NOT_FIGURES = {"format", "name", "inherits", "note", "references"}
+NOT_FIGURES = {"format", "name", "inherits", "note", "references", "topology"}
 ORIGINS = ("source", "guessed", "fitted")
 
 
