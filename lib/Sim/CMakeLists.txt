@@ -1,6 +1,8 @@
 add_ascend_library(AscendSim NO_MLIR
   Blocks.cpp
+  Collective.cpp
   Cost.cpp
+  Events.cpp
   Flags.cpp
   Interleaver.cpp
   L2Cache.cpp
@@ -12,6 +14,7 @@ add_ascend_library(AscendSim NO_MLIR
   Simulator.cpp
   Slopes.cpp
   Storage.cpp
+  Streams.cpp
   TaskShape.cpp
   Tasks.cpp
   Timeline.cpp

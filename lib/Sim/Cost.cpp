@@ -81,7 +81,7 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
   if (from == MemorySpace::GM || to == MemorySpace::GM) {
     const Window &global = from == MemorySpace::GM ? source : target;
     const Window &local = from == MemorySpace::GM ? target : source;
-    Rows rows = getRows(global);
+    Rows rows = cost.rows = getRows(global);
     cost.requestBytes = getRequestBytes(chip, rows);
     // Converting to or from fractals goes row by row, however GM lies.
     int64_t bursts = isFractal(local.buffer->space)
@@ -120,8 +120,8 @@ static Cost getGatherCost(const Chip &chip, const Issued &issued) {
   cost.peakCycles = cost.bytes / path.bytesPerCycle;
   // The offsets are data; rows are taken to start at multiples of their length.
   int64_t count = offsets.getNumElements(), rowBytes = cost.bytes / count;
-  cost.requestBytes =
-      getRequestBytes(chip, {count, rowBytes, rowBytes & -rowBytes});
+  cost.rows = {count, rowBytes, rowBytes & -rowBytes};
+  cost.requestBytes = getRequestBytes(chip, cost.rows);
   cost.workCycles =
       cost.requestBytes / path.bytesPerCycle + (count - 1) * path.startupCycles;
   return withOverhead(cost, path);
@@ -198,6 +198,7 @@ static Cost getVectorCost(const Chip &chip, const Issued &issued) {
                                  ceilDiv(rowBytes, kBlockBytes));
   int64_t lanes = repeats * (kRepeatBytes / laneBytes);
   Cost cost;
+  cost.elements = shape.getNumElements();
   cost.peakCycles = shape.getNumElements() / rate / chip.vector.issueWidth;
   cost.workCycles = lanes / rate * slowdown;
   if (kind == VectorClass::Reduce) {

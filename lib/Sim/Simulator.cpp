@@ -3,9 +3,11 @@
 // Records traces, folds cores that behave alike, and sums up their timeline.
 
 #include "ascend/Sim/Simulator.h"
+#include "Events.h"
 #include "Timeline.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace mlir::ascend::sim {
 
@@ -18,8 +20,9 @@ Lane getLane(CoreKind core, Pipe pipe) {
 }
 
 llvm::StringRef getName(Lane lane) {
-  constexpr llvm::StringLiteral names[] = {
-      "CUBE", "MTE1", "MTE2", "FIXPIPE", "VEC", "MTE2_AIV", "MTE3", "SCALAR"};
+  constexpr llvm::StringLiteral names[] = {"CUBE",    "MTE1",   "MTE2",
+                                           "FIXPIPE", "VEC",    "MTE2_AIV",
+                                           "MTE3",    "SCALAR", "LINK"};
   return names[static_cast<unsigned>(lane)];
 }
 
@@ -54,19 +57,34 @@ namespace {
 /// Adds cores up into a Timing.
 class Summary {
 public:
-  Summary(const Program &program, const Chip &chip, const Traces &traces)
-      : program(program), chip(chip), traces(traces) {
+  Summary(const Program &program, const Chip &chip, const Traces &traces,
+          Detail *detail)
+      : program(program), chip(chip), traces(traces), detail(detail) {
     timing.instructions.resize(program.instructions.size());
   }
-  void addCore(int core, int leader, int copies, const TimelineResult &result);
+  /// All of `cores` do the same.
+  void addCores(llvm::ArrayRef<int> cores, int leader,
+                const TimelineResult &result);
   Timing finish();
 
 private:
   void addWork(const Variant &variant, double executions);
+  void addDetail(llvm::ArrayRef<int> cores, llvm::ArrayRef<double> counts,
+                 const Times &times);
 
   const Program &program;
   const Chip &chip;
   const Traces &traces;
+  Detail *detail;
+  /// For each instruction, how often it has its typical cost.
+  std::vector<double> typicalCounts;
+  /// What each of the detail's cores reads from each buffer in GM.
+  struct Read {
+    size_t core;
+    uint32_t buffer;
+    double bytes;
+  };
+  std::vector<Read> reads;
   Timing timing;
   /// The end and the busy lanes of the slowest core of each kind.
   std::array<double, 2> ends = {};
@@ -80,6 +98,7 @@ void Summary::addWork(const Variant &variant, double executions) {
   const Instruction &instruction = *variant.instruction;
   timing.executed += instruction.work.isUnit ? 0 : executions;
   timing.macs += executions * variant.cost.macs;
+  timing.demand.vectorElements += executions * variant.cost.elements;
   if (instruction.work.kind == WorkKind::Mmad)
     timing.demand.cubeCycles += executions * variant.cost.peakCycles;
   if (instruction.work.kind == WorkKind::Vector)
@@ -93,8 +112,49 @@ void Summary::addWork(const Variant &variant, double executions) {
   timing.bytes[from][to] += executions * variant.cost.bytes;
 }
 
-void Summary::addCore(int core, int leader, int copies,
-                      const TimelineResult &result) {
+void Summary::addDetail(llvm::ArrayRef<int> cores,
+                        llvm::ArrayRef<double> counts, const Times &times) {
+  CoreTiming &own = detail->cores.emplace_back(
+      CoreTiming{llvm::to_vector(cores), chip.toMicroseconds(times.end)});
+  own.busyUs[static_cast<unsigned>(Pipe::Scalar)] =
+      chip.toMicroseconds(times.scalarBusy);
+  for (auto [instruction, busy] :
+       llvm::zip_equal(program.instructions, times.instructionBusy))
+    own.busyUs[static_cast<unsigned>(instruction.work.pipe)] +=
+        chip.toMicroseconds(busy);
+
+  detail->typicalCosts.resize(program.instructions.size());
+  typicalCounts.resize(program.instructions.size());
+  for (auto [variant, count] : llvm::zip_equal(traces.variants, counts)) {
+    if (count == 0 || variant.instruction->work.isSync())
+      continue;
+    own.instructions[static_cast<unsigned>(variant.pipe)] += count;
+    if (double all = count * cores.size(); all > typicalCounts[variant.index])
+      std::tie(typicalCounts[variant.index],
+               detail->typicalCosts[variant.index]) =
+          std::pair(all, variant.cost);
+    if (!variant.cost.bytes)
+      continue;
+    const Operand &source = variant.instruction->operands.front();
+    MemorySpace from = program.getBuffer(source).space,
+                to = program.getBuffer(variant.instruction->operands.back())
+                         .space;
+    auto *path = llvm::find_if(own.moved, [&](const CoreTiming::Moved &moved) {
+      return moved.from == from && moved.to == to;
+    });
+    if (path == own.moved.end())
+      path = &own.moved.emplace_back(CoreTiming::Moved{from, to, 0});
+    path->bytes += count * variant.cost.bytes;
+
+    if (from == MemorySpace::GM)
+      reads.push_back({detail->cores.size() - 1, source.buffer,
+                       count * variant.cost.bytes});
+  }
+}
+
+void Summary::addCores(llvm::ArrayRef<int> cores, int leader,
+                       const TimelineResult &result) {
+  int core = cores.front();
   CoreKind kind = program.getKind(core);
   auto kindIndex = static_cast<unsigned>(kind);
   Counts &timed = traceCounts[traces.cores[core].trace];
@@ -109,6 +169,8 @@ void Summary::addCore(int core, int leader, int copies,
     for (auto [variant, count] : traces.taskClasses[taskClass])
       counts[variant] += tasks * count;
   }
+  if (detail)
+    addDetail(cores, counts, times);
   timing.simulated += core == leader ? traces.getTrace(core).steps.size() : 0;
 
   std::vector<InstructionTiming> own(program.instructions.size());
@@ -116,7 +178,7 @@ void Summary::addCore(int core, int leader, int copies,
   for (auto [variant, count] : llvm::zip_equal(traces.variants, counts)) {
     if (count == 0)
       continue;
-    addWork(variant, count * copies);
+    addWork(variant, count * cores.size());
     const Work &work = variant.instruction->work;
     if (work.kind == WorkKind::Mmad || work.kind == WorkKind::Vector)
       workCycles += count * variant.cost.workCycles;
@@ -145,6 +207,7 @@ void Summary::addCore(int core, int leader, int copies,
 }
 
 Timing Summary::finish() {
+  timing.demand.usefulMacs = timing.macs;
   timing.launchUs = chip.getLaunchUs(program.cube.cores, program.vector.cores);
   timing.totalUs =
       timing.launchUs + chip.toMicroseconds(std::max(ends[0], ends[1]));
@@ -164,11 +227,19 @@ Timing Summary::finish() {
     missBytes += traffic.missBytes;
   }
   timing.l2HitRate = readBytes ? std::max(0.0, 1 - missBytes / readBytes) : 0;
+  // All who read a buffer have an equal part in its misses.
+  llvm::SmallDenseMap<uint32_t, double> readFrom;
+  for (const Read &read : reads)
+    readFrom[read.buffer] += read.bytes * detail->cores[read.core].cores.size();
+  for (const Read &read : reads)
+    detail->cores[read.core].missBytes +=
+        read.bytes * std::min(1.0, traces.traffic[read.buffer].missBytes /
+                                       readFrom[read.buffer]);
   return std::move(timing);
 }
 
 llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
-                                L2State &l2, bool exact) {
+                                L2State &l2, bool exact, Detail *detail) {
   L2Cache cache(program, chip.getUsableL2Bytes(), l2);
   std::optional<Traces> traces =
       exact ? std::nullopt : recordTasks(program, chip, cache);
@@ -177,12 +248,27 @@ llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
             recordTraces(program, chip, cache, !exact).moveInto(traces))
       return error;
   std::vector<int> leaders = findLeaders(program, *traces);
+  if (detail) {
+    *detail = {.maxEvents = detail->maxEvents, .leaders = leaders};
+    auto countSteps = [&](int core) {
+      return leaders[core] == core ? traces->getTrace(core).steps.size() : 0;
+    };
+    auto steps =
+        llvm::map_to_vector(llvm::seq(program.getNumCores()), countSteps);
+    if (llvm::sum_of(steps) <= detail->maxEvents)
+      for (size_t count : steps)
+        detail->events.emplace_back(count);
+  }
   llvm::Expected<TimelineResult> times =
-      runTimeline(program, chip, *traces, leaders);
+      runTimeline(program, chip, *traces, leaders,
+                  detail ? llvm::MutableArrayRef(detail->events)
+                         : llvm::MutableArrayRef<std::vector<Event>>());
   if (!times)
     return times.takeError();
+  if (detail)
+    describeEvents(program, *traces, *detail);
 
-  Summary summary(program, chip, *traces);
+  Summary summary(program, chip, *traces, detail);
   auto cores = llvm::seq(program.getNumCores());
   for (int core : cores) {
     auto isSame = [&](int other) {
@@ -190,8 +276,8 @@ llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
              traces->cores[other] == traces->cores[core];
     };
     if (llvm::none_of(llvm::seq(core), isSame))
-      summary.addCore(core, leaders[core], llvm::count_if(cores, isSame),
-                      *times);
+      summary.addCores(llvm::filter_to_vector<64>(cores, isSame), leaders[core],
+                       *times);
   }
   l2 = cache.getState();
   return summary.finish();

@@ -75,13 +75,23 @@ struct Core {
   std::vector<Progress> progress;
   /// Of the steps outside tasks with a class, and then of each such task.
   std::deque<Times> times;
+  /// One for each step, if they are recorded.
+  Event *events = nullptr;
+
+  void record(const Step *step, double start, double end) {
+    if (events)
+      std::tie(events[step - trace->steps.data()].start,
+               events[step - trace->steps.data()].end) =
+          std::pair(start, std::max(start, end));
+  }
 };
 
 class Timeline {
 public:
   Timeline(const Program &program, const Chip &chip, const Traces &traces,
            llvm::ArrayRef<int> leaders);
-  llvm::Expected<TimelineResult> run();
+  llvm::Expected<TimelineResult>
+  run(llvm::MutableArrayRef<std::vector<Event>> events);
 
 private:
   const Variant &getVariant(const Core &core, size_t step) const {
@@ -222,7 +232,7 @@ bool Timeline::issue(Core &core) {
     return false;
   const Variant &variant = getVariant(core, core.nextStep);
   Pipe target = variant.pipe;
-  double time = core.issueTime + variant.issueCycles;
+  double ready = core.issueTime + variant.issueCycles, time = ready;
   if (target == Pipe::Scalar) {
     if (!runOnScalar(core, variant, time))
       return false;
@@ -236,6 +246,10 @@ bool Timeline::issue(Core &core) {
                   << static_cast<unsigned>(target);
     pipe.at(pipe.tail++) = {&variant, &core.trace->steps[core.nextStep], time};
   }
+  // A pipe records the start and the end anew when it gets there.
+  if (core.events)
+    core.events[core.nextStep] = {
+        .ready = ready, .issued = time, .start = ready, .end = time};
   // Stalls are left out: they echo iterations long past, a queue's depth ago.
   Progress &progress = core.progress[core.trace->steps[core.nextStep++].sample];
   progress.elapsed[static_cast<unsigned>(Pipe::Scalar)] += variant.issueCycles;
@@ -254,6 +268,7 @@ void Timeline::completeHead(Core &core, unsigned index, double end,
   progress.times->instructionBusy[entry.variant->index] +=
       (done - std::max(entry.time, pipe.doneAt)) * progress.weight;
   progress.elapsed[index] += done - pipe.doneAt;
+  core.record(entry.step, std::max(entry.time, pipe.doneAt), done);
   double &finish = core.progress[progress.task].finish;
   finish = std::max(finish, done);
   pipe.lastCycles = end - entry.time;
@@ -282,12 +297,14 @@ bool Timeline::runHead(Core &core, unsigned index) {
   const Variant &variant = *entry.variant;
   double start = std::max(entry.time, pipe.freeAt);
   if (variant.kind >= WorkKind::SetFlag) {
+    double reached = std::max(start, pipe.doneAt);
     if (variant.kind == WorkKind::WaitFlag && variant.flag < 2)
       advanceUnitFlag(core, variant, entry.step - core.trace->steps.data());
     if (variant.kind == WorkKind::PipeBarrier)
-      start = std::max(start, pipe.doneAt) + chip.sync.barrierCycles;
+      start = reached + chip.sync.barrierCycles;
     else if (!runFlag(core, variant, start, pipe.doneAt))
       return false;
+    core.record(entry.step, reached, start);
     entry.time = pipe.freeAt = start;
     ++pipe.head;
     return true;
@@ -422,7 +439,10 @@ Times Timeline::summarize(Core &core, TimelineResult &result,
   return total;
 }
 
-llvm::Expected<TimelineResult> Timeline::run() {
+llvm::Expected<TimelineResult>
+Timeline::run(llvm::MutableArrayRef<std::vector<Event>> events) {
+  for (Core &core : cores)
+    core.events = events.empty() ? nullptr : events[core.number].data();
   for (Core &core : cores)
     advance(core);
   for (double now = 0;;) {
@@ -455,11 +475,11 @@ llvm::Expected<TimelineResult> Timeline::run() {
   return result;
 }
 
-llvm::Expected<TimelineResult> runTimeline(const Program &program,
-                                           const Chip &chip,
-                                           const Traces &traces,
-                                           llvm::ArrayRef<int> leaders) {
-  return Timeline(program, chip, traces, leaders).run();
+llvm::Expected<TimelineResult>
+runTimeline(const Program &program, const Chip &chip, const Traces &traces,
+            llvm::ArrayRef<int> leaders,
+            llvm::MutableArrayRef<std::vector<Event>> events) {
+  return Timeline(program, chip, traces, leaders).run(events);
 }
 
 } // namespace mlir::ascend::sim

@@ -6,6 +6,7 @@
 #define ASCEND_LIB_SIM_TIMELINE_H
 
 #include "Trace.h"
+#include "ascend/Sim/Detail.h"
 
 namespace mlir::ascend::sim {
 
@@ -25,11 +26,11 @@ struct TimelineResult {
 };
 
 /// `leaders` gives, for each core, the first that behaves like it. Only leaders
-/// are simulated.
-llvm::Expected<TimelineResult> runTimeline(const Program &program,
-                                           const Chip &chip,
-                                           const Traces &traces,
-                                           llvm::ArrayRef<int> leaders);
+/// are simulated. `events` is empty, or has room for each step of each of them.
+llvm::Expected<TimelineResult>
+runTimeline(const Program &program, const Chip &chip, const Traces &traces,
+            llvm::ArrayRef<int> leaders,
+            llvm::MutableArrayRef<std::vector<Event>> events);
 
 } // namespace mlir::ascend::sim
 

@@ -9,6 +9,14 @@
 
 namespace mlir::ascend::sim {
 
+/// Equally spaced runs of contiguous elements.
+struct Rows {
+  int64_t count = 1;
+  int64_t bytes = 0;
+  /// A power of two that divides the address of every row.
+  int64_t alignment = 1;
+};
+
 struct Cost {
   /// Cycles that the pipe is held, unless shared bandwidth holds it longer.
   double cycles = 0;
@@ -25,14 +33,10 @@ struct Cost {
   /// What a GM transfer takes of the shared bandwidth: whole requests.
   int64_t requestBytes = 0;
   int64_t macs = 0;
-};
-
-/// Equally spaced runs of contiguous elements.
-struct Rows {
-  int64_t count = 1;
-  int64_t bytes = 0;
-  /// A power of two that divides the address of every row.
-  int64_t alignment = 1;
+  /// Those that a vector instruction works on.
+  int64_t elements = 0;
+  /// How a transfer's bytes lie in GM.
+  Rows rows;
 };
 
 /// Describes a window that is not fractal, joining rows that touch.

@@ -10,6 +10,8 @@
 
 namespace mlir::ascend::sim {
 
+struct Detail;
+
 /// Pipes as reports name them: MTE2 of the Vector cores is kept apart.
 enum class Lane : uint8_t {
   Cube,
@@ -19,7 +21,9 @@ enum class Lane : uint8_t {
   Vec,
   VectorMTE2,
   MTE3,
-  Scalar
+  Scalar,
+  /// What bounds a collective. It is no pipe, and kNumLanes leaves it out.
+  Link
 };
 inline constexpr unsigned kNumLanes = 8;
 Lane getLane(CoreKind core, Pipe pipe);
@@ -37,6 +41,9 @@ struct Demand {
   double cubeCycles = 0, vectorCycles = 0;
   /// Distinct bytes of GM, and the inputs among them that were not in L2.
   double readBytes = 0, writtenBytes = 0, coldBytes = 0;
+  /// The work behind those cycles: multiply-adds, and the elements that vector
+  /// instructions work on.
+  double usefulMacs = 0, vectorElements = 0;
 };
 
 struct Timing {
@@ -64,9 +71,10 @@ struct Timing {
 
 /// Simulates `program` starting from `l2`, and leaves there what L2 then holds.
 /// Unless `exact`, steady loops and cores that behave alike are folded. The
-/// error is a Fault.
+/// error is a Fault. `detail`, if given, is filled in.
 llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
-                                L2State &l2, bool exact = false);
+                                L2State &l2, bool exact = false,
+                                Detail *detail = nullptr);
 
 /// The least time that each resource needs, at its peak rate.
 struct Roofline {

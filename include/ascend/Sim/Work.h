@@ -46,6 +46,17 @@ struct Work {
   bool isCrossCore() const { return kind >= WorkKind::CrossCoreSet; }
 };
 
+/// What a card does together with other cards.
+enum class CollectiveKind : uint8_t {
+  AllReduce,
+  AllGather,
+  ReduceScatter,
+  AllToAll,
+  Broadcast,
+  Send,
+  Receive
+};
+
 } // namespace mlir::ascend
 
 #endif // ASCEND_SIM_WORK_H
