@@ -11,6 +11,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -22,6 +23,11 @@ static constexpr int64_t kMaxOps = 10'000'000;
 static constexpr int64_t kLeadingIterations = 2;
 /// The most iterations of a loop that cannot be folded.
 static constexpr int64_t kMaxIterations = 10'000;
+
+static std::string describeLaunchLimit() {
+  return "the function has more than " + withCommas(kMaxLaunches) +
+         " launches to follow one by one";
+}
 
 HostWalker::HostWalker(const Chip &chip)
     : chip(chip), launchesLeft(kMaxLaunches), opsLeft(kMaxOps) {
@@ -78,9 +84,7 @@ LogicalResult HostWalker::handleFault(const KernelProgram &kernel,
 
 LogicalResult HostWalker::walkLaunch(LaunchOp launch) {
   if (--launchesLeft < 0)
-    return skip(launch, "the function has more than " +
-                            withCommas(kMaxLaunches) +
-                            " launches to follow one by one");
+    return skip(launch, describeLaunchLimit());
   if (!plans.contains(launch)) {
     FailureOr<MemoryPlan> plan = checkFit(launch, chip);
     if (failed(plan))
@@ -99,8 +103,10 @@ LogicalResult HostWalker::walkLaunch(LaunchOp launch) {
     values.bind(offset, sim::Program::kZero);
   llvm::Expected<KernelProgram> kernel =
       translateLaunch(launch, plans[launch], values);
-  for (Value offset : offsets)
-    values.forget(offset);
+  llvm::scope_exit forgetOffsets([&] {
+    for (Value offset : offsets)
+      values.forget(offset);
+  });
   if (kernel)
     return visitLaunch(launch, *kernel, repeats);
   LogicalResult result = success();
@@ -157,14 +163,14 @@ LogicalResult HostWalker::walkLoop(scf::ForOp loop) {
   values.forward(loop.getResults(), loop.getInitArgs());
   for (int64_t trip = 0; trip < trips; ++trip) {
     llvm::SaveAndRestore outer(repeats);
-    if (folds && trip == kLeadingIterations) {
-      repeats *= trips - trip;
-      trip = trips - 1;
-    }
+    int64_t times = folds && trip == kLeadingIterations ? trips - trip : 1;
+    repeats *= times;
+    trip += times - 1;
     values.bind(loop.getInductionVar(),
                 values.builder.getConstant(*lower + trip * *step));
     values.forward(loop.getRegionIterArgs(), loop.getResults());
-    if (failed(walk(*loop.getBody())))
+    auto walkBody = [&] { return walk(*loop.getBody()); };
+    if (failed(times > 1 ? visitFoldedIteration(times, walkBody) : walkBody()))
       return failure();
     values.forward(loop.getResults(), loop.getYieldedValues());
   }
@@ -213,6 +219,24 @@ LogicalResult HostWalker::walkCall(func::CallOp call) {
   return result;
 }
 
+LogicalResult HostWalker::walkCollective(CollectiveOpInterface op) {
+  if (--launchesLeft < 0)
+    return skip(op, describeLaunchLimit());
+  if (failed(allocate(ValueRange(op->getResults()))))
+    return failure();
+  for (Value value : {op.getRead(), op.getWritten()})
+    if (value && !values.getView(value))
+      return visitUnmodelled(op,
+                             "an operand is not a view of one known buffer");
+  if (std::optional<int64_t> peer =
+          op.findPeer() ? values.getConstant(op.findPeer()) : std::nullopt;
+      peer && static_cast<uint64_t>(*peer) >= op.getRanks())
+    return emitError(op->getLoc())
+           << "the peer is " << *peer << ", but the group has places 0 to "
+           << op.getRanks() - 1;
+  return visitCollective(op, repeats);
+}
+
 LogicalResult HostWalker::walkGlobal(Operation *op, SymbolRefAttr name) {
   auto [entry, isNew] = globals.try_emplace(name, op->getResult(0));
   if (isNew)
@@ -233,6 +257,14 @@ LogicalResult HostWalker::walk(Operation *op) {
       .Case([&](scf::ForOp loop) { return walkLoop(loop); })
       .Case([&](scf::IfOp branch) { return walkBranch(branch); })
       .Case([&](func::CallOp call) { return walkCall(call); })
+      .Case([&](CollectiveOpInterface collective) {
+        return walkCollective(collective);
+      })
+      .Case([&](RankOp own) {
+        if (rank)
+          values.bind(own, values.builder.getConstant(*rank));
+        return success();
+      })
       .Case([&](memref::GetGlobalOp global) {
         return walkGlobal(op, global.getNameAttr());
       })

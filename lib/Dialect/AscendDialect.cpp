@@ -124,6 +124,16 @@ AscendDialect::verifyOperationAttribute(Operation *op,
                                   : op->emitError()
                                         << name
                                         << " must name a chip, as in \"910B1\"";
+  if (name == kTopologyAttr)
+    return isa<StringAttr>(value)
+               ? success()
+               : op->emitError()
+                     << name << " must name a topology, as in \"a3\"";
+  if (auto ranks = dyn_cast<IntegerAttr>(value); name == kRanksAttr)
+    return ranks && ranks.getValue().sgt(0) && ranks.getValue().sle(kMaxRanks)
+               ? success()
+               : op->emitError()
+                     << name << " must be a number from 1 to " << kMaxRanks;
   if (name == kFiguresAttr)
     return isa<DictionaryAttr>(value) &&
                    llvm::all_of(cast<DictionaryAttr>(value),
@@ -157,9 +167,36 @@ AscendDialect::verifyOperationAttribute(Operation *op,
                          << kFormatVersion;
 }
 
+static LogicalResult verifyShard(Operation *op, Type type,
+                                 NamedAttribute attribute) {
+  auto map = dyn_cast<AffineMapAttr>(attribute.getValue());
+  auto shaped = dyn_cast<ShapedType>(type);
+  if (map && shaped && shaped.hasRank() && map.getValue().getNumDims() == 1 &&
+      !map.getValue().getNumSymbols() &&
+      map.getValue().getNumResults() == shaped.getRank())
+    return success();
+  return op->emitError() << "has " << attribute.getName() << " on " << type
+                         << "; " << AscendDialect::kShardAttr
+                         << " maps a rank to an offset in each dimension, as "
+                            "in affine_map<(rank) -> (0, rank * 64)>";
+}
+
+LogicalResult AscendDialect::verifyRegionResultAttribute(
+    Operation *op, unsigned, unsigned index, NamedAttribute attribute) {
+
+  return attribute.getName() == kShardAttr
+             ? verifyShard(
+                   op, cast<FunctionOpInterface>(op).getResultTypes()[index],
+                   attribute)
+             : success();
+}
+
 LogicalResult
 AscendDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                         NamedAttribute attribute) {
+  if (attribute.getName() == kShardAttr)
+    return verifyShard(
+        op, cast<FunctionOpInterface>(op).getArgumentTypes()[index], attribute);
   if ((attribute.getName() == kWeightAttr ||
        attribute.getName() == kResidentAttr) &&
       isa<UnitAttr>(attribute.getValue()))

@@ -27,6 +27,17 @@ protected:
   virtual LogicalResult visitLaunch(LaunchOp launch,
                                     const KernelProgram &kernel,
                                     int64_t repeats) = 0;
+  /// Comes when what it reads and writes has a buffer.
+  virtual LogicalResult visitCollective(CollectiveOpInterface op,
+                                        int64_t repeats) {
+    return success();
+  }
+  /// Comes at an iteration that stands for `times` of them; `walkBody` walks
+  /// it.
+  virtual LogicalResult
+  visitFoldedIteration(int64_t times, function_ref<LogicalResult()> walkBody) {
+    return walkBody();
+  }
   /// Success lets the walk go on without the op.
   virtual LogicalResult visitUnmodelled(Operation *op, StringRef reason) = 0;
   /// Comes when `value` gets the new GM buffer `id`.
@@ -52,6 +63,8 @@ protected:
   ValueLowering values;
   /// The calls that lead to the op being visited.
   SmallVector<Operation *> calls;
+  /// The card to follow. Without one, `ascend.rank` is not known.
+  std::optional<int64_t> rank;
 
 private:
   LogicalResult walk(Block &block);
@@ -60,6 +73,7 @@ private:
   LogicalResult walkLoop(scf::ForOp loop);
   LogicalResult walkBranch(scf::IfOp branch);
   LogicalResult walkCall(func::CallOp call);
+  LogicalResult walkCollective(CollectiveOpInterface op);
   LogicalResult walkGlobal(Operation *op, SymbolRefAttr name);
   LogicalResult allocate(ValueRange all);
   LogicalResult allocate(Value value);

@@ -57,6 +57,15 @@ struct BufferUse {
 /// The memref operands of an instruction, in order, with their effects.
 SmallVector<BufferUse, 4> getBufferUses(Operation *instruction);
 
+/// A collective is never dead code, since the other ranks wait for it.
+void getCollectiveEffects(
+    Operation *collective,
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
+
+/// The cards that run `function`: its module's `ascend.ranks`, or as many as
+/// the module's collectives need.
+int64_t countRanks(Operation *function);
+
 } // namespace mlir::ascend
 
 #define GET_OP_CLASSES

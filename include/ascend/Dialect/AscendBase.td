@@ -26,6 +26,9 @@ def Ascend_Dialect : Dialect {
     | `ascend.target = "910B4"` | a module | The chip, where no option names one. |
     | `ascend.figures = {clock_mhz = 1500}` | a module | Figures that differ from the chip file's. |
     | `ascend.format = 1` | a module | The version of this dialect's syntax. |
+    | `ascend.ranks = 8` | a module | The cards that run it. By default, as many as its collectives need. |
+    | `ascend.topology = "a3"` | a module | Their links, where no option names any. |
+    | `ascend.shard = affine_map<(rank) -> (0, rank * 64)>` | a function argument or result | Where a rank's part starts in the whole tensor. |
     | `ascend.weight` | a function argument | The argument is a weight. |
     | `ascend.resident` | a function argument | It starts in L2, as far as it fits. |
     | `ascend.latency = {...}` | any op | Written by `--estimate-latency`. |
@@ -37,15 +40,20 @@ def Ascend_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let extraClassDeclaration = [{
     static constexpr int64_t kFormatVersion = 1;
+    static constexpr int64_t kMaxRanks = 1 << 20;
     static constexpr StringLiteral kFiguresAttr = "ascend.figures";
     static constexpr StringLiteral kFormatAttr = "ascend.format";
     static constexpr StringLiteral kLatencyAttr = "ascend.latency";
     static constexpr StringLiteral kMacsAttr = "ascend.macs";
+    static constexpr StringLiteral kRanksAttr = "ascend.ranks";
     static constexpr StringLiteral kResidentAttr = "ascend.resident";
     static constexpr StringLiteral kSetupAttr = "ascend.setup";
+    static constexpr StringLiteral kShardAttr = "ascend.shard";
     static constexpr StringLiteral kTargetAttr = "ascend.target";
+    static constexpr StringLiteral kTopologyAttr = "ascend.topology";
     static constexpr StringLiteral kUnmodelledAttr = "ascend.unmodelled";
     static constexpr StringLiteral kWeightAttr = "ascend.weight";
   }];
@@ -96,6 +104,22 @@ def Ascend_InstructionOpInterface : OpInterface<"InstructionOpInterface"> {
   let methods = [
     InterfaceMethod<"The pipe that it runs on, and the work that it gives it.",
                     "::mlir::ascend::Work", "getWork">
+  ];
+}
+
+def Ascend_CollectiveOpInterface : OpInterface<"CollectiveOpInterface"> {
+  let cppNamespace = "::mlir::ascend";
+  let description = [{
+    Work that a group of cards does together, on the communication stream.
+  }];
+  let methods = [
+    InterfaceMethod<"What the group does.", "::mlir::ascend::CollectiveKind", "getKind">,
+    InterfaceMethod<"The ranks in the group.", "uint64_t", "getRanks">,
+    InterfaceMethod<"The distance between its ranks.", "uint64_t", "getStride">,
+    InterfaceMethod<"The tensor or buffer that it reads, if any.", "::mlir::Value", "getRead">,
+    InterfaceMethod<"The one that it gives or writes, if any.", "::mlir::Value", "getWritten">,
+    InterfaceMethod<"The place in the group of the other end, if it has just one.",
+                    "::mlir::Value", "findPeer", (ins), "", "return nullptr;">
   ];
 }
 

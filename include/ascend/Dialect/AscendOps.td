@@ -5,6 +5,7 @@
 #ifndef ASCEND_DIALECT_ASCENDOPS_TD
 #define ASCEND_DIALECT_ASCENDOPS_TD
 
+include "ascend/Dialect/CollectiveOps.td"
 include "ascend/Dialect/GraphOps.td"
 include "ascend/Dialect/VectorOps.td"
 
