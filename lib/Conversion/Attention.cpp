@@ -4,6 +4,7 @@
 // it does not matter how a front end has cut, reshaped or cast them.
 
 #include "Attention.h"
+#include "Widening.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -50,6 +51,7 @@ struct Matcher {
            isTerm((*operands)[0]);
   }
   bool isSoftmax(NodeId id, NodeId x) const;
+  std::optional<NodeId> skipHiddenRowGuard(NodeId id, NodeId x) const;
 };
 } // namespace
 
@@ -96,8 +98,34 @@ bool Matcher::isSoftmax(NodeId id, NodeId x) const {
   return isShifted(minuend) && isOfSum(subtrahend, Ln);
 }
 
+/// PyTorch gives zeros for a row of `x` that is all minus infinity. This finds
+/// what it gives for the others.
+std::optional<NodeId> Matcher::skipHiddenRowGuard(NodeId id, NodeId x) const {
+  auto isChoice = [&](NodeId choice, double onTrue, Comparison predicate,
+                      double limit, function_ref<bool(NodeId)> isTested) {
+    const Node &node = nest[strip(choice)];
+    auto test =
+        node.kind == Select ? match(node.operands[0], Compare) : std::nullopt;
+    return test && nest[strip(node.operands[1])].getNumber() == onTrue &&
+           cast<ComparisonAttr>(nest[node.operands[0]].attribute).getValue() ==
+               predicate &&
+           nest[(*test)[1]].getNumber() == limit && isTested((*test)[0]);
+  };
+  auto isHidden = [&](NodeId flag) {
+    return isChoice(flag, 1, Comparison::EQ, -INFINITY,
+                    [&](NodeId tested) { return tested == x; }) &&
+           nest[nest[flag].operands[2]].getNumber() == 0;
+  };
+  if (!isChoice(id, 0, Comparison::GT, 0, [&](NodeId all) {
+        return isReduction(all, Reduction::Min, isHidden);
+      }))
+    return std::nullopt;
+  return nest[strip(id)].operands[2];
+}
+
+/// `keepsInfinity` is set if hidden rows must give zeros.
 static bool computesSoftmax(ArrayRef<Operation *> ops, Value logits,
-                            Value result) {
+                            Value result, bool &keepsInfinity) {
   auto nests = buildVectorNests(makeGroup(ops, result));
   if (!nests) {
     llvm::consumeError(nests.takeError());
@@ -108,11 +136,15 @@ static bool computesSoftmax(ArrayRef<Operation *> ops, Value logits,
   auto load = llvm::find_if(
       nest.nodes, [&](const Node &node) { return node.source == logits; });
   const Nest::Loop &last = nest.loops.back();
+  std::optional<NodeId> guarded =
+      Matcher{nest}.skipHiddenRowGuard(store.node, load - nest.nodes.begin());
+  keepsInfinity = guarded.has_value();
   return load != nest.nodes.end() && load->form == store.form &&
          nest.getReductionMask() == 1U << (nest.loops.size() - 1) &&
          last.size == getShape(result).back() &&
          store.form.coefficients.back() == 1 &&
-         Matcher{nest}.isSoftmax(store.node, load - nest.nodes.begin());
+         Matcher{nest}.isSoftmax(guarded.value_or(store.node),
+                                 load - nest.nodes.begin());
 }
 
 namespace {
@@ -162,15 +194,38 @@ std::optional<Logits> Logits::match(const Nest &nest, NodeId id, Value scores) {
   return std::nullopt;
 }
 
+/// An integer that is a sum of indices and constants, however it was widened.
+static std::optional<Form> findForm(const Nest &nest, NodeId id) {
+  const Node &node = nest[id];
+  if (!node.type.isInteger(32) && !node.type.isInteger(64))
+    return std::nullopt;
+  if (std::optional<double> number = node.getNumber();
+      number && std::abs(*number) < INT32_MAX)
+    return Form::getConstant(nest.loops.size(), static_cast<int64_t>(*number));
+  if (node.kind == Index)
+    return node.form;
+  if (node.kind == Cast)
+    return findForm(nest, node.operands[0]);
+  if (node.kind != Add && node.kind != Sub)
+    return std::nullopt;
+  std::optional<Form> a = findForm(nest, node.operands[0]),
+                      b = a ? findForm(nest, node.operands[1]) : std::nullopt;
+  return b ? std::optional(a->add(*b, node.kind == Add ? 1 : -1))
+           : std::nullopt;
+}
+
 /// Whether a comparison of indices holds just where key j is after query i's
 /// last.
 static std::optional<bool> comparesCausally(const Nest &nest, const Node &test,
                                             int64_t lag) {
-  if (test.kind != Compare || nest[test.operands[0]].kind != Index ||
-      nest[test.operands[1]].kind != Index || nest.loops.size() < 2)
+  std::optional<Form> left = test.kind == Compare
+                                 ? findForm(nest, test.operands[0])
+                                 : std::nullopt,
+                      right = left ? findForm(nest, test.operands[1])
+                                   : std::nullopt;
+  if (!right || nest.loops.size() < 2)
     return std::nullopt;
-  Form difference =
-      Form(nest[test.operands[0]].form).add(nest[test.operands[1]].form, -1);
+  Form difference = left->add(*right, -1);
   size_t last = nest.loops.size() - 1;
   int64_t sign = difference.coefficients[last];
   if (std::abs(sign) != 1 || difference.coefficients[last - 1] != -sign ||
@@ -185,6 +240,29 @@ static std::optional<bool> comparesCausally(const Nest &nest, const Node &test,
   };
   return holdsAt(lag) != holdsAt(lag + 1) ? std::optional(holdsAt(lag + 1))
                                           : std::nullopt;
+}
+
+/// The last few elementwise ops and reshapes that lead to `tensor`, in their
+/// order.
+static SmallVector<Operation *> findMakers(Value tensor) {
+  constexpr size_t mostOps = 32;
+  SetVector<Value> values;
+  values.insert(tensor);
+  SmallVector<Operation *> makers;
+  for (size_t index = 0; index < values.size() && makers.size() < mostOps;
+       ++index) {
+    Operation *op = values[index].getDefiningOp();
+    auto loops = dyn_cast_or_null<linalg::LinalgOp>(op);
+    if (!op || op->getBlock() != tensor.getParentBlock() ||
+        op->getNumResults() != 1 ||
+        !(loops ? !loops.getNumReductionLoops() : isReshape(op)))
+      continue;
+    makers.push_back(op);
+    values.insert_range(op->getOperands());
+  }
+  llvm::sort(makers,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return makers;
 }
 
 /// Whether the mask hides exactly the keys after each query's last.
@@ -222,11 +300,11 @@ static bool isCausal(const Nest &nest, const Logits &logits, NodeId id,
           return index % keys > index / keys + keys - queries ? hides(value)
                                                               : shows(value);
         });
-  auto maker = source.getDefiningOp<linalg::GenericOp>();
-  auto made = maker ? llvm::expectedToStdOptional(buildValueNest(
-                          makeGroup(maker.getOperation(), source), source,
-                          {queries, keys}))
-                    : std::nullopt;
+  SmallVector<Operation *> makers = findMakers(source);
+  auto made = makers.empty()
+                  ? std::nullopt
+                  : llvm::expectedToStdOptional(buildValueNest(
+                        makeGroup(makers, source), source, {queries, keys}));
   if (!made)
     return false;
   const Node &top = (*made)[made->stores.front().node];
@@ -244,7 +322,8 @@ static bool isCausal(const Nest &nest, const Logits &logits, NodeId id,
 
 /// The mask as terms to add: converted while it is small, then broadcast.
 static Value createMask(TensorBuilder &builder, const Nest &nest,
-                        const Logits &logits, const Node &load, Type element) {
+                        const Logits &logits, const Node &load, Type element,
+                        bool keepsInfinity) {
   auto loops =
       llvm::filter_to_vector(llvm::seq(nest.loops.size()), [&](size_t loop) {
         return load.form.coefficients[loop] != 0;
@@ -270,22 +349,27 @@ static Value createMask(TensorBuilder &builder, const Nest &nest,
             return arith::ConstantOp::create(inner,
                                              inner.getFloatAttr(type, value));
           };
-          if (logits.fill)
+          if (logits.fill) {
+            double fill = keepsInfinity && std::isinf(*logits.fill)
+                              ? *logits.fill
+                              : std::max(*logits.fill, lowest);
             return arith::SelectOp::create(
                 inner, values[0],
-                getConstant(element, logits.fillsWhereTrue
-                                         ? std::max(*logits.fill, lowest)
-                                         : 0),
-                getConstant(element, logits.fillsWhereTrue
-                                         ? 0
-                                         : std::max(*logits.fill, lowest)));
+                getConstant(element, logits.fillsWhereTrue ? fill : 0),
+                getConstant(element, logits.fillsWhereTrue ? 0 : fill));
+          }
           Value scaled = arith::MulFOp::create(
               inner, values[0], getConstant(load.type, logits.factor));
-          return convertScalarToDtype(
-              inner, inner.getLoc(),
-              arith::MaximumFOp::create(inner, scaled,
-                                        getConstant(load.type, lowest)),
-              element, false);
+          Value finite = arith::MaximumFOp::create(
+              inner, scaled, getConstant(load.type, lowest));
+          if (keepsInfinity)
+            finite = arith::SelectOp::create(
+                inner,
+                arith::CmpFOp::create(inner, arith::CmpFPredicate::OEQ, scaled,
+                                      getConstant(load.type, -INFINITY)),
+                scaled, finite);
+          return convertScalarToDtype(inner, inner.getLoc(), finite, element,
+                                      false);
         });
   }
   auto dims = llvm::map_to_vector(
@@ -350,8 +434,9 @@ static bool createAttention(AttentionCandidate &candidate) {
            cast<linalg::LinalgOp>(op).getNumReductionLoops();
   });
   if (reduction == between.end() || !isPlain(scores) || !isPlain(output) ||
-      getElementTypeOrSelf(output.getLhs()) != element ||
-      !isa<FloatType>(element) || element.getIntOrFloatBitWidth() < 16)
+      !isa<FloatType>(element) ||
+      !isa<FloatType>(getElementTypeOrSelf(output.getLhs())) ||
+      element.getIntOrFloatBitWidth() < 16)
     return false;
   Value x = (*reduction)->getOperand(0);
   while (llvm::is_contained(between, x.getDefiningOp()) &&
@@ -360,7 +445,8 @@ static bool createAttention(AttentionCandidate &candidate) {
   auto softmax = llvm::filter_to_vector(between, [&](Operation *op) {
     return x.getDefiningOp() && x.getDefiningOp()->isBeforeInBlock(op);
   });
-  if (!computesSoftmax(softmax, x, output.getLhs()) ||
+  bool keepsInfinity = false;
+  if (!computesSoftmax(softmax, x, output.getLhs(), keepsInfinity) ||
       computeProduct(getShape(x)) != scores.getType().getNumElements())
     return false;
 
@@ -373,6 +459,22 @@ static bool createAttention(AttentionCandidate &candidate) {
            : std::nullopt;
   if (!nest || !logits)
     return false;
+  // Operands that were widened, or scaled, for the first product are taken from
+  // before that.
+  std::array<Peeled, 3> operands = {
+      peel(scores.getLhs(), /*takesScales=*/true),
+      peel(scores.getRhs(), /*takesScales=*/true),
+      peel(output.getRhs(), /*takesScales=*/false)};
+  auto getElement = [](const Peeled &operand) {
+    return getElementTypeOrSelf(operand.value);
+  };
+  if (!llvm::all_equal(llvm::map_range(operands, getElement)) ||
+      getElement(operands[0]).getIntOrFloatBitWidth() < 16)
+    operands = {{{scores.getLhs()}, {scores.getRhs()}, {output.getRhs()}}};
+  element = getElement(operands[0]);
+  if (element != getElement(operands[2]))
+    return false;
+
   TensorBuilder builder(output);
   bool causal =
       logits->mask && isCausal(*nest, *logits, *logits->mask, queries, keys);
@@ -380,21 +482,23 @@ static bool createAttention(AttentionCandidate &candidate) {
   if (logits->mask && !causal) {
     // Adding the fill equals choosing it only if it swallows the score: a row
     // may be hidden entirely.
-    if (logits->fill && (*logits->fill > -1e9 || element.isF16()))
+    if (logits->fill && !(keepsInfinity && std::isinf(*logits->fill)) &&
+        (*logits->fill > -1e9 || element.isF16()))
       return false;
     if ((*nest)[*logits->mask].kind != Load ||
         !(mask = createMask(builder, *nest, *logits, (*nest)[*logits->mask],
-                            element)))
+                            element, keepsInfinity)))
       return false;
     mask = builder.reshape(mask, {batch, queries, keys});
   }
 
   Value query =
-      builder.reshape(scores.getLhs(), {batch, queries, scores.getK()});
+      builder.reshape(operands[0].value, {batch, queries, scores.getK()});
   Value key = builder.transpose(
-      builder.reshape(scores.getRhs(), {batch, scores.getK(), keys}),
+      builder.reshape(operands[1].value, {batch, scores.getK(), keys}),
       {0, 2, 1});
-  Value value = builder.reshape(output.getRhs(), {batch, keys, output.getN()});
+  Value value =
+      builder.reshape(operands[2].value, {batch, keys, output.getN()});
   // The op stands for all that it replaces, each by its work.
   SetVector<Operation *> replaced;
   replaced.insert(scores);
@@ -403,8 +507,10 @@ static bool createAttention(AttentionCandidate &candidate) {
   candidate.attention = AttentionOp::create(
       builder, getLaunchLocation({replaced}),
       RankedTensorType::get({batch, queries, output.getN()}, element), query,
-      key, value, mask, APFloat(static_cast<float>(logits->scale)), causal,
-      scores.getHf32());
+      key, value, mask,
+      APFloat(static_cast<float>(logits->scale * operands[0].scale *
+                                 operands[1].scale)),
+      causal, scores.getHf32() && element.isF32());
   candidate.replacement = builder.convert(
       builder.reshape(candidate.attention, output.getType().getShape()),
       output.getType().getElementType());

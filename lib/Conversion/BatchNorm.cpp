@@ -4,6 +4,7 @@
 
 #include "BatchNorm.h"
 #include "Stages.h"
+#include "Widening.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -144,7 +145,10 @@ ChannelAffine ChannelAffine::follow(Value x, int64_t channelDim, Value shift,
     TensorBuilder builder(op);
     if (std::optional<SmallVector<int64_t>> permutation = getPermutation(op)) {
       order = applyPermutation(order, *permutation);
-    } else if (absorb(affine, builder, op, use,
+    } else if (isFloatCast(op)) {
+      continue;
+    } else if (getElementTypeOrSelf(value) == getElementTypeOrSelf(x) &&
+               absorb(affine, builder, op, use,
                       llvm::find(order, channelDim) - order.begin(),
                       mayScale)) {
       affine.last = value;

@@ -16,9 +16,14 @@ add_ascend_library(AscendConversion
   Normalize.cpp
   Options.cpp
   Origins.cpp
+  Overlap.cpp
+  Partition.cpp
   PlanWorkspace.cpp
   Products.cpp
   ResolveSizes.cpp
+  ShardingModels.cpp
+  ShardOps.cpp
   TensorBuilder.cpp
   Weights.cpp
+  Widening.cpp
   LINK AscendKernels)

@@ -4,6 +4,7 @@
 
 #include "Products.h"
 #include "Stages.h"
+#include "Widening.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -158,6 +159,17 @@ bool ContractionImporter::run(bool hf32, bool expandsWindows) {
     std::swap(m, n);
   }
 
+  // The Cube unit sums exact products in f32, so operands that were only
+  // widened need not be.
+  if (sum.element.isF32()) {
+    Value first = peel(lhs.tensor, /*takesScales=*/false).value,
+          second = peel(rhs.tensor, /*takesScales=*/false).value;
+    if (Type narrow = getElementTypeOrSelf(first);
+        narrow == getElementTypeOrSelf(second) &&
+        (narrow.isF16() || narrow.isBF16()))
+      std::tie(lhs.tensor, rhs.tensor, sum.element) =
+          std::tuple(first, second, narrow);
+  }
   Value left = arrange(lhs, m, k), right = arrange(rhs, k, n);
   Type element = getElementTypeOrSelf(result.tensor);
   SmallVector<int64_t> shape(getShape(left));

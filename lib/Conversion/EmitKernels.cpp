@@ -46,6 +46,7 @@ private:
   void retype(ValueRange values);
   void convertOperands(Operation *op);
   LogicalResult convertKernel(KernelOp kernel);
+  void convertCollective(CollectiveOpInterface op);
   LogicalResult convert(Operation *op);
 
   func::FuncOp function;
@@ -163,12 +164,27 @@ LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
   return success();
 }
 
+void Bufferizer::convertCollective(CollectiveOpInterface op) {
+  convertOperands(op);
+  if (!op->getNumResults())
+    return;
+  Value buffer = create(findBufferType(op.getWritten().getType()), nullptr);
+  builder.create(op->getLoc(), op->getName().getIdentifier(),
+                 {op->getOperand(0), buffer}, {}, op->getAttrs());
+  replace(op.getWritten(), buffer);
+  op->erase();
+}
+
 LogicalResult Bufferizer::convert(Operation *op) {
   builder.setInsertionPoint(anchor = op);
   if (op->hasAttr(AscendDialect::kUnmodelledAttr))
     return success();
   if (auto kernel = dyn_cast<KernelOp>(op))
     return convertKernel(kernel);
+  if (auto collective = dyn_cast<CollectiveOpInterface>(op)) {
+    convertCollective(collective);
+    return success();
+  }
   if (isa<scf::ForOp, scf::IfOp>(op) ||
       (isa<scf::YieldOp>(op) &&
        isa<scf::ForOp, scf::IfOp>(op->getParentOp())) ||

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Shard/IR/ShardDialect.h"
 
 namespace mlir::ascend {
 
@@ -19,7 +20,7 @@ void registerLoweringDialects(DialectRegistry &registry) {
                   bufferization::BufferizationDialect, cf::ControlFlowDialect,
                   func::FuncDialect, index::IndexDialect, linalg::LinalgDialect,
                   math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                  tensor::TensorDialect>();
+                  shard::ShardDialect, tensor::TensorDialect>();
 }
 
 void loadLoweringDialects(MLIRContext &context) {
@@ -83,7 +84,13 @@ class ModuleLowering {
 public:
   ModuleLowering(ModuleOp module, const Chip &chip,
                  const LoweringOptions &options)
-      : module(module), chip(chip), options(options), search(options.search) {}
+      : module(module), chip(chip), options(options), search(options.search) {
+    using enum MemorySpace;
+    for (auto [from, to] : {std::pair(L0C, UB), {UB, L1}})
+      if (!options.direct)
+        this->chip
+            .paths[static_cast<unsigned>(from)][static_cast<unsigned>(to)] = {};
+  }
   LogicalResult run(Stage first, Stage last);
 
 private:
@@ -92,7 +99,8 @@ private:
   void note(Location loc, StringRef legalization);
 
   ModuleOp module;
-  const Chip &chip;
+  /// Without the paths that are not to be used.
+  Chip chip;
   const LoweringOptions &options;
   TilingSearch search;
   SmallVector<func::FuncOp> functions;
@@ -123,10 +131,18 @@ void ModuleLowering::noteLegalizedTypes(func::FuncOp function) {
 }
 
 LogicalResult ModuleLowering::import() {
-  if (failed(applyArgumentOptions(module, options)))
+  if (failed(applyArgumentOptions(module, options)) ||
+      failed(resolveGrids(module, options.ranks)))
     return failure();
   for (func::FuncOp function : module.getOps<func::FuncOp>()) {
-    bool hasWork = false;
+    bool hasWork =
+        function
+            .walk([](Operation *op) {
+              return isa_and_nonnull<shard::ShardDialect>(op->getDialect())
+                         ? WalkResult::interrupt()
+                         : WalkResult::advance();
+            })
+            .wasInterrupted();
     forEachTensorOp(function, [&](Operation *) { hasWork = true; });
     if (hasWork)
       functions.push_back(function);
@@ -134,7 +150,8 @@ LogicalResult ModuleLowering::import() {
   for (func::FuncOp function : functions)
     inlineCalls(function);
   for (func::FuncOp function : functions)
-    if (failed(normalize(function)))
+    if (failed(partition(function)) || failed(normalize(function)) ||
+        (lowerShardOps(function) && failed(normalize(function))))
       return failure();
 
   Builder types(module.getContext());
@@ -178,6 +195,7 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
       LoweringOptions grouping = options;
       grouping.fuse &= runs(Stage::Fused);
       formKernels(function, chip, grouping, search);
+      orderForOverlap(function);
     }
     if (runs(Stage::Tiled) && failed(chooseTilings(function, chip, search)))
       return failure();
@@ -206,6 +224,17 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
         << chip.name
         << " lacks some types: " << llvm::join(legalizations, "; ");
   return success();
+}
+
+KernelOp findMainKernel(ModuleOp module) {
+  KernelOp main;
+  module.walk([&](KernelOp kernel) {
+    if (!kernel->hasAttr(AscendDialect::kSetupAttr) &&
+        (!main || llvm::any_of(*kernel.getBody(),
+                               [](Operation &op) { return isCubeOp(&op); })))
+      main = kernel;
+  });
+  return main;
 }
 
 LogicalResult lowerModule(ModuleOp module, const Chip &chip,

@@ -244,10 +244,67 @@ static linalg::LinalgOp readDestinationAsInput(TensorBuilder &builder,
   return result.getDefiningOp<linalg::LinalgOp>();
 }
 
+/// The vector unit reduces numbers only, so "all" becomes a minimum of ones and
+/// zeros, and "any" a maximum.
+static Value reduceTruthsAsNumbers(TensorBuilder &builder,
+                                   linalg::LinalgOp op) {
+  Block *body = op.getBlock();
+  Operation *step = &body->front();
+  if (!op.getNumReductionLoops() || body->getNumArguments() != 2 ||
+      body->getOperations().size() != 2 ||
+      !isa<arith::AndIOp, arith::OrIOp>(step) ||
+      !step->getResult(0).getType().isInteger(1) ||
+      !std::ranges::is_permutation(
+          llvm::to_vector(step->getOperands()),
+          llvm::to_vector_of<Value>(body->getArguments())) ||
+      body->getTerminator()->getOperand(0) != step->getResult(0) ||
+      !isa<TensorType>(op->getOperand(0).getType()))
+    return nullptr;
+  bool isAll = isa<arith::AndIOp>(step);
+  Type number = builder.getF16Type();
+  auto getNumber = [&](OpBuilder &at, double value) -> Value {
+    return arith::ConstantOp::create(at, op.getLoc(),
+                                     at.getFloatAttr(number, value));
+  };
+  Value truths = op->getOperand(0), init = op->getOperand(1);
+  Value terms =
+      builder.map(truths, {}, getShape(truths), number,
+                  [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+                    Value one = getNumber(inner, 1);
+                    return arith::SelectOp::create(inner, values[0], one,
+                                                   getNumber(inner, 0));
+                  });
+  Value neutral = getNumber(builder, isAll ? INFINITY : -INFINITY);
+  Value start = linalg::FillOp::create(builder, neutral,
+                                       builder.empty(getShape(init), number))
+                    .getResult(0);
+  auto extreme = linalg::GenericOp::create(
+      builder, start.getType(), terms, start, op.getIndexingMapsArray(),
+      op.getIteratorTypesArray(),
+      [&](OpBuilder &inner, Location loc, ValueRange values) {
+        linalg::YieldOp::create(
+            inner, loc,
+            arith::getReductionOp(
+                getCombinerKind(isAll ? Reduction::Min : Reduction::Max,
+                                number),
+                inner, loc, values[0], values[1]));
+      });
+  return builder.map(
+      {extreme.getResult(0), init}, {}, getShape(init), builder.getI1Type(),
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) -> Value {
+        Value holds = arith::CmpFOp::create(inner, arith::CmpFPredicate::OGT,
+                                            values[0], getNumber(inner, 0));
+        return isAll ? Value(arith::AndIOp::create(inner, holds, values[1]))
+                     : arith::OrIOp::create(inner, holds, values[1]);
+      });
+}
+
 static void simplifyLinalg(linalg::LinalgOp op) {
   TensorBuilder builder(op);
   if (llvm::is_contained(op.getStaticLoopRanges(), 0))
     return op->replaceAllUsesWith(op.getDpsInits());
+  if (Value reduced = reduceTruthsAsNumbers(builder, op))
+    return op->getResult(0).replaceAllUsesWith(reduced);
   op = readDestinationAsInput(builder, op);
   if (op->getNumResults() == 1 && !op.getNumReductionLoops() &&
       op.getIndexingMapsArray().back().isPermutation())
@@ -282,7 +339,7 @@ void eraseDeadOps(Operation *root) {
   });
 }
 
-static bool hasDynamicSizes(func::FuncOp function) {
+bool hasDynamicSizes(func::FuncOp function) {
   return function
       .walk([](Operation *op) {
         bool isDynamic = llvm::any_of(op->getResultTypes(), [](Type type) {
@@ -296,10 +353,14 @@ static bool hasDynamicSizes(func::FuncOp function) {
       .wasInterrupted();
 }
 
-LogicalResult normalize(func::FuncOp function) {
+void convertToLinalg(func::FuncOp function) {
   convertTosa(function);
   decomposeAggregates(function);
   convertElementwise(function);
+}
+
+LogicalResult normalize(func::FuncOp function) {
+  convertToLinalg(function);
   // A device kernel does not check its indices.
   function.walk([](cf::AssertOp check) {
     if (check->getParentOfType<linalg::LinalgOp>())

@@ -107,13 +107,24 @@ static llvm::Error parseL2(StringRef text, LoweringOptions &options) {
   return llvm::Error::success();
 }
 
+static llvm::Error parseRanks(StringRef text, LoweringOptions &options) {
+  for (StringRef size : llvm::split(text, 'x'))
+    if (!text.empty() && (size.getAsInteger(10, options.ranks.emplace_back()) ||
+                          options.ranks.back() < 1))
+      return makeError("ranks is '{0}', but must be the shape of the grid, as "
+                       "in ranks=8 or ranks=2x4",
+                       text);
+  return llvm::Error::success();
+}
+
 llvm::Error LoweringOptions::parse(const Text &text) {
   llvm::Error errors = llvm::Error::success();
   for (auto [parseOne, value] : {std::pair(&parseShapes, text.shapes),
                                  {&parseWeights, text.weights},
                                  {&parsePrecision, text.precision},
                                  {&parseTiling, text.tiling},
-                                 {&parseL2, text.l2}})
+                                 {&parseL2, text.l2},
+                                 {&parseRanks, text.ranks}})
     errors = llvm::joinErrors(std::move(errors), parseOne(value, *this));
   return errors;
 }

@@ -3,6 +3,7 @@
 // Lets the buffers between launches share one workspace in GM.
 
 #include "Stages.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Analysis/MemoryPlan.h"
 
 namespace mlir::ascend {
@@ -19,7 +20,8 @@ static Operation *findLastUse(memref::AllocOp alloc) {
       auto launch = user->getParentOfType<LaunchOp>();
       if (isa<ViewOp>(user))
         views.push_back(user->getResult(0));
-      else if (!launch || launch->hasAttr(AscendDialect::kSetupAttr))
+      else if (launch ? launch->hasAttr(AscendDialect::kSetupAttr)
+                      : !isa<CollectiveOpInterface>(user))
         return nullptr;
       if (Operation *statement =
               alloc->getBlock()->findAncestorOpInBlock(*user);
@@ -28,6 +30,43 @@ static Operation *findLastUse(memref::AllocOp alloc) {
     }
   }
   return last;
+}
+
+/// A collective runs beside the kernels from the one that makes its input to
+/// the one that takes its result, so its buffers must not share with theirs.
+static void widenForCollectives(func::FuncOp function,
+                                const DenseMap<Operation *, int64_t> &positions,
+                                ArrayRef<memref::AllocOp> allocs,
+                                MutableArrayRef<LiveRange> ranges) {
+  DenseMap<Value, LiveRange *> rangeOf;
+  for (auto [alloc, range] : llvm::zip_equal(allocs, ranges))
+    rangeOf[alloc->getResult(0)] = &range;
+  function.walk([&](CollectiveOpInterface op) {
+    auto findRange = [&](Value value) {
+      return value ? rangeOf.lookup(getRootBuffer(value)) : nullptr;
+    };
+    LiveRange *input = findRange(op.getRead()),
+              *output = findRange(op.getWritten());
+    int64_t needed = positions.lookup(&op->getBlock()->back());
+    SmallVector<Value> views(op.getWritten() ? 1 : 0, op.getWritten());
+    while (!views.empty()) {
+      for (Operation *user : views.pop_back_val().getUsers()) {
+        if (isa<ViewOp>(user))
+          views.push_back(user->getResult(0));
+        else if (Operation *statement =
+                     op->getBlock()->findAncestorOpInBlock(*user);
+                 statement && op->isBeforeInBlock(statement))
+          needed = std::min(needed, positions.lookup(statement));
+      }
+    }
+    if (input)
+      input->end = std::max(input->end, needed - 1);
+    if (output)
+      output->begin = std::min(
+          output->begin,
+          positions.lookup(input ? getRootBuffer(op.getRead()).getDefiningOp()
+                                 : &op->getBlock()->front()));
+  });
 }
 
 void planWorkspace(func::FuncOp function) {
@@ -48,6 +87,7 @@ void planWorkspace(func::FuncOp function) {
            positions.lookup(alloc), positions.lookup(last)});
     }
   });
+  widenForCollectives(function, positions, allocs, ranges);
   placeRanges(ranges, kAlignment);
   for (auto [alloc, range] : llvm::zip_equal(allocs, ranges)) {
     OpBuilder builder(alloc);

@@ -6,6 +6,8 @@
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Conversion/TensorBuilder.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Shard/IR/ShardOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/FoldUtils.h"
 
@@ -22,7 +24,8 @@ static bool isStatic(Value value) {
 static bool accepts(Operation *user, Value known) {
   if (auto cast = dyn_cast<tensor::CastOp>(user))
     return tensor::CastOp::areCastCompatible(known.getType(), cast.getType());
-  return isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp>(user) ||
+  return isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp,
+             tensor::ExtractSliceOp, tensor::ConcatOp, shard::ShardOp>(user) ||
          isReshape(user);
 }
 
@@ -94,9 +97,12 @@ bool resolveSizes(func::FuncOp function) {
       if (SmallVector<Value> folded;
           succeeded(builder.tryFold(op, folded)) && !folded.empty())
         op->replaceAllUsesWith(folded);
-    } else if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op)) {
+    } else if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+               linalgOp || isa<shard::ShardOp>(op)) {
       for (OpResult result : op->getResults()) {
-        Type type = linalgOp.getTiedOpOperand(result)->get().getType(),
+        Type type = (linalgOp ? linalgOp.getTiedOpOperand(result)->get()
+                              : op->getOperand(0))
+                        .getType(),
              old = result.getType();
         if (type == old)
           continue;
@@ -115,6 +121,30 @@ bool resolveSizes(func::FuncOp function) {
           isStatic(pad.getSource()))
         substitute(pad, builder.pad(pad.getSource(), *low, *high,
                                     getSplatValue(value)));
+    } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+               slice && !isStatic(slice)) {
+      std::optional<SmallVector<int64_t>> sizes =
+          getConstantIntValues(slice.getMixedSizes());
+      if (!sizes || llvm::any_of(*sizes, [](int64_t size) { return size < 0; }))
+        continue;
+      SmallVector<int64_t> shape;
+      for (auto [dim, size] : llvm::enumerate(*sizes))
+        if (!slice.getDroppedDims()[dim])
+          shape.push_back(size);
+      substitute(slice,
+                 tensor::ExtractSliceOp::create(
+                     builder, slice.getType().clone(shape), slice.getSource(),
+                     getAsOpFoldResult(getValueOrCreateConstantIndexOp(
+                         builder, op->getLoc(), slice.getMixedOffsets())),
+                     getAsIndexOpFoldResult(op->getContext(), *sizes),
+                     slice.getMixedStrides()));
+      changed = true;
+    } else if (auto concat = dyn_cast<tensor::ConcatOp>(op);
+               concat && !isStatic(concat) &&
+               llvm::all_of(concat.getInputs(), isStatic)) {
+      substitute(concat, tensor::ConcatOp::create(builder, concat.getDim(),
+                                                  concat.getInputs()));
+      changed = true;
     } else if (auto empty = dyn_cast<tensor::EmptyOp>(op);
                empty && !isStatic(empty)) {
       auto sizes = getConstantIntValues(empty.getMixedSizes());

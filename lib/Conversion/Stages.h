@@ -12,9 +12,22 @@ namespace mlir::ascend {
 
 /// Brings TOSA and the like to linalg, and resolves sizes.
 LogicalResult normalize(func::FuncOp function);
+/// The first step of that, which simplifies nothing.
+void convertToLinalg(func::FuncOp function);
+bool hasDynamicSizes(func::FuncOp function);
 /// One sweep that makes sizes static where it can. Says whether another may
 /// help.
 bool resolveSizes(func::FuncOp function);
+/// Gives the module's grids the shape `ranks`, if that is not empty, and the
+/// module its `ascend.ranks`.
+LogicalResult resolveGrids(ModuleOp module, ArrayRef<int64_t> ranks);
+/// Runs upstream's partitioner on a function that has sharding annotations.
+LogicalResult partition(func::FuncOp function);
+/// Rewrites the ops of the shard dialect as ours. Says whether there were any.
+bool lowerShardOps(func::FuncOp function);
+/// Moves work that does not need a collective ahead of work that does.
+void orderForOverlap(func::FuncOp function);
+
 /// Rewrites contractions as `ascend.matmul` between views.
 void importContractions(func::FuncOp function, bool hf32);
 /// Sets `ascend.setup` on just the ops that work on weights alone.

@@ -4,6 +4,7 @@
 
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -24,7 +25,7 @@ bool isWeight(Value value) {
   if (isa<bufferization::ToTensorOp>(op))
     return op->getOperand(0).getDefiningOp<memref::GetGlobalOp>() != nullptr;
   return op->hasAttr(kSetup) || op->hasTrait<OpTrait::ConstantLike>() ||
-         isa<tensor::EmptyOp, ml_program::GlobalLoadOp,
+         isa<tensor::EmptyOp, RankOp, ml_program::GlobalLoadOp,
              ml_program::GlobalLoadConstOp>(op);
 }
 
@@ -46,7 +47,7 @@ static SetVector<Value> getAllOperands(Operation *op) {
 
 static bool isComputation(Operation *op) {
   return isa<linalg::LinalgDialect, tensor::TensorDialect, arith::ArithDialect,
-             AscendDialect>(op->getDialect()) &&
+             affine::AffineDialect, AscendDialect>(op->getDialect()) &&
          op->getNumOperands() && op->getNumResults() &&
          isMemoryEffectFree(op) && !isa<MemRefType>(op->getResult(0).getType());
 }

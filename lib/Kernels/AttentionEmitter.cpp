@@ -504,6 +504,11 @@ void AttentionEmitter::emitOutput(const Task &task, const State &state,
   Value result =
       builder.window(allocRows(rowTile, depth, element), {rows, depth});
   onVectorUnit([&] {
+    // A row whose keys are all masked by minus infinity gives zeros.
+    if (problem.mask)
+      VMaxOp::create(
+          builder, total,
+          builder.getConstant(f32, std::numeric_limits<float>::min()), total);
     VRecOp::create(builder, total, total);
     VMulOp::create(builder, sum, total, element == f32 ? result : sum);
     if (element != f32)

@@ -48,6 +48,8 @@ std::optional<NodeId> ExpressionBuilder::simplify(NodeKind kind, NodeId lhs,
       (right == -INFINITY && kind == Max) || (right == INFINITY && kind == Min))
     return lhs;
 
+  if (kind == And && nest[rhs].type.isInteger(1) && right.value_or(0) != 0)
+    return lhs;
   if (kind == Div && left == 1 && isa<FloatType>(nest[rhs].type))
     return apply(Rec, rhs);
   // The unit multiplies by a scalar, but has to divide by a whole vector.

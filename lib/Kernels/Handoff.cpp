@@ -70,7 +70,8 @@ void CubeKernel::Handoff::send(const Tile &tile, Index core, Index round,
 /// Runs the epilogue on `part`, in pieces that fit UB.
 void CubeKernel::Handoff::receive(NestEmitter &emitter,
                                   ArrayRef<int64_t> subTiles, const Tile &part,
-                                  Value buffer, Index offset) {
+                                  Value buffer, Index offset,
+                                  function_ref<void()> awaitProduct) {
   auto [boxStarts, boxSizes] = kernel.getBox(part);
   SmallVector<Index> starts = boxStarts, sizes = boxSizes;
   const Form &form = llvm::find_if(nest.nodes, [](const Node &node) {
@@ -78,7 +79,7 @@ void CubeKernel::Handoff::receive(NestEmitter &emitter,
                      })->form;
   std::function<void(size_t, Index)> cut = [&](size_t loop, Index at) {
     if (loop == starts.size())
-      return emitter.emitTile(starts, sizes, buffer, at);
+      return emitter.emitTile(starts, sizes, buffer, at, awaitProduct);
     builder.forTiles(boxSizes[loop], limits[loop], subTiles[loop],
                      [&](Index start, Index size) {
                        starts[loop] = boxStarts[loop] + start;
@@ -96,34 +97,45 @@ void CubeKernel::Handoff::emitVectorPart() {
   NestSchedule schedule(
       nest, chooseTiles(nest, half * tiles.tn, room, chip, limits, isInUB),
       chip, /*isPartial=*/true, isInUB);
+  // With one piece to a tile, scales and the like are loaded while the product
+  // is still being made.
+  bool prefetches =
+      isInUB && llvm::all_of_zip(schedule.tiles, limits, std::greater_equal());
+  auto await = [&] {
+    CrossCoreWaitOp::create(builder, SyncScope::Group,
+                            builder.get(kFilledFlag));
+  };
   builder.createPart(
       CoreKind::Vector, tiles.cores * kVectorsPerGroup, [&](Index vector) {
         Index core = tiles.cores == 1 ? 0 : vector / kVectorsPerGroup,
               side = vector % kVectorsPerGroup;
         NestEmitter emitter(builder, schedule);
-        kernel.forEachTile(builder, tiles, core,
-                           [&](const Tile &tile, Index round, Index rounds) {
-                             Tile part = tile;
-                             part.row = tile.row + side * half;
-                             part.rows = getRows(tile, side);
-                             CrossCoreWaitOp::create(builder, SyncScope::Group,
-                                                     builder.get(kFilledFlag));
-                             builder.ifLess(0, part.rows, [&] {
-                               if (isInUB)
-                                 receive(emitter, schedule.tiles, part,
-                                         builder.getSlot(slots, round), 0);
-                               else
-                                 receive(emitter, schedule.tiles, part, slots,
-                                         getWorkspaceOffset(core, round) +
-                                             side * (half * pitch));
-                             });
-                             builder.ifLess(round + kSlots, rounds, [&] {
-                               CrossCoreSetOp::create(builder, SyncScope::Group,
-                                                      builder.get(kFreedFlag),
-                                                      isInUB ? Pipe::Vec
-                                                             : Pipe::MTE2);
-                             });
-                           });
+        kernel.forEachTile(
+            builder, tiles, core,
+            [&](const Tile &tile, Index round, Index rounds) {
+              Tile part = tile;
+              part.row = tile.row + side * half;
+              part.rows = getRows(tile, side);
+              if (prefetches)
+                builder.ifLess(part.rows, 1, await);
+              else
+                await();
+              builder.ifLess(0, part.rows, [&] {
+                if (isInUB)
+                  receive(emitter, schedule.tiles, part,
+                          builder.getSlot(slots, round), 0,
+                          prefetches ? function_ref<void()>(await) : nullptr);
+                else
+                  receive(emitter, schedule.tiles, part, slots,
+                          getWorkspaceOffset(core, round) +
+                              side * (half * pitch));
+              });
+              builder.ifLess(round + kSlots, rounds, [&] {
+                CrossCoreSetOp::create(builder, SyncScope::Group,
+                                       builder.get(kFreedFlag),
+                                       isInUB ? Pipe::Vec : Pipe::MTE2);
+              });
+            });
       });
 }
 

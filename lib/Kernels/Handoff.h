@@ -32,7 +32,8 @@ private:
     return (core * kSlots + round % kSlots) * (2 * half * pitch);
   }
   void receive(NestEmitter &emitter, ArrayRef<int64_t> subTiles,
-               const Tile &part, Value buffer, Index offset);
+               const Tile &part, Value buffer, Index offset,
+               function_ref<void()> awaitProduct = {});
 
   const CubeKernel &kernel;
   TileBuilder &builder;

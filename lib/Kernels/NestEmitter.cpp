@@ -19,14 +19,28 @@ NestEmitter::NestEmitter(TileBuilder &builder, const NestSchedule &schedule)
 
 void NestEmitter::emitTile(ArrayRef<Index> tileStarts,
                            ArrayRef<Index> tileSizes, Value productBuffer,
-                           Index offset) {
+                           Index offset, function_ref<void()> awaitProduct) {
   for (auto [loop, info] : llvm::enumerate(nest.loops))
     if (!info.isReduction)
       std::tie(starts[loop], sizes[loop]) =
           std::pair(tileStarts[loop], tileSizes[loop]);
   product = productBuffer;
   productOffset = offset;
-  emitScope(NestSchedule::kEachTile);
+  if (!awaitProduct)
+    return emitScope(NestSchedule::kEachTile);
+  SmallVector<Step> early, late;
+  DenseSet<int> used;
+  for (const Step &step : schedule.scopes[NestSchedule::kEachTile]) {
+    bool isFree = used.insert(step.buffer).second;
+    (isFree && step.kind == Kind::Fetch &&
+             nest[step.index].kind == NodeKind::Load
+         ? early
+         : late)
+        .push_back(step);
+  }
+  emitSteps(early);
+  awaitProduct();
+  emitSteps(late);
 }
 
 Value NestEmitter::getBuffer(int number) {
@@ -328,12 +342,12 @@ void NestEmitter::emitStep(const Step &step) {
   values[step.index] = target;
 }
 
-void NestEmitter::emitScope(size_t scope) {
+void NestEmitter::emitSteps(ArrayRef<Step> steps) {
   auto endFunction = [&] {
     if (function)
       builder.setInsertionPointAfter(std::exchange(function, nullptr));
   };
-  for (const Step &step : schedule.scopes[scope]) {
+  for (const Step &step : steps) {
     if (!step.isOnVectorUnit()) {
       endFunction();
     } else if (!function && builder.chip.vector.registers) {

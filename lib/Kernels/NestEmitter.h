@@ -17,13 +17,16 @@ public:
 
   /// Writes one tile, given its start and size along each parallel loop. A
   /// Product is read from `product`, from element `productOffset` on.
+  /// `awaitProduct` comes before that, and after the loads that can go ahead.
   void emitTile(ArrayRef<Index> tileStarts, ArrayRef<Index> tileSizes,
-                Value product = nullptr, Index productOffset = 0);
+                Value product = nullptr, Index productOffset = 0,
+                function_ref<void()> awaitProduct = {});
 
 private:
   using Step = NestSchedule::Step;
 
-  void emitScope(size_t scope);
+  void emitScope(size_t scope) { emitSteps(schedule.scopes[scope]); }
+  void emitSteps(ArrayRef<Step> steps);
   void emitPass(size_t scope, size_t firstLoop);
   void emitStep(const Step &step);
   void emitFetch(const Step &step);

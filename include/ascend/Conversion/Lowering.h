@@ -34,12 +34,21 @@ LogicalResult lowerModule(ModuleOp module, const Chip &chip,
 
 /// The dialects whose ops the lowering creates.
 void registerLoweringDialects(DialectRegistry &registry);
+/// Lets upstream's partitioner shard reshapes, slices, pads and concatenations.
+void registerShardingModels(DialectRegistry &registry);
 /// Loads them, for a caller that is not a pass.
 void loadLoweringDialects(MLIRContext &context);
 
 /// Applies `shapes` and `weights`. Fails on an argument that stays dynamic.
 LogicalResult applyArgumentOptions(ModuleOp module,
                                    const LoweringOptions &options);
+
+/// Makes a function with sharding annotations one for a single card. They are
+/// moved into `removed`, without their operands.
+void removeSharding(func::FuncOp function, Block &removed);
+
+/// The kernel that a tiling is meant for: the one on the Cube unit, if any.
+KernelOp findMainKernel(ModuleOp module);
 
 /// Whether a function is run from outside its module.
 bool isEntryPoint(func::FuncOp function);

@@ -14,7 +14,7 @@ enum class Precision : uint8_t { AsWritten, F16, BF16, HF32 };
 struct LoweringOptions {
   /// The options of these names, as a user types them.
   struct Text {
-    StringRef shapes, weights, precision, tiling, l2 = "cold";
+    StringRef shapes, weights, precision, tiling, l2 = "cold", ranks;
   };
   llvm::Error parse(const Text &text);
 
@@ -27,6 +27,10 @@ struct LoweringOptions {
   SearchOptions search;
   /// Leave work on weights alone as it is. That is enough for an estimate.
   bool skipSetup = false;
+  /// Use the paths between Cube and Vector cores, on a chip that has them.
+  bool direct = true;
+  /// The shape of the module's `shard.grid`.
+  SmallVector<int64_t> ranks;
 };
 
 } // namespace mlir::ascend

@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Runs upstream's partitioner. That takes its preconditions for granted, so
+// they are checked or met here.
+
+#include "Grids.h"
+#include "Stages.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "mlir/Dialect/Shard/Transforms/Passes.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::ascend {
+
+using shard::GridAxis;
+using shard::ShardingOp;
+using shard::ShardOp;
+
+/// For each dimension of a tensor, the axes of the grid that split it.
+using Split = SmallVector<SmallVector<GridAxis>>;
+
+static ShardingOp getSharding(ShardOp annotation) {
+  return annotation.getSharding().getDefiningOp<ShardingOp>();
+}
+
+static Split getSplit(ShardOp annotation) {
+  Split split;
+  for (shard::GridAxesAttr axes :
+       getSharding(annotation).getSplitAxes().getAxes())
+    split.emplace_back(axes.asArrayRef());
+  split.resize(annotation.getType().getRank());
+  return split;
+}
+
+static bool hasAnnotations(Operation *root) {
+  return root->walk([](ShardOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+LogicalResult resolveGrids(ModuleOp module, ArrayRef<int64_t> ranks) {
+  auto grids = llvm::to_vector(module.getOps<shard::GridOp>());
+  if (grids.empty() && !ranks.empty() &&
+      llvm::product_of(ranks, 1.0) != countRanks(&module.getBody()->front()))
+    return emitError(
+        module.getLoc(),
+        "ranks gives the shape of a shard.grid, but the module has none");
+  for (shard::GridOp grid : grids) {
+    if (!ranks.empty()) {
+      // A program that is partitioned already has the sizes of its own grid.
+      if (std::ssize(ranks) != grid.getRank() ||
+          (!hasAnnotations(module) &&
+           failed(verifyCompatibleShape(grid.getShape(), ranks)))) {
+        InFlightDiagnostic error = emitError(grid.getLoc()) << "ranks is ";
+        llvm::interleave(ranks, error, "x");
+        return error << ", which does not fit the shape of @"
+                     << grid.getSymName() << "; give one size for each of its "
+                     << grid.getRank()
+                     << " axes, and write ? for those that may change";
+      }
+      grid.setShape(ranks);
+    }
+    if (ShapedType::isDynamicShape(grid.getShape()))
+      return emitError(grid.getLoc())
+             << "a latency needs the shape of @" << grid.getSymName()
+             << "; give it as in ranks="
+             << llvm::join(SmallVector<StringRef>(grid.getRank(), "4"), "x");
+    double count = llvm::product_of(grid.getShape(), 1.0);
+    auto stated = module->getAttrOfType<IntegerAttr>(AscendDialect::kRanksAttr);
+    if (count < 1 || count > AscendDialect::kMaxRanks)
+      return emitError(grid.getLoc()) << "a grid must have from 1 to "
+                                      << AscendDialect::kMaxRanks << " ranks";
+    if (stated && stated.getValue() != static_cast<uint64_t>(count))
+      return emitError(grid.getLoc())
+             << "@" << grid.getSymName() << " has "
+             << static_cast<int64_t>(count) << " ranks, but the module has "
+             << stated.getInt();
+    module->setAttr(
+        AscendDialect::kRanksAttr,
+        Builder(module).getI64IntegerAttr(static_cast<int64_t>(count)));
+  }
+  return success();
+}
+
+static LogicalResult check(ShardOp annotation) {
+  ShardingOp sharding = getSharding(annotation);
+  if (!sharding || !sharding.getStaticHaloSizes().empty() ||
+      !sharding.getStaticShardedDimsOffsets().empty())
+    return emitError(
+        annotation.getLoc(),
+        "only a shard.sharding into equal parts, without halos, is modelled");
+  shard::GridOp grid = findGrid(sharding, sharding.getGridAttr());
+  for (auto [dim, axes] : llvm::enumerate(sharding.getSplitAxes().getAxes())) {
+    if (axes.empty())
+      continue;
+    if (std::cmp_greater_equal(dim, annotation.getType().getRank()) ||
+        *llvm::max_element(axes.asArrayRef()) >= grid.getRank())
+      return emitError(annotation.getLoc())
+             << "the sharding names a dimension that " << annotation.getType()
+             << " lacks, or an axis that @" << grid.getSymName() << " lacks";
+    int64_t size = annotation.getType().getDimSize(dim),
+            parts = shard::collectiveProcessGroupSize(axes.asArrayRef(), grid);
+    if (ShapedType::isDynamic(size))
+      return emitError(annotation.getLoc())
+             << "dimension " << dim << " of " << annotation.getType()
+             << " is split, so its size must be known";
+    if (size % parts)
+      return emitError(annotation.getLoc())
+             << "dimension " << dim << " of " << annotation.getType()
+             << " has size " << size << ", which " << parts
+             << " ranks do not divide; pad it to " << roundUp(size, parts)
+             << ", or use a number of ranks that divides it";
+  }
+  return success();
+}
+
+namespace {
+class Partitioner {
+public:
+  explicit Partitioner(func::FuncOp function) : function(function) {}
+  LogicalResult run();
+
+private:
+  LogicalResult checkAnnotations();
+  LogicalResult checkIndices();
+  LogicalResult runPass(std::unique_ptr<Pass> pass);
+  ShardOp annotate(Value value, const Split &split, bool forUsers);
+  void annotateDefinition(Value value);
+  void reshardInSteps(ShardOp target);
+  Attribute describeShard(ShardOp annotation) const;
+
+  func::FuncOp function;
+  shard::GridOp grid;
+};
+} // namespace
+
+LogicalResult Partitioner::checkAnnotations() {
+  return failure(
+      function
+          .walk([&](ShardOp annotation) -> WalkResult {
+            if (failed(check(annotation)))
+              return failure();
+            shard::GridOp own =
+                findGrid(annotation, getSharding(annotation).getGridAttr());
+            if (grid && grid != own)
+              return emitError(annotation.getLoc(),
+                               "a function must be sharded over one grid");
+            grid = own;
+            return success();
+          })
+          .wasInterrupted());
+}
+
+/// Upstream leaves `linalg.index` counting from the start of each rank's part.
+LogicalResult Partitioner::checkIndices() {
+  return failure(
+      function
+          .walk([&](linalg::IndexOp index) -> WalkResult {
+            auto op = index->getParentOfType<linalg::LinalgOp>();
+            for (OpOperand &operand : op->getOpOperands())
+              if (auto annotation = operand.get().getDefiningOp<ShardOp>())
+                for (auto [expr, axes] : llvm::zip_equal(
+                         op.getMatchingIndexingMap(&operand).getResults(),
+                         getSplit(annotation)))
+                  if (expr.isFunctionOfDim(index.getDim()) &&
+                      shard::collectiveProcessGroupSize(axes, grid) > 1)
+                    return emitError(index.getLoc())
+                           << "loop " << index.getDim()
+                           << " is split among ranks, so its index would be "
+                              "wrong; compute it in an op of its own, whose "
+                              "result is not split";
+            return success();
+          })
+          .wasInterrupted());
+}
+
+LogicalResult Partitioner::runPass(std::unique_ptr<Pass> pass) {
+  auto manager = PassManager::on<func::FuncOp>(function.getContext());
+  manager.addPass(std::move(pass));
+  return manager.run(function);
+}
+
+ShardOp Partitioner::annotate(Value value, const Split &split, bool forUsers) {
+  ImplicitLocOpBuilder builder(value.getLoc(), value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  auto axes = llvm::map_to_vector(split, [&](ArrayRef<GridAxis> own) {
+    return builder.getDenseI16ArrayAttr(own);
+  });
+  while (axes.size() > 1 && axes.back().empty())
+    axes.pop_back();
+  return ShardOp::create(
+      builder, value,
+      ShardingOp::create(
+          builder, shard::Sharding::get(FlatSymbolRefAttr::get(grid), axes)),
+      forUsers);
+}
+
+/// Each tensor has to have one user, which says how it is split. Only a splat
+/// can be made in parts.
+void Partitioner::annotateDefinition(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || !type.getRank() || value.use_empty() ||
+      value.getDefiningOp<ShardOp>())
+    return;
+  Split split(type.getRank());
+  bool isWhole = matchPattern(value, m_Constant()) && !getSplatValue(value);
+  for (Operation *user : value.getUsers())
+    if (auto own = dyn_cast<ShardOp>(user);
+        own && !own.getAnnotateForUsers() && !isWhole)
+      split = getSplit(own);
+  ShardOp annotation = annotate(value, split, /*forUsers=*/false);
+  value.replaceAllUsesExcept(annotation, annotation);
+}
+
+/// Upstream reshards by one axis at a time: it adds, drops or moves the last
+/// one of a dimension.
+void Partitioner::reshardInSteps(ShardOp target) {
+  auto source = target.getSrc().getDefiningOp<ShardOp>();
+  if (!source)
+    return;
+  Split now = getSplit(source), wanted = getSplit(target);
+  auto isOnTheWay = [&](size_t dim) {
+    return ArrayRef(wanted[dim]).take_front(now[dim].size()) ==
+           ArrayRef(now[dim]);
+  };
+  auto findGrowing = [&](std::optional<GridAxis> axis) {
+    return *llvm::find_if(llvm::seq(now.size() + 1), [&](size_t dim) {
+      return dim == now.size() ||
+             (isOnTheWay(dim) && now[dim] != wanted[dim] &&
+              (!axis || wanted[dim][now[dim].size()] == *axis));
+    });
+  };
+  while (now != wanted) {
+    std::optional<GridAxis> dropped;
+    for (size_t dim = 0; dim < now.size() && !dropped; ++dim)
+      if (!isOnTheWay(dim))
+        dropped = now[dim].pop_back_val();
+    if (size_t dim = findGrowing(dropped); dim < now.size())
+      now[dim].push_back(wanted[dim][now[dim].size()]);
+    source = annotate(source, now, /*forUsers=*/true);
+  }
+  target.getSrcMutable().assign(source);
+  // Equal splits that are written differently would be resharded too.
+
+  target.getShardingMutable().assign(source.getSharding());
+}
+
+Attribute Partitioner::describeShard(ShardOp annotation) const {
+  if (!annotation)
+    return nullptr;
+  SmallVector<AffineExpr> offsets;
+  Split split = getSplit(annotation);
+  for (auto [axes, size] :
+       llvm::zip_equal(split, annotation.getType().getShape()))
+    offsets.push_back(
+        getPlace(grid, axes) *
+        (axes.empty() ? 0
+                      : size / shard::collectiveProcessGroupSize(axes, grid)));
+  return AffineMapAttr::get(
+      AffineMap::get(1, 0, offsets, annotation.getContext()));
+}
+
+/// Whether `op` costs nothing to repeat for each of its users.
+static bool isBlank(Operation *op) {
+  return isa<tensor::EmptyOp, linalg::FillOp>(op) ||
+         (op->hasTrait<OpTrait::ConstantLike>() &&
+          getSplatValue(op->getResult(0)));
+}
+
+/// Users that are split differently must not share a destination. And a body
+/// that is cloned apart must hold its own constants.
+static void unshareBlanks(func::FuncOp function) {
+  auto ops = llvm::to_vector(llvm::make_pointer_range(function.getOps()));
+  for (Operation *op : llvm::reverse(ops)) {
+    if (op->getNumResults() != 1 || !isBlank(op))
+      continue;
+    for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+      use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
+    op->erase();
+  }
+}
+
+LogicalResult Partitioner::run() {
+  convertToLinalg(function);
+  if (hasDynamicSizes(function) && failed(normalize(function)))
+    return failure();
+  eraseDeadOps(function);
+  unshareBlanks(function);
+  if (!hasAnnotations(function))
+    return success();
+  if (failed(checkAnnotations()) ||
+      failed(runPass(shard::createShardingPropagation())) ||
+      failed(checkAnnotations()) || failed(checkIndices()))
+    return failure();
+
+  SmallVector<Value> values(function.getArguments());
+  for (Operation &op : function.getOps())
+    llvm::append_range(values, op.getResults());
+  for (Value value : values)
+    annotateDefinition(value);
+  for (ShardOp annotation : llvm::to_vector(function.getOps<ShardOp>()))
+    reshardInSteps(annotation);
+
+  for (BlockArgument argument : function.getArguments())
+    if (Attribute shard = describeShard(
+            argument.use_empty() ? nullptr
+                                 : dyn_cast<ShardOp>(*argument.user_begin())))
+      function.setArgAttr(argument.getArgNumber(), AscendDialect::kShardAttr,
+                          shard);
+  for (auto [number, result] :
+       llvm::enumerate(function.front().getTerminator()->getOperands()))
+    if (Attribute shard = describeShard(result.getDefiningOp<ShardOp>()))
+      function.setResultAttr(number, AscendDialect::kShardAttr, shard);
+  return runPass(shard::createPartition());
+}
+
+LogicalResult partition(func::FuncOp function) {
+  if (!hasAnnotations(function))
+    return success();
+  if (!function.getBody().hasOneBlock())
+    return emitError(
+        function.getLoc(),
+        "a function with sharding annotations must have one block");
+  return Partitioner(function).run();
+}
+
+void removeSharding(func::FuncOp function, Block &removed) {
+  auto remove = [&](Operation *op) {
+    op->dropAllReferences();
+    op->moveBefore(&removed, removed.end());
+  };
+  function.walk([&](ShardOp annotation) {
+    annotation.replaceAllUsesWith(annotation.getSrc());
+    remove(annotation);
+  });
+  function.walk([&](ShardingOp sharding) {
+    if (sharding.use_empty())
+      remove(sharding);
+  });
+}
+
+} // namespace mlir::ascend
