@@ -52,8 +52,65 @@ static void addCharges(Estimate &estimate,
   }
 }
 
+/// Nothing for a function on one card, unless a topology is named all the same.
+static FailureOr<std::optional<Topology>>
+resolveTopology(func::FuncOp function, int64_t ranks, const Chip &chip,
+                const TimingOptions &options) {
+  if (options.rank && (*options.rank < 0 || *options.rank >= ranks))
+    return emitError(function.getLoc())
+           << "rank is " << *options.rank
+           << ", but the function runs on ranks 0 to " << ranks - 1;
+  if (ranks > AscendDialect::kMaxRanks)
+    return emitError(function.getLoc())
+           << "the groups of the collectives need more than "
+           << AscendDialect::kMaxRanks << " ranks together";
+  StringRef name = options.topology;
+  for (Operation *scope = function; scope && name.empty();
+       scope = scope->getParentOp())
+    if (auto stated =
+            scope->getAttrOfType<StringAttr>(AscendDialect::kTopologyAttr))
+      name = stated;
+  if (name.empty() && ranks == 1)
+    return std::optional<Topology>();
+  if (name.empty() && chip.topology.empty())
+    return emitError(function.getLoc())
+           << "the function runs on " << ranks
+           << " ranks, but the chip file of " << chip.name
+           << " names no topology; give one, as in topology=a3";
+  llvm::Expected<Topology> topology =
+      Topology::load(name.empty() ? chip.topology : name);
+  if (llvm::Error error = topology ? topology->placeJob(ranks).takeError()
+                                   : topology.takeError())
+    return emitError(function.getLoc(), llvm::toString(std::move(error)));
+  return std::optional(std::move(*topology));
+}
+
+/// `entries` has those of each function's kernels.
+static void addProfile(report::Report &report,
+                       ArrayRef<std::vector<Profiler::Entry>> entries,
+                       const Profiler &profiler) {
+  SmallVector<std::pair<Profiler::Entry, report::Kernel *>> kernels;
+  for (auto [function, own] : llvm::zip_equal(report.functions, entries)) {
+    for (auto [kernel, entry] : llvm::zip_equal(function.kernels, own)) {
+      if (!entry.kind)
+        continue;
+      profiler.advise(entry, kernel, /*remarks=*/!function.isInternal);
+      if (!function.isInternal)
+        kernels.emplace_back(entry, &kernel);
+    }
+  }
+  profiler.addTimelines(kernels);
+}
+
 FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options, bool exact) {
+  return estimateLatency(module, chip, std::move(options),
+                         TimingOptions{.exact = exact});
+}
+
+FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
+                                    LoweringOptions options,
+                                    const TimingOptions &timing) {
   OwningOpRef<ModuleOp> copy = module.clone();
   markOrigins(module, *copy);
   options.skipSetup = true;
@@ -62,6 +119,10 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
 
   Estimate estimate{{chip.name}};
   DenseSet<Operation *> warned;
+  Profiler profiler(chip, timing.advice, timing.profile);
+  std::vector<std::vector<Profiler::Entry>> entries;
+  // Counting walks the whole module, so each is counted once.
+  DenseMap<Operation *, int64_t> ranksOfModule;
   WalkResult walk = copy->walk([&](func::FuncOp function) {
     auto original = cast<func::FuncOp>(findOrigin(function.getLoc()));
     bool isCalled = !function.isExternal() &&
@@ -70,8 +131,18 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
         isCalled && (original.isPrivate() || !standsAlone(function));
     if (function.isExternal() || (isCalled && !standsAlone(function)))
       return WalkResult::advance();
+    int64_t &ranks = ranksOfModule[function->getParentOp()];
+    ranks = ranks ? ranks : countRanks(function);
+    FailureOr<std::optional<Topology>> topology =
+        resolveTopology(function, ranks, chip, timing);
+    if (failed(topology))
+      return WalkResult::interrupt();
+    if (ranks > 1)
+      estimate.report.topology = (*topology)->name;
     FailureOr<FunctionTimer::Result> result =
-        FunctionTimer(chip, options.search.warm, exact).run(function);
+        FunctionTimer(chip, ranks > 1 ? &**topology : nullptr,
+                      options.search.warm, timing, profiler)
+            .run(function, ranks);
     if (failed(result))
       return WalkResult::interrupt();
     // Its callers report what is missing; here it may only lack their values.
@@ -94,10 +165,12 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
     estimate.report.functions.push_back(std::move(result->function));
     estimate.functions.push_back(original);
     addCharges(estimate, result->charges);
+    entries.push_back(std::move(result->entries));
     return WalkResult::advance();
   });
   if (walk.wasInterrupted())
     return failure();
+  addProfile(estimate.report, entries, profiler);
   if (estimate.functions.empty())
     emitWarning(module.getLoc(),
                 "there is no func.func with a body, so nothing is estimated");

@@ -3,19 +3,15 @@
 // Times the launches of one function, in order.
 
 #include "FunctionTimer.h"
+#include "SourceOps.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Conversion/Lowering.h"
+#include "ascend/Sim/Collective.h"
 #include "ascend/Transforms/TileTransforms.h"
 
 namespace mlir::ascend {
 
-static std::string describeLocation(Location loc) {
-  if (auto place = loc->findInstanceOf<FileLineColLoc>())
-    return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
-                         place.getLine(), place.getColumn());
-  auto name = loc->findInstanceOf<NameLoc>();
-  return name ? name.getName().str() : "unknown";
-}
+using sim::Streams;
 
 static bool isInWorkspace(Value buffer) {
   auto alloc = buffer.getDefiningOp<AllocOp>();
@@ -23,8 +19,7 @@ static bool isInWorkspace(Value buffer) {
 }
 
 LogicalResult FunctionTimer::visitUnmodelled(Operation *op, StringRef reason) {
-  Operation *origin = findOrigin(op->getLoc(), /*outermost=*/false);
-  origin = origin ? origin : op;
+  Operation *origin = getSourceOp(op);
   if (!llvm::is_contained(state.unmodelled, origin)) {
     state.unmodelled.push_back(origin);
     state.function.unmodelled.push_back({origin->getName().getStringRef().str(),
@@ -87,46 +82,154 @@ FunctionTimer::visitUnknownBranch(scf::IfOp branch,
 
 /// A buffer that is read before any launch has used it is an argument or a
 /// weight.
-void FunctionTimer::noteBuffers(const sim::Program &program) {
-  for (const sim::Instruction &instruction : program.instructions) {
-    for (const sim::Operand &operand : instruction.operands) {
-      const sim::Buffer &buffer = program.getBuffer(operand);
-      if (buffer.space != MemorySpace::GM ||
-          !state.usedBuffers.insert(buffer.id).second ||
-          isInWorkspace(bufferValues[buffer.id]))
-        continue;
-      state.function.peakMemoryBytes += buffer.bytes;
-      double room = chip.getUsableL2Bytes();
-      for (const sim::L2Extent &extent : state.l2)
-        room -= extent.residentBytes;
-      if (operand.reads && room >= 1 && buffer.bytes &&
-          (warm || isMarkedResident(bufferValues[buffer.id])))
-        state.l2.push_back(
-            {buffer.id, 0, buffer.bytes, std::min<double>(room, buffer.bytes)});
-    }
+Streams::Access FunctionTimer::noteAccess(uint32_t id, bool reads,
+                                          bool writes) {
+  const sim::Buffer &buffer = getBuffer(id);
+  if (isInWorkspace(bufferValues[id]))
+    return {-1, buffer.address, buffer.address + buffer.bytes, writes};
+  if (state.usedBuffers.insert(id).second) {
+    state.function.peakMemoryBytes += buffer.bytes;
+    double room = chip.getUsableL2Bytes();
+    for (const sim::L2Extent &extent : state.l2)
+      room -= extent.residentBytes;
+    if (reads && room >= 1 && buffer.bytes &&
+        (warm || isMarkedResident(bufferValues[id])))
+      state.l2.push_back(
+          {id, 0, buffer.bytes, std::min<double>(room, buffer.bytes)});
   }
+  return {id, 0, buffer.bytes, writes};
+}
+
+void FunctionTimer::expose(double from, double to) {
+  for (const State::Running &running : state.running)
+    state.function.kernels[running.kernel].exposedUs +=
+        running.repeats * std::max(0.0, std::min(to, running.end) -
+                                            std::max(from, running.start));
+  llvm::erase_if(state.running, [&](const State::Running &running) {
+    return running.end <= to;
+  });
 }
 
 /// Launches in a loop that take the same time share an entry.
-size_t FunctionTimer::addKernel(LaunchOp launch, report::Kernel kernel) {
+size_t FunctionTimer::addKernel(Operation *op, report::Kernel kernel,
+                                ArrayRef<Streams::Access> accesses,
+                                Profiler::Entry entry) {
   std::vector<report::Kernel> &kernels = state.function.kernels;
-  auto [entry, isNew] = state.latestEntries.try_emplace(launch, kernels.size());
-  bool isInLoop = launch->getParentOfType<scf::ForOp>() ||
+  double idleFrom = state.streams.getEnds()[Streams::Compute];
+  kernel.startUs = state.streams.add(kernel.collective ? Streams::Communication
+                                                       : Streams::Compute,
+                                     kernel.timing.totalUs, accesses);
+  auto [latest, isNew] = state.latestEntries.try_emplace(op, kernels.size());
+  bool isInLoop = op->getParentOfType<scf::ForOp>() ||
                   llvm::any_of(calls, [](Operation *call) {
                     return call->getParentOfType<scf::ForOp>();
                   });
-  if (!isNew && isInLoop) {
-    report::Kernel &earlier = kernels[entry->second];
-    if (earlier.timing.totalUs == kernel.timing.totalUs &&
-        earlier.rooflineUs == kernel.rooflineUs) {
-      earlier.count += kernel.count;
-      return entry->second;
+  bool repeatsEarlier =
+      !isNew && isInLoop &&
+      kernels[latest->second].timing.totalUs == kernel.timing.totalUs &&
+      kernels[latest->second].rooflineUs == kernel.rooflineUs;
+  size_t index = latest->second =
+      repeatsEarlier ? latest->second : kernels.size();
+  if (kernel.collective)
+    state.running.push_back({index, kernel.startUs,
+                             kernel.startUs + kernel.timing.totalUs,
+                             static_cast<double>(kernel.count)});
+  else
+    expose(idleFrom, kernel.startUs);
+  if (repeatsEarlier) {
+    kernels[index].count += kernel.count;
+  } else {
+    kernels.push_back(std::move(kernel));
+    kernels.back().timing.instructions = {};
+    state.entries.push_back(entry);
+  }
+  return index;
+}
+
+LogicalResult
+FunctionTimer::visitFoldedIteration(int64_t times,
+                                    function_ref<LogicalResult()> walkBody) {
+  Streams::Ends before = state.streams.getEnds();
+  if (failed(walkBody()))
+    return failure();
+  double delay = state.streams.getEnds()[Streams::Communication];
+  state.streams.repeat(before, times - 1.0);
+  delay = state.streams.getEnds()[Streams::Communication] - delay;
+  for (State::Running &running : state.running) {
+    if (running.end > before[Streams::Communication]) {
+      running.start += delay;
+      running.end += delay;
     }
   }
-  entry->second = kernels.size();
-  kernels.push_back(std::move(kernel));
-  kernels.back().timing.instructions = {};
-  return entry->second;
+  return success();
+}
+
+LogicalResult FunctionTimer::visitCollective(CollectiveOpInterface op,
+                                             int64_t repeats) {
+  int64_t ranks = op.getRanks(), stride = op.getStride();
+  llvm::Expected<SmallVector<int64_t>> members =
+      ranks > 1 ? topology->placeGroup(state.function.ranks, ranks, stride)
+                : SmallVector<int64_t>();
+  if (!members)
+    return emitError(op->getLoc(), llvm::toString(members.takeError()));
+  // Two ranks that are known talk over the links that they share, and others
+  // over the group's outermost.
+  if (std::optional<int64_t> peer =
+          op.findPeer() ? values.getConstant(op.findPeer()) : std::nullopt;
+      peer && rank) {
+    int64_t own = *rank / stride % ranks, inner = 1;
+    for (int64_t &count : *members)
+      inner *= std::exchange(count, own / inner == *peer / inner ? 1 : count);
+  }
+
+  SmallVector<Streams::Access, 2> accesses;
+  double bytes = 0;
+  for (auto [value, writes] :
+       {std::pair(op.getRead(), false), {op.getWritten(), true}}) {
+    if (!value)
+      continue;
+    uint32_t id = values.getView(value)->window.buffer;
+    const sim::Buffer &buffer = getBuffer(id);
+    bytes = std::max(bytes, llvm::product_of(getShape(value), 1.0) *
+                                getByteSize(buffer.element));
+    accesses.push_back(noteAccess(id, !writes, writes));
+    // What arrives lands in L2, as a kernel's writes do.
+    if (writes && buffer.bytes) {
+      llvm::erase_if(state.l2, [&](const sim::L2Extent &extent) {
+        return extent.bufferId == id;
+      });
+      state.l2.push_back(
+          {id, 0, buffer.bytes,
+           std::min<double>(buffer.bytes, chip.getUsableL2Bytes())});
+    }
+  }
+
+  sim::CollectiveTiming timing = sim::timeCollective(
+      op.getKind(), bytes, *members, ranks > 1 ? *topology : Topology(), chip);
+  StringRef name = op->getName().stripDialect();
+  Operation *source = getSourceOp(op);
+  report::Kernel timed{
+      .name = llvm::formatv(
+          "{0}_{1}", name,
+          collectiveNumbers.try_emplace(op, collectiveNumbers.size())
+              .first->second),
+      .kind = "collective",
+      .location = describeLocation(op->getLoc()),
+      .ops = {source->getName().getStringRef().str()},
+      .count = repeats,
+      .rooflineUs = timing.rooflineUs,
+      .timing = {timing.totalUs, timing.launchUs},
+      .roofline = {.transferUs = timing.rooflineUs},
+      .collective =
+          report::Collective{name.str(), timing.algorithm, ranks, bytes}};
+  size_t index = addKernel(op, std::move(timed), accesses);
+  state.charges.push_back(
+      {findOrigin(
+           (calls.empty() ? op.getOperation() : calls.front())->getLoc()),
+       {timing.totalUs * repeats, timing.rooflineUs * repeats,
+        static_cast<double>(repeats), sim::Lane::Link,
+        static_cast<int64_t>(index)}});
+  return success();
 }
 
 void FunctionTimer::chargeInstructions(const KernelProgram &kernel,
@@ -158,9 +261,7 @@ void FunctionTimer::chargeInstructions(const KernelProgram &kernel,
 void FunctionTimer::charge(LaunchOp launch, const KernelProgram &kernel,
                            const report::Kernel &timed, size_t index) {
   llvm::MapVector<Operation *, double> shares;
-  bool isGenerated = !isa_and_nonnull<LaunchOp>(
-      findOrigin(launch.getLoc(), /*outermost=*/false));
-  if (calls.empty() && isGenerated) {
+  if (calls.empty() && isGenerated(launch)) {
     for (auto [loc, share] : getShares(launch.getLoc()))
       if (Operation *origin = findOrigin(loc); origin && share > 0)
         shares[origin] += share;
@@ -178,21 +279,6 @@ void FunctionTimer::charge(LaunchOp launch, const KernelProgram &kernel,
     chargeInstructions(kernel, timed, index);
 }
 
-static std::vector<std::string> getOpNames(LaunchOp launch) {
-  SetVector<Operation *> origins;
-  for (auto [loc, share] : getShares(launch.getLoc()))
-    if (Operation *origin = findOrigin(loc, /*outermost=*/false);
-        origin && (share > 0 || !isReshape(origin)))
-      origins.insert(origin);
-  std::vector<std::string> names;
-  for (Operation *origin : origins)
-    names.push_back(origin->getName().getStringRef().str());
-  if (names.empty() && launch.getOpsAttr())
-    for (StringRef name : launch.getOpsAttr().getAsValueRange<StringAttr>())
-      names.push_back(name.str());
-  return names;
-}
-
 LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
                                          const KernelProgram &kernel,
                                          int64_t repeats) {
@@ -201,16 +287,30 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
     emitWarning(launch.getLoc(),
                 "this kernel has no flags, so its pipes race and the estimate "
                 "is too low; run --ascend-insert-sync first");
-  noteBuffers(program);
+  SmallVector<Streams::Access> accesses;
+  for (const sim::Instruction &instruction : program.instructions)
+    for (const sim::Operand &operand : instruction.operands)
+      if (const sim::Buffer &buffer = program.getBuffer(operand);
+          buffer.space == MemorySpace::GM)
+        accesses.push_back(
+            noteAccess(buffer.id, operand.reads, operand.writes));
+  sim::L2State found = profiler.isActive() ? state.l2 : sim::L2State();
+  sim::Detail detail;
   llvm::Expected<sim::Timing> timing =
-      sim::simulate(program, chip, state.l2, exact);
+      sim::simulate(program, chip, state.l2, options.exact,
+                    profiler.isActive() ? &detail : nullptr);
   if (!timing)
     return handleFault(kernel, timing.takeError());
+  Profiler::Entry entry;
+  if (profiler.isActive())
+    entry = profiler.examine(
+        {launch, kernel, values, chip, found, options.exact, *timing, detail});
   // Padding, and what a mask hides, is work that a better kernel need not do.
   if (std::optional<uint64_t> macs = launch.getMacs()) {
     double useful = launch.getUsefulMacs().value_or(*macs),
            share = timing->macs > useful ? useful / timing->macs : 1;
     timing->demand.cubeCycles *= share;
+    timing->demand.usefulMacs *= share;
     timing->demand.vectorCycles *= launch.getUsefulMacs() ? share : 1;
     timing->macs = *macs;
   }
@@ -234,17 +334,34 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
       program.instructions, [](const sim::Instruction &instruction) {
         return instruction.work.kind == WorkKind::Img2col;
       });
+  timed.roofline = sim::getRoofline(chip, timed.timing.demand);
+  timed.bufferBytes = getBufferBytes(program);
+  if (options.profile)
+    timed.cores = std::move(detail.cores);
   if (getShares(launch.getLoc()).empty())
     timed.location = describeLocation(launch.getLoc());
-  charge(launch, kernel, timed, addKernel(launch, timed));
+  charge(launch, kernel, timed, addKernel(launch, timed, accesses, entry));
   return success();
 }
 
-FailureOr<FunctionTimer::Result> FunctionTimer::run(func::FuncOp function) {
+FailureOr<FunctionTimer::Result> FunctionTimer::run(func::FuncOp function,
+                                                    int64_t ranks) {
   state.function.name = function.getName();
+  state.function.ranks = ranks;
   if (failed(bindArguments(function)) || failed(walk(function)))
     return failure();
   state.function.peakMemoryBytes += state.workspaceBytes;
+  if (state.function.hasCollectives()) {
+    Streams::Ends ends = state.streams.getEnds();
+    expose(ends[Streams::Compute], INFINITY);
+    for (report::Kernel &kernel : state.function.kernels)
+      kernel.exposedUs =
+          std::min(kernel.exposedUs / kernel.count, kernel.timing.totalUs);
+    state.function.hiddenUs =
+        std::clamp(report::roundTime(state.function.getPipelineUs() -
+                                     *llvm::max_element(ends)),
+                   0.0, state.function.getCommunicationUs());
+  }
   return Result(std::move(state));
 }
 

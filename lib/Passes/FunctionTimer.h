@@ -5,8 +5,11 @@
 #ifndef ASCEND_LIB_PASSES_FUNCTIONTIMER_H
 #define ASCEND_LIB_PASSES_FUNCTIONTIMER_H
 
+#include "Profiler.h"
 #include "ascend/Analysis/HostWalker.h"
 #include "ascend/Passes/Estimate.h"
+#include "ascend/Sim/Streams.h"
+#include "ascend/Target/Topology.h"
 
 namespace mlir::ascend {
 
@@ -23,15 +26,27 @@ public:
     std::vector<Charge> charges;
     /// The op of each unmodelled entry.
     SmallVector<Operation *> unmodelled;
+    /// For each kernel; without a kind where the profiler has nothing.
+    std::vector<Profiler::Entry> entries;
   };
 
-  FunctionTimer(const Chip &chip, bool warm, bool exact)
-      : HostWalker(chip), warm(warm), exact(exact) {}
-  FailureOr<Result> run(func::FuncOp function);
+  /// `topology` may be null if the function runs on one card.
+  FunctionTimer(const Chip &chip, const Topology *topology, bool warm,
+                const TimingOptions &options, Profiler &profiler)
+      : HostWalker(chip), topology(topology), warm(warm), options(options),
+        profiler(profiler) {
+    rank = options.rank;
+  }
+  FailureOr<Result> run(func::FuncOp function, int64_t ranks);
 
 private:
   LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel,
                             int64_t repeats) override;
+  LogicalResult visitCollective(CollectiveOpInterface op,
+                                int64_t repeats) override;
+  LogicalResult
+  visitFoldedIteration(int64_t times,
+                       function_ref<LogicalResult()> walkBody) override;
   LogicalResult visitUnmodelled(Operation *op, StringRef reason) override;
   LogicalResult visitBuffer(Value value, uint32_t id) override;
   LogicalResult
@@ -39,8 +54,14 @@ private:
                      function_ref<LogicalResult(bool)> walkSide) override;
   bool runsSetup() const override { return false; }
 
-  void noteBuffers(const sim::Program &program);
-  size_t addKernel(LaunchOp launch, report::Kernel kernel);
+  /// Returns the buffer as the streams see it.
+  sim::Streams::Access noteAccess(uint32_t id, bool reads, bool writes);
+  /// Schedules the kernel, and returns its place in the report.
+  size_t addKernel(Operation *op, report::Kernel kernel,
+                   ArrayRef<sim::Streams::Access> accesses,
+                   Profiler::Entry entry = {});
+  /// Charges the collectives that run while the compute stream stands still.
+  void expose(double from, double to);
   void charge(LaunchOp launch, const KernelProgram &kernel,
               const report::Kernel &timed, size_t index);
   void chargeInstructions(const KernelProgram &kernel,
@@ -53,12 +74,23 @@ private:
     double workspaceBytes = 0;
     /// For each launch, its latest entry among the kernels.
     DenseMap<Operation *, size_t> latestEntries;
+    sim::Streams streams;
+    /// The collectives that the compute stream has not passed.
+    struct Running {
+      size_t kernel;
+      double start, end, repeats;
+    };
+    std::vector<Running> running;
   };
 
-  bool warm, exact;
+  const Topology *topology;
+  bool warm;
+  const TimingOptions &options;
+  Profiler &profiler;
   State state;
   DenseMap<uint32_t, Value> bufferValues;
   DenseSet<Operation *> warned;
+  DenseMap<Operation *, size_t> collectiveNumbers;
 };
 
 } // namespace mlir::ascend

@@ -5,7 +5,9 @@
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
+#include "ascend/Passes/Lower.h"
 #include "ascend/Passes/Passes.h"
+#include "ascend/Report/Profile.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 
@@ -23,6 +25,29 @@ void registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registry.insert<AscendDialect>();
+  registerShardingModels(registry);
+}
+
+LogicalResult lowerForUser(ModuleOp module, const Chip &chip, StringRef soc,
+                           const LoweringOptions &options, Stage last,
+                           Stage first) {
+  module.walk(
+      [](Operation *op) { op->removeAttr(AscendDialect::kLatencyAttr); });
+  if (failed(lowerModule(module, chip, options, last, first)))
+    return failure();
+  Builder builder(module);
+  module->setAttr(AscendDialect::kFormatAttr,
+                  builder.getI64IntegerAttr(AscendDialect::kFormatVersion));
+  // What is chosen for one chip should be estimated on that chip.
+  if (!soc.empty())
+    module->setAttr(AscendDialect::kTargetAttr, builder.getStringAttr(soc));
+  module.walk([](Operation *op) {
+    if (auto reason =
+            op->getAttrOfType<StringAttr>(AscendDialect::kUnmodelledAttr))
+      emitWarning(op->getLoc())
+          << op->getName() << " is not lowered: " << reason.getValue();
+  });
+  return success();
 }
 
 namespace {
@@ -42,9 +67,10 @@ struct WithLoweringOptions : Base {
     ModuleOp module = this->getOperation();
     LoweringOptions options;
     options.fuse = this->fuse;
+    options.direct = this->direct;
     if (llvm::Error error =
             options.parse({this->shapes, this->weights, this->precision,
-                           this->tiling, this->l2})) {
+                           this->tiling, this->l2, this->ranks})) {
       emitError(module.getLoc(), llvm::toString(std::move(error)));
       return this->signalPassFailure();
     }
@@ -60,25 +86,8 @@ struct StagePass : WithLoweringOptions<Base> {
 
   LogicalResult runWith(const Chip &chip,
                         const LoweringOptions &options) override {
-    ModuleOp module = this->getOperation();
-    module.walk(
-        [](Operation *op) { op->removeAttr(AscendDialect::kLatencyAttr); });
-    if (failed(lowerModule(module, chip, options, Last, First)))
-      return failure();
-    Builder builder(module);
-    module->setAttr(AscendDialect::kFormatAttr,
-                    builder.getI64IntegerAttr(AscendDialect::kFormatVersion));
-    // What is chosen for one chip should be estimated on that chip.
-    if (!this->soc.empty())
-      module->setAttr(AscendDialect::kTargetAttr,
-                      builder.getStringAttr(this->soc));
-    module.walk([](Operation *op) {
-      if (auto reason =
-              op->getAttrOfType<StringAttr>(AscendDialect::kUnmodelledAttr))
-        emitWarning(op->getLoc())
-            << op->getName() << " is not lowered: " << reason.getValue();
-    });
-    return success();
+    return lowerForUser(this->getOperation(), chip, this->soc, options, Last,
+                        First);
   }
 };
 
@@ -115,13 +124,26 @@ struct EstimateLatencyPass
     if (!llvm::is_contained({"auto", "true", "false"}, table.getValue()))
       return emitError(module.getLoc())
              << "table is '" << table << "', but must be auto, true or false";
-    FailureOr<Estimate> estimate =
-        estimateLatency(module, chip, options, exact);
+    bool showsTable =
+        table == "true" || (table == "auto" && llvm::errs().is_displayed());
+    // Advice takes simulations of its own, so it is left out where nobody would
+    // see it.
+    bool isRead = showsTable || !reportPath.empty() || !profileDir.empty() ||
+                  getContext().getRemarkEngine();
+    FailureOr<Estimate> estimate = estimateLatency(
+        module, chip, options,
+        TimingOptions{exact, advice && isRead, !profileDir.empty(), topology,
+                      rank == -1 ? std::nullopt
+                                 : std::optional<int64_t>(rank)});
     if (failed(estimate))
       return failure();
     annotate(module, *estimate);
-    if (table == "true" || (table == "auto" && llvm::errs().is_displayed()))
+    if (showsTable)
       writeTable(estimate->report, llvm::errs());
+    if (llvm::Error error = profileDir.empty() ? llvm::Error::success()
+                                               : writeProfile(estimate->report,
+                                                              chip, profileDir))
+      return emitError(module.getLoc(), llvm::toString(std::move(error)));
     if (reportPath.empty())
       return success();
     llvm::Error error = llvm::writeToOutput(reportPath, [&](raw_ostream &os) {

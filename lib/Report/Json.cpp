@@ -63,6 +63,37 @@ void writeLibraryTilings(OStream &json, const Kernel &kernel) {
   });
 }
 
+void writeCollective(OStream &json, const Collective &collective) {
+  json.attributeObject("collective", [&] {
+    json.attribute("op", collective.op);
+    json.attribute("algorithm", toUTF8(collective.algorithm));
+    json.attribute("ranks", collective.ranks);
+    writeNumber(json, "bytes", collective.bytes);
+  });
+}
+
+static void writeAdvice(OStream &json, const Advice &advice) {
+  json.attribute("kind", advice.kind);
+  json.attribute("text", toUTF8(advice.text));
+  json.attribute("op", toUTF8(advice.op));
+  json.attribute("location", toUTF8(advice.location));
+  if (advice.gainUs)
+    writeNumber(json, "gain_us", *advice.gainUs);
+}
+
+static void writeRoofline(OStream &json, const Kernel &kernel) {
+  const sim::Demand &demand = kernel.timing.demand;
+  writeNumber(json, "operations",
+              kernel.cubeCores ? 2 * demand.usefulMacs : demand.vectorElements);
+  writeNumber(json, "distinct_bytes",
+              std::round(demand.readBytes + demand.writtenBytes));
+  json.attributeObject("rooflines_us", [&] {
+    writeNumber(json, "cube", kernel.roofline.cubeUs);
+    writeNumber(json, "vector", kernel.roofline.vectorUs);
+    writeNumber(json, "transfer", kernel.roofline.transferUs);
+  });
+}
+
 static void writeKernel(OStream &json, const Kernel &kernel) {
   const sim::Timing &timing = kernel.timing;
   json.attribute("name", toUTF8(kernel.name));
@@ -74,10 +105,16 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
   });
   if (kernel.count > 1)
     json.attribute("count", kernel.count);
+  writeNumber(json, "start_us", kernel.startUs);
   writeNumber(json, "pipeline_us", timing.totalUs);
   writeNumber(json, "launch_us", timing.launchUs);
   writeNumber(json, "roofline_us", kernel.rooflineUs);
-  json.attribute("bound", getName(timing.getBound()));
+  json.attribute("bound", getName(kernel.getBound()));
+  if (kernel.collective) {
+    writeCollective(json, *kernel.collective);
+    writeNumber(json, "exposed_us", kernel.exposedUs);
+  }
+  writeRoofline(json, kernel);
   writeNumber(json, "macs", timing.macs);
   writeNumber(json, "instructions", timing.executed);
   writeNumber(json, "l2_hit_rate", timing.l2HitRate);
@@ -102,9 +139,17 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
                                   static_cast<MemorySpace>(to)),
                       bytes);
   });
+  json.attributeObject("buffer_bytes", [&] {
+    for (auto [space, bytes] : llvm::enumerate(kernel.bufferBytes))
+      if (bytes)
+        json.attribute(getName(static_cast<MemorySpace>(space)), bytes);
+  });
   json.attributeObject("tiling", [&] { writeTiling(json, kernel); });
   writeLibraryTilings(json, kernel);
-  json.attributeArray("advice", [] {});
+  json.attributeArray("advice", [&] {
+    for (const Advice &advice : kernel.advice)
+      json.object([&] { writeAdvice(json, advice); });
+  });
 }
 
 static void writeFunction(OStream &json, const Function &function) {
@@ -112,7 +157,15 @@ static void writeFunction(OStream &json, const Function &function) {
   writeNumber(json, "pipeline_us", function.getPipelineUs());
   writeNumber(json, "roofline_us", function.getRooflineUs());
   json.attribute("partial", !function.unmodelled.empty());
+  json.attribute("internal", function.isInternal);
   writeNumber(json, "peak_memory_bytes", function.peakMemoryBytes);
+  if (function.ranks > 1 || function.hasCollectives()) {
+    json.attribute("ranks", function.ranks);
+    writeNumber(json, "communication_us", function.getCommunicationUs());
+    writeNumber(json, "exposed_communication_us",
+                function.getCommunicationUs() - function.hiddenUs);
+    writeNumber(json, "hidden_communication_us", function.hiddenUs);
+  }
   json.attributeArray("kernels", [&] {
     for (const Kernel &kernel : function.kernels)
       json.object([&] { writeKernel(json, kernel); });
@@ -133,6 +186,8 @@ void writeJson(const Report &report, llvm::raw_ostream &os) {
   json.object([&] {
     json.attribute("format", Report::kFormatVersion);
     json.attribute("soc", toUTF8(report.soc));
+    if (!report.topology.empty())
+      json.attribute("topology", toUTF8(report.topology));
     json.attributeArray("functions", [&] {
       for (const Function &function : report.functions)
         json.object([&] { writeFunction(json, function); });

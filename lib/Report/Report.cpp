@@ -1,34 +1,74 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Totals of an estimate.
+// Totals of an estimate, and what all its writers share.
 
 #include "ascend/Report/Report.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+
 #include <cmath>
 
 namespace mlir::ascend::report {
 
 double roundTime(double us) { return std::round(us * 1e6) / 1e6; }
 
+std::string toCsvCell(llvm::StringRef text) {
+  std::string cell =
+      !text.empty() && llvm::StringRef("=+-@\t\r").contains(text.front()) ? "'"
+                                                                          : "";
+  for (char c : text)
+    cell.append(c == '"' ? 2 : 1, c);
+  return text.find_first_of(",;\"\r\n") == llvm::StringRef::npos
+             ? cell
+             : '"' + cell + '"';
+}
+
+std::vector<const Kernel *> findSlowest(std::vector<const Kernel *> kernels,
+                                        size_t count) {
+  auto order = llvm::to_vector(llvm::seq(kernels.size()));
+  llvm::stable_sort(order, [&](size_t a, size_t b) {
+    return kernels[a]->getTotalUs() > kernels[b]->getTotalUs();
+  });
+  for (size_t index : llvm::drop_begin(order, std::min(count, order.size())))
+    kernels[index] = nullptr;
+  std::erase(kernels, nullptr);
+  return kernels;
+}
+
+bool Function::hasCollectives() const {
+  return llvm::any_of(kernels, [](const Kernel &kernel) {
+    return kernel.collective.has_value();
+  });
+}
+
+double Function::getCommunicationUs() const {
+  double total = 0;
+  for (const Kernel &kernel : kernels)
+    total += kernel.collective ? kernel.getTotalUs() : 0;
+  return total;
+}
+
 double Function::getPipelineUs() const {
   double total = 0;
   for (const Kernel &kernel : kernels)
-    total += kernel.timing.totalUs * kernel.count;
-  return total;
+    total += kernel.getTotalUs();
+  return total - hiddenUs;
 }
 
+/// At best, one stream runs wholly behind the other.
 double Function::getRooflineUs() const {
-  double total = 0;
+  double compute = 0, communication = 0;
   for (const Kernel &kernel : kernels)
-    total += kernel.rooflineUs * kernel.count;
-  return total;
+    (kernel.collective ? communication : compute) +=
+        kernel.rooflineUs * kernel.count;
+  return std::max(compute, communication);
 }
 
 sim::Lane Function::getBound() const {
-  std::array<double, sim::kNumLanes> times = {};
+  std::array<double, sim::kNumLanes + 1> times = {};
   for (const Kernel &kernel : kernels)
-    times[static_cast<unsigned>(kernel.timing.getBound())] +=
-        kernel.timing.totalUs * kernel.count;
+    times[static_cast<unsigned>(kernel.getBound())] += kernel.getTotalUs();
+  times[static_cast<unsigned>(sim::Lane::Link)] -= hiddenUs;
   return static_cast<sim::Lane>(llvm::max_element(times) - times.begin());
 }
 

@@ -25,18 +25,22 @@ static std::string describeTiling(const Kernel &kernel) {
   return llvm::join(parts, ",");
 }
 
-static void writeFunction(const Function &function, llvm::StringRef soc,
+/// Only what was found to gain something; the rest is in the report.
+static void writeAdvice(llvm::ArrayRef<const Kernel *> kernels,
+                        llvm::raw_ostream &os) {
+  for (const Kernel *kernel : kernels)
+    for (const Advice &advice : kernel->advice)
+      if (advice.gainUs)
+        os << toPrintable(llvm::formatv("  advice: {0}: {1}", advice.location,
+                                        advice.text))
+           << '\n';
+}
+
+static void writeFunction(const Function &function, const Report &report,
                           llvm::raw_ostream &os) {
-  auto shown = llvm::to_vector_of<const Kernel *>(
-      llvm::make_pointer_range(function.kernels));
-  auto getTime = [](const Kernel *kernel) {
-    return kernel->timing.totalUs * kernel->count;
-  };
-  llvm::stable_sort(shown, [&](const Kernel *a, const Kernel *b) {
-    return getTime(a) > getTime(b);
-  });
-  shown.resize(std::min(shown.size(), kMaxRows));
-  llvm::sort(shown);
+  std::vector<const Kernel *> shown;
+  llvm::append_range(shown, llvm::make_pointer_range(function.kernels));
+  shown = findSlowest(std::move(shown), kMaxRows);
 
   auto getLabel = [](const Kernel *kernel) {
     return toPrintable(kernel->name) +
@@ -54,25 +58,31 @@ static void writeFunction(const Function &function, llvm::StringRef soc,
   };
   auto format = [](double us) { return llvm::formatv("{0:f2}", us).str(); };
 
-  os << '@' << toPrintable(function.name) << " on " << toPrintable(soc.str())
-     << '\n';
+  os << '@' << toPrintable(function.name) << " on " << toPrintable(report.soc);
+  if (function.ranks > 1)
+    os << ", one of " << function.ranks << " cards in "
+       << toPrintable(report.topology);
+  os << '\n';
   writeRow("kernel", "time us", "roofline us", "bound    busy  tiling");
-  double hidden = function.getPipelineUs();
+  double rest = function.getPipelineUs() + function.hiddenUs;
   for (const Kernel *kernel : shown) {
     const sim::Timing &timing = kernel->timing;
     double busy = timing.laneUs[static_cast<unsigned>(timing.getBound())] /
                   std::max(timing.totalUs, 1e-9);
-    writeRow(getLabel(kernel), format(getTime(kernel)),
-             format(kernel->rooflineUs * kernel->count),
-             llvm::formatv("{0,-8} {1,4:p0}  {2}", getName(timing.getBound()),
-                           busy, describeTiling(*kernel))
-                 .str());
-    hidden -= getTime(kernel);
+    writeRow(
+        getLabel(kernel), format(kernel->getTotalUs()),
+        format(kernel->rooflineUs * kernel->count),
+        kernel->collective
+            ? "LINK           " + toPrintable(kernel->collective->algorithm)
+            : llvm::formatv("{0,-8} {1,4:p0}  {2}", getName(timing.getBound()),
+                            busy, describeTiling(*kernel))
+                  .str());
+    rest -= kernel->getTotalUs();
   }
   if (shown.size() < function.kernels.size())
     writeRow(
         llvm::formatv("{0} more", function.kernels.size() - shown.size()).str(),
-        format(hidden), "", "");
+        format(rest), "", "");
   writeRow(
       "total", format(function.getPipelineUs()),
       format(function.getRooflineUs()),
@@ -80,12 +90,18 @@ static void writeFunction(const Function &function, llvm::StringRef soc,
           ? ""
           : llvm::formatv("partial: {0} unmodelled", function.unmodelled.size())
                 .str());
+  if (function.hasCollectives())
+    os << llvm::formatv("  communication: {0:f2} us exposed, {1:f2} us hidden; "
+                        "memory: {2:f1} MiB on each card\n",
+                        function.getCommunicationUs() - function.hiddenUs,
+                        function.hiddenUs, function.peakMemoryBytes / 0x1p20);
+  writeAdvice(shown, os);
 }
 
 void writeTable(const Report &report, llvm::raw_ostream &os) {
   for (const Function &function : report.functions)
     if (!function.isInternal)
-      writeFunction(function, report.soc, os);
+      writeFunction(function, report, os);
 }
 
 } // namespace mlir::ascend::report

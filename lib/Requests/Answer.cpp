@@ -8,6 +8,7 @@
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
 #include "ascend/Passes/Passes.h"
+#include "ascend/Report/Profile.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -21,17 +22,18 @@ public:
       MLIRContext &context, llvm::StringMap<Chip> &chips)
       : settings(settings), context(context), chips(chips), problems(answer),
         request(json, settings, context, problems) {}
-  Answer run() &&;
+  Answer run(StringRef profileFolder) &&;
 
 private:
   void build();
   void chooseChip();
   void limitCores();
   void setFigure(StringRef key, TypedAttr value, StringRef field);
-  KernelOp findMainKernel();
+
   /// Returns the first error, or nothing.
   std::string capture(function_ref<LogicalResult()> action);
-  llvm::Expected<report::Function> estimate();
+  llvm::Expected<report::Report> estimate(bool profiles = false);
+  void writeProfile(StringRef folder);
   void tryCandidates();
   void printIR();
 
@@ -138,6 +140,11 @@ void Job::chooseChip() {
   (*module)->setAttr(AscendDialect::kFormatAttr,
                      builder.getI64IntegerAttr(AscendDialect::kFormatVersion));
   (*module)->setAttr(AscendDialect::kTargetAttr, builder.getStringAttr(soc));
+  if (StringRef topology =
+          settings.topology.empty() ? request.topology : settings.topology;
+      !topology.empty())
+    (*module)->setAttr(AscendDialect::kTopologyAttr,
+                       builder.getStringAttr(topology));
   if (request.clockMHz)
     setFigure("clock_mhz", builder.getF64FloatAttr(request.clockMHz),
               "extra_param");
@@ -156,39 +163,37 @@ std::string Job::capture(function_ref<LogicalResult()> action) {
   return succeeded(action()) ? "" : error;
 }
 
-/// The kernel that a tiling is meant for: the one on the Cube unit, if any.
-KernelOp Job::findMainKernel() {
-  KernelOp main;
-  module->walk([&](KernelOp kernel) {
-    if (!kernel->hasAttr(AscendDialect::kSetupAttr) &&
-        (!main || llvm::any_of(*kernel.getBody(),
-                               [](Operation &op) { return isCubeOp(&op); })))
-      main = kernel;
-  });
-  return main;
-}
-
-llvm::Expected<report::Function> Job::estimate() {
+llvm::Expected<report::Report> Job::estimate(bool profiles) {
   FailureOr<Estimate> result;
   std::string error = capture([&] {
-    return result = estimateLatency(*module, chip, options, request.isExact);
+    return result = estimateLatency(
+               *module, chip, options,
+               TimingOptions{request.isExact, profiles, profiles});
   });
   if (failed(result))
     return llvm::createStringError(error);
-  report::Function &function = result->report.functions.front();
-  if (!function.unmodelled.empty())
+  if (const report::Function &function = result->report.functions.front();
+      !function.unmodelled.empty())
     return llvm::createStringError("it cannot be modelled: " +
                                    function.unmodelled.front().reason);
-  return std::move(function);
+  return std::move(result->report);
+}
+
+/// The module has the best candidate's tiling by now.
+void Job::writeProfile(StringRef folder) {
+  llvm::Expected<report::Report> profile = estimate(/*profiles=*/true);
+  answer.error =
+      llvm::toString(profile ? report::writeProfile(*profile, chip, folder)
+                             : profile.takeError());
 }
 
 void Job::tryCandidates() {
   bool areGiven = !request.candidates.empty() && request.mode == Mode::Eng;
-  KernelOp kernel = findMainKernel();
+  KernelOp kernel = findMainKernel(*module);
   if (!kernel && (areGiven || !pins.empty())) {
     answer.error = capture(
         [&] { return lowerModule(*module, chip, options, Stage::Fused); });
-    kernel = findMainKernel();
+    kernel = findMainKernel(*module);
   }
   DictionaryAttr best;
   for (const Tiling &given :
@@ -198,17 +203,18 @@ void Job::tryCandidates() {
     if (kernel)
       kernel.setTilingAttr(tiling.empty() ? nullptr
                                           : toAttribute(tiling, &context));
-    llvm::Expected<report::Function> function = estimate();
+    llvm::Expected<report::Report> estimated = estimate();
     Answer::Candidate &candidate =
         answer.candidates.emplace_back(Answer::Candidate{given});
-    if (!function) {
-      candidate.error = llvm::toString(function.takeError());
+    if (!estimated) {
+      candidate.error = llvm::toString(estimated.takeError());
       continue;
     }
-    candidate.us = function->getPipelineUs();
+    candidate.us = estimated->functions.front().getPipelineUs();
     if (answer.function.name.empty() ||
         candidate.us < answer.function.getPipelineUs()) {
-      answer.function = std::move(*function);
+      answer.function = std::move(estimated->functions.front());
+      answer.topology = estimated->topology;
       best = kernel ? kernel.getTilingAttr() : nullptr;
     }
   }
@@ -234,7 +240,7 @@ void Job::printIR() {
      << *module.get() << '\n';
 }
 
-Answer Job::run() && {
+Answer Job::run(StringRef profileFolder) && {
   answer.op = request.op;
   answer.mode = request.mode;
   // The bound is the same at any tiling, so it is not worth a search.
@@ -248,17 +254,25 @@ Answer Job::run() && {
   }
   answer.clockMHz = chip.clockMHz;
   for (report::Kernel &kernel : answer.function.kernels) {
-    sim::Roofline &roofline = answer.rooflines.emplace_back(
-        sim::getRoofline(chip, kernel.timing.demand));
+    sim::Roofline &roofline = answer.rooflines.emplace_back(kernel.roofline);
     // One core of the last pair is not to be used.
     if (pins.contains("cores"))
       roofline.vectorUs *=
           static_cast<double>(chip.getCores(CoreKind::Vector)) / pins["cores"];
     kernel.rooflineUs = roofline.getUs();
   }
+  if (!profileFolder.empty() && !problems.hasFailed())
+    writeProfile(profileFolder);
   if (settings.keepsIR && !problems.hasFailed())
     printIR();
   return std::move(answer);
+}
+
+void Settings::setProfileFolder(std::string folder, size_t requests) {
+  if (!folder.empty())
+    getProfileFolder = [folder = std::move(folder), requests](size_t index) {
+      return requests == 1 ? folder : folder + "/OP_" + std::to_string(index);
+    };
 }
 
 std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
@@ -278,7 +292,10 @@ std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
     loadLoweringDialects(context);
     llvm::StringMap<Chip> chips;
     for (size_t index = next++; index < requests.size(); index = next++) {
-      answers[index] = Job(requests[index], settings, context, chips).run();
+      answers[index] =
+          Job(requests[index], settings, context, chips)
+              .run(settings.getProfileFolder ? settings.getProfileFolder(index)
+                                             : "");
       std::lock_guard lock(mutex);
       if (progress)
         progress(++done);

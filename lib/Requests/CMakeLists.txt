@@ -1,6 +1,7 @@
 add_ascend_library(AscendRequests
   Answer.cpp
   AttentionOperators.cpp
+  CollectiveOperators.cpp
   Csv.cpp
   ElementwiseOperators.cpp
   Fields.cpp

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Reads and writes CSV as profilers and spreadsheets do.
+// Reads CSV as profilers and spreadsheets write it.
 
 #include "Csv.h"
 #include "llvm/ADT/STLExtras.h"
@@ -41,15 +41,6 @@ void forEachCsvRow(StringRef text, char separator,
       return;
     row.line += breaks + 1;
   }
-}
-
-std::string toCsvCell(StringRef text) {
-  std::string cell =
-      !text.empty() && StringRef("=+-@\t\r").contains(text.front()) ? "'" : "";
-  for (char c : text)
-    cell.append(c == '"' ? 2 : 1, c);
-  return text.find_first_of(",;\"\r\n") == StringRef::npos ? cell
-                                                           : '"' + cell + '"';
 }
 
 } // namespace mlir::ascend::request

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Reads and writes CSV as profilers and spreadsheets do.
+// Reads CSV as profilers and spreadsheets write it.
 
 #ifndef ASCEND_LIB_REQUESTS_CSV_H
 #define ASCEND_LIB_REQUESTS_CSV_H
@@ -21,9 +21,6 @@ struct CsvRow {
 /// Calls `visit` on each row that is not empty, until it returns false.
 void forEachCsvRow(StringRef text, char separator,
                    function_ref<bool(const CsvRow &)> visit);
-
-/// Quotes the text where needed, so that a spreadsheet takes it for no formula.
-std::string toCsvCell(StringRef text);
 
 } // namespace mlir::ascend::request
 

@@ -12,7 +12,8 @@ static const Operators &getOperators() {
     Operators joined;
     for (auto get :
          {getProductOperators, getAttentionOperators, getImageOperators,
-          getElementwiseOperators, getRowOperators, getMovementOperators})
+          getElementwiseOperators, getRowOperators, getMovementOperators,
+          getCollectiveOperators})
       llvm::append_range(joined, get());
     return joined;
   }();

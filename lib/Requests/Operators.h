@@ -30,6 +30,7 @@ Operators getMovementOperators();
 Operators getImageOperators();
 Operators getProductOperators();
 Operators getAttentionOperators();
+Operators getCollectiveOperators();
 
 /// Fails, suggesting the nearest name, if there is no such operator.
 const Operator *findOperator(StringRef name, Problems &problems);

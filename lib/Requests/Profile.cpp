@@ -282,6 +282,11 @@ void estimateProfile(Profile &profile, Settings settings,
     }
   }
   settings.mode = Mode::Eng;
+  // A kernel's profile is that of its best tiling.
+  if (auto getFolder = settings.getProfileFolder)
+    settings.getProfileFolder = [getFolder](size_t index) {
+      return index % 2 ? getFolder(index / 2) : "";
+    };
   profile.soc = settings.chip ? settings.chip->name : Chip::kDefaultName.str();
   std::vector<Answer> answers = answerAll(requests, settings, progress);
   for (auto [index, kernel] : llvm::enumerate(profile.kernels)) {

@@ -2,13 +2,13 @@
 //
 // Writes an estimated profile as JSON, as CSV and as a table.
 
-#include "Csv.h"
 #include "ascend/Requests/Profile.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::ascend::request {
 
 using llvm::json::OStream;
+using report::toCsvCell;
 using report::toPrintable;
 using report::toUTF8;
 using report::writeNumber;

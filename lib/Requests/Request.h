@@ -45,6 +45,8 @@ struct Request {
 
   Fields keys, parameters;
   std::string op, accelerator;
+  /// Only collectives read it.
+  std::string topology;
   Mode mode = Mode::Eng;
   SmallVector<Operand, 4> inputs, outputs;
   /// Zero where the request does not say.

@@ -50,6 +50,8 @@ void Totals::addBound(const report::Kernel &kernel,
                       const sim::Roofline &roofline) {
   using enum MemorySpace;
   const sim::Demand &demand = kernel.timing.demand;
+  if (kernel.collective)
+    return;
   bool onCube = kernel.cubeCores;
   (*this)[Lane::Cube] += roofline.cubeUs;
   (*this)[Lane::Vec] += roofline.vectorUs;
@@ -116,6 +118,13 @@ static void writeFigures(OStream &json, const Answer &answer) {
     writeNumber(json, "VEC", totals.workCycles[1]);
   });
   ArrayRef<report::Kernel> kernels = answer.function.kernels;
+  if (const auto *found = llvm::find_if(
+          kernels,
+          [](const report::Kernel &kernel) { return kernel.collective; });
+      found != kernels.end()) {
+    json.attribute("topology", toUTF8(answer.topology));
+    report::writeCollective(json, *found->collective);
+  }
   json.attributeObject("tiling_info", [&] {
     if (const report::Kernel *main = answer.findMainKernel();
         main && answer.mode == Mode::Eng)

@@ -28,11 +28,31 @@ struct Estimate {
   llvm::MapVector<Operation *, Latency> ops;
 };
 
+/// How an estimate times what the lowering gives it.
+struct TimingOptions {
+  /// Simulate every instruction on every core.
+  bool exact = false;
+  /// Give each kernel its advice, in the report and as remarks.
+  bool advice = false;
+  /// Keep what report::writeProfile needs: each core's figures, and the
+  /// timelines of the slowest kernels.
+  bool profile = false;
+  /// A name or a path. By default the module's `ascend.topology`, else the
+  /// chip's.
+  std::string topology;
+  /// The card to follow. Without one, the slower side of each branch on the
+  /// rank is counted.
+  std::optional<int64_t> rank;
+};
+
 /// Lowers a private copy of `module` where it is above tile level, and times
 /// it. What cannot be modelled gets a warning and an entry in the report.
 FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options,
                                     bool exact = false);
+FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
+                                    LoweringOptions options,
+                                    const TimingOptions &timing);
 
 /// Replaces the `ascend.latency` attributes in `module`.
 void annotate(ModuleOp module, const Estimate &estimate);

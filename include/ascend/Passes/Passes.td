@@ -19,7 +19,10 @@ defvar Ascend_LoweringOptions = Ascend_ChipOptions # [
   Option<"fuse", "fuse", "bool", "true", "False gives one kernel for each operator">,
   Option<"tiling", "tiling", "std::string", "\"best\"",
          "best, vendor, exhaustive, or values for every matmul, as in tm:128,tn:128/256,tk1:256">,
-  Option<"l2", "l2", "std::string", "\"cold\"", "cold or warm: whether arguments and weights start in L2">
+  Option<"l2", "l2", "std::string", "\"cold\"", "cold or warm: whether arguments and weights start in L2">,
+  Option<"direct", "direct", "bool", "true",
+         "False hands data between Cube and Vector cores through GM, even on a chip with direct paths">,
+  Option<"ranks", "ranks", "std::string", "", "The shape of the module's shard.grid, as in 8 or 2x4">
 ];
 
 class Ascend_LoweringPass<string name> : Pass<name, "::mlir::ModuleOp"> {
@@ -42,6 +45,13 @@ def EstimateLatencyPass : Pass<"estimate-latency", "::mlir::ModuleOp"> {
   let options = Ascend_LoweringOptions # [
     Option<"exact", "exact", "bool", "false", "Simulate every instruction on every core">,
     Option<"reportPath", "report", "std::string", "", "Write the JSON report to this file">,
+    Option<"profileDir", "profile-dir", "std::string", "",
+           "Write the trace, the profiler's CSV files and report.html into this folder">,
+    Option<"advice", "advice", "bool", "true", "False saves the time that advice takes">,
+    Option<"topology", "topology", "std::string", "",
+           "The links between cards, or the path of a topology file. Default: the module's ascend.topology, else the chip's">,
+    Option<"rank", "rank", "int64_t", "-1",
+           "The card to follow. Default: the slower side of each branch on the rank">,
     Option<"table", "table", "std::string", "\"auto\"",
            "Write a table to stderr: true, false, or auto for only on a terminal">
   ];
@@ -50,7 +60,8 @@ def EstimateLatencyPass : Pass<"estimate-latency", "::mlir::ModuleOp"> {
 def AscendImportPass : Ascend_LoweringPass<"ascend-import"> {
   let summary = "Bring a model to linalg and ascend.matmul on static shapes";
   let description = [{
-    Inlines calls, converts TOSA, resolves sizes, applies `precision`, and marks
+    Inlines calls, partitions what has sharding annotations, converts TOSA and the
+    `shard` dialect, resolves sizes, applies `precision`, and marks
     work on weights alone with `ascend.setup`. Every later stage starts with this.
   }];
 }

@@ -5,15 +5,32 @@
 #ifndef ASCEND_REPORT_REPORT_H
 #define ASCEND_REPORT_REPORT_H
 
+#include "ascend/Report/Timeline.h"
+#include "ascend/Sim/Detail.h"
 #include "ascend/Sim/Simulator.h"
 #include "llvm/Support/JSON.h"
 #include <map>
 
 namespace mlir::ascend::report {
 
+struct Advice {
+  /// Such as "barrier". docs/advice.md lists them.
+  std::string kind;
+  std::string text, op, location;
+  /// What one launch gained when the change was simulated.
+  std::optional<double> gainUs;
+};
+
+struct Collective {
+  std::string op, algorithm;
+  int64_t ranks = 1;
+  /// The larger of a rank's input and output.
+  double bytes = 0;
+};
+
 struct Kernel {
   std::string name;
-  /// "cube", "vector", "mixed" or "layout".
+  /// "cube", "vector", "mixed", "layout" or "collective".
   std::string kind;
   std::string location;
   std::vector<std::string> ops;
@@ -25,6 +42,26 @@ struct Kernel {
   sim::Timing timing;
   /// Its tiling is a matmul's.
   bool isMatmul = false;
+
+  /// When its first launch starts, in its function's schedule.
+  double startUs = 0;
+  /// The parts of `rooflineUs`.
+  sim::Roofline roofline;
+  /// By space, the bytes that it takes on one core.
+  std::array<int64_t, kNumSpaces> bufferBytes = {};
+  std::optional<Collective> collective;
+  /// Of a collective, the time in which no kernel runs.
+  double exposedUs = 0;
+  std::vector<Advice> advice;
+  /// Only in a profile, where the slowest kernels have a timeline too.
+  std::vector<sim::CoreTiming> cores;
+  std::shared_ptr<const Timeline> timeline;
+
+  sim::Lane getBound() const {
+    return collective ? sim::Lane::Link : timing.getBound();
+  }
+  /// The time of all its launches.
+  double getTotalUs() const { return timing.totalUs * count; }
 };
 
 struct Unmodelled {
@@ -40,6 +77,14 @@ struct Function {
   /// The totals leave these out.
   std::vector<Unmodelled> unmodelled;
 
+  /// The cards that run it. All figures are those of one.
+  int64_t ranks = 1;
+  /// The time in which collectives and kernels run side by side.
+  double hiddenUs = 0;
+
+  bool hasCollectives() const;
+  double getCommunicationUs() const;
+  /// The length of the schedule.
   double getPipelineUs() const;
   double getRooflineUs() const;
   /// The lane that bounds the most time.
@@ -51,6 +96,8 @@ struct Report {
 
   std::string soc;
   std::vector<Function> functions;
+  /// Empty if no function runs on several cards.
+  std::string topology;
 };
 
 /// Rounds to a picosecond, so that output does not show rounding noise.
@@ -62,6 +109,12 @@ void writeNumber(llvm::json::OStream &json, llvm::StringRef key, double value);
 std::string toUTF8(const std::string &text);
 /// Text from a user's file must not steer the terminal.
 std::string toPrintable(std::string text);
+/// Quotes the text where needed, so that a spreadsheet takes it for no formula.
+std::string toCsvCell(llvm::StringRef text);
+/// Of `kernels`, the `count` that take longest, in the order that they have
+/// there.
+std::vector<const Kernel *> findSlowest(std::vector<const Kernel *> kernels,
+                                        size_t count);
 /// Such as "GM_2_L1".
 std::string getPathName(MemorySpace from, MemorySpace to);
 
@@ -69,6 +122,9 @@ std::string getPathName(MemorySpace from, MemorySpace to);
 void writeTiling(llvm::json::OStream &json, const Kernel &kernel);
 /// For a matmul, adds its tiling in the terms of Ascend C and of CATLASS.
 void writeLibraryTilings(llvm::json::OStream &json, const Kernel &kernel);
+/// Writes what a collective did into the object that is open.
+void writeCollective(llvm::json::OStream &json, const Collective &collective);
+
 void writeJson(const Report &report, llvm::raw_ostream &os);
 /// A short table for people. Of a long function it shows the slowest kernels.
 void writeTable(const Report &report, llvm::raw_ostream &os);

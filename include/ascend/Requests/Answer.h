@@ -23,6 +23,15 @@ struct Settings {
   bool keepsIR = false;
   /// Zero for one on each core.
   unsigned threads = 0;
+  /// Replaces each request's `extra_param.topology`.
+  std::string topology;
+  /// If set, gives the folder for the profile of the request at a position, or
+  /// nothing for no profile.
+  std::function<std::string(size_t)> getProfileFolder;
+
+  /// Profiles go into `folder`; those of several requests into `OP_0` and so on
+  /// there.
+  void setProfileFolder(std::string folder, size_t requests);
 };
 
 struct Answer {
@@ -47,6 +56,8 @@ struct Answer {
   std::vector<sim::Roofline> rooflines;
   std::vector<Candidate> candidates;
   std::string ir;
+  /// Of a collective.
+  std::string topology;
 
   /// The one with the most multiply-adds, or else the slowest; null if none.
   const report::Kernel *findMainKernel() const;

@@ -51,6 +51,7 @@ llvm::Expected<Profile> parseProfile(StringRef text, StringRef path,
                                      int64_t kvLength);
 
 /// Estimates and ranks the kernels. `progress` counts two steps for each.
+/// `getProfileFolder` gets a kernel's position from before the ranking.
 void estimateProfile(Profile &profile, Settings settings,
                      function_ref<void(size_t)> progress = {});
 

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Finds what holds a kernel back. docs/advice.md gives the rules.
+
+#ifndef ASCEND_LIB_PASSES_ADVICE_H
+#define ASCEND_LIB_PASSES_ADVICE_H
+
+#include "ascend/Analysis/KernelProgram.h"
+#include "ascend/Report/Report.h"
+
+namespace mlir::ascend {
+
+/// A launch that has just been timed, with all that it takes to time it again.
+struct TimedLaunch {
+  LaunchOp launch;
+  const KernelProgram &kernel;
+  const ValueLowering &host;
+  const Chip &chip;
+  /// As the launch found it.
+  const sim::L2State &l2;
+  bool exact;
+  const sim::Timing &timing;
+  const sim::Detail &detail;
+};
+
+struct Finding {
+  std::string kind, text;
+  /// The op of the kernel that it is about; null for the whole launch.
+  Operation *op = nullptr;
+  std::optional<double> gainUs;
+};
+
+/// What the simulation's own figures show.
+std::vector<Finding> diagnose(const TimedLaunch &timed);
+
+/// What shows when a changed kernel is simulated.
+std::vector<Finding> tryChanges(const TimedLaunch &timed);
+
+/// By space, the bytes that a program takes on one core.
+std::array<int64_t, kNumSpaces> getBufferBytes(const sim::Program &program);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_LIB_PASSES_ADVICE_H

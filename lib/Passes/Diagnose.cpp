@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The advice that follows from a simulation's own figures. It has no gain,
+// since no change is simulated.
+
+#include "Advice.h"
+#include <set>
+
+namespace mlir::ascend {
+
+using sim::Lane;
+
+namespace {
+class Diagnosis {
+public:
+  explicit Diagnosis(const TimedLaunch &timed)
+      : timed(timed), program(timed.kernel.program), chip(timed.chip),
+        timing(timed.timing), bodyUs(timing.totalUs - timing.launchUs) {}
+
+  std::vector<Finding> run() &&;
+
+private:
+  void findBound();
+  void findLowCubeUse();
+  void findIdleCores(CoreKind kind);
+  void findPoorTransfers();
+  void findCrossCoreWaits();
+
+  double getBusyUs(Lane lane) const {
+    return timing.laneUs[static_cast<unsigned>(lane)];
+  }
+  Operation *getOp(size_t instruction) const {
+    return timed.kernel.getOp(program.instructions[instruction].origin);
+  }
+  Operation *findBusiestOp(Lane lane) const;
+
+  template <typename... Args>
+  void add(StringRef kind, Operation *op, const char *format, Args &&...args) {
+    findings.push_back({kind.str(), llvm::formatv(format, args...), op});
+  }
+
+  const TimedLaunch &timed;
+  const sim::Program &program;
+  const Chip &chip;
+  const sim::Timing &timing;
+  double bodyUs;
+  std::vector<Finding> findings;
+};
+} // namespace
+
+Operation *Diagnosis::findBusiestOp(Lane lane) const {
+  Operation *busiest = nullptr;
+  double longest = 0;
+  for (auto [index, instruction] : llvm::enumerate(timing.instructions))
+    if (instruction.lane == lane && instruction.busyUs > longest)
+      std::tie(busiest, longest) = std::pair(getOp(index), instruction.busyUs);
+  return busiest;
+}
+
+void Diagnosis::findBound() {
+  // Loads that keep a unit this busy are as fast as they need to be.
+  constexpr double nearlyAlways = 0.85;
+  Lane unit =
+      getBusyUs(Lane::Cube) >= getBusyUs(Lane::Vec) ? Lane::Cube : Lane::Vec;
+  Lane lane =
+      getBusyUs(unit) >= nearlyAlways * bodyUs ? unit : timing.getBound();
+  add("bound", findBusiestOp(lane),
+      "{0} bound: {1} is busy for {2:p0} of the kernel",
+      lane == unit || lane == Lane::Scalar ? "compute" : "memory",
+      getName(lane), getBusyUs(lane) / timing.totalUs);
+  std::string &text = findings.back().text;
+  if (lane == Lane::MTE2 || lane == Lane::VectorMTE2)
+    text += llvm::formatv(", and {0:p0} of its reads hit L2", timing.l2HitRate);
+  if (lane == Lane::Scalar)
+    text += "; give each instruction more work";
+  if (timing.launchUs > bodyUs)
+    text += llvm::formatv("; the launch takes {0:p0}, so fewer and larger "
+                          "kernels would help most",
+                          timing.launchUs / timing.totalUs);
+}
+
+void Diagnosis::findLowCubeUse() {
+  constexpr double enough = 0.7;
+  if (double use = getBusyUs(Lane::Cube) / timing.totalUs;
+      use > 0 && use < enough)
+    add("cube_utilisation", findBusiestOp(Lane::Cube),
+        "Cube utilisation is {0:f2}, under {1:f1}: {2}",
+        std::floor(use * 100) / 100, enough,
+        timing.launchUs > (1 - enough) * timing.totalUs
+            ? "the product is small beside the launch"
+        : timing.getBound() == Lane::Cube
+            ? "the unit idles while the pipes fill and drain"
+            : ("the unit waits for " + getName(timing.getBound())).str());
+}
+
+void Diagnosis::findIdleCores(CoreKind kind) {
+  constexpr double mostCores = 0.75, balanced = 0.8;
+  int started = (kind == CoreKind::Cube ? program.cube : program.vector).cores;
+  // The Vector cores of a mixed kernel only follow its Cube cores.
+  if (!started || (kind == CoreKind::Vector && program.cube.cores))
+    return;
+  if (started <= mostCores * chip.getCores(kind))
+    add("idle_cores", nullptr,
+        "{0} of {1} {2} cores are idle; more and smaller tiles would use them, "
+        "but each core adds to the launch",
+        chip.getCores(kind) - started, chip.getCores(kind), getName(kind));
+  double sum = 0, first = INFINITY, last = 0;
+  for (const sim::CoreTiming &core : timed.detail.cores) {
+    if (program.getKind(core.cores.front()) != kind)
+      continue;
+    sum += core.endUs * core.cores.size();
+    first = std::min(first, core.endUs);
+    last = std::max(last, core.endUs);
+  }
+  if (sum < balanced * last * started)
+    add("unbalanced_cores", nullptr,
+        "the {0} cores are unbalanced: they finish after {1:f2} to {2:f2} us, "
+        "and {3:f2} us on average; make the number of tiles a multiple of {4}",
+        getName(kind), first, last, sum / started, started);
+}
+
+void Diagnosis::findPoorTransfers() {
+  constexpr double leastShare = 0.2, leastWaste = 1.15, leastEfficiency = 0.5;
+  std::set<std::string> said;
+  for (auto [index, cost] : llvm::enumerate(timed.detail.typicalCosts)) {
+    if (!cost.requestBytes ||
+        timing.instructions[index].busyUs < leastShare * bodyUs)
+      continue;
+    StringRef pipe = getName(timing.instructions[index].lane);
+    sim::Rows aligned{cost.rows.count, cost.rows.bytes,
+                      chip.dma.maxRequestBytes};
+    size_t before = findings.size();
+    if (cost.requestBytes > leastWaste * sim::getRequestBytes(chip, aligned))
+      add("unaligned_transfers", getOp(index),
+          "unaligned transfers: rows of {0:N} bytes start at multiples of only "
+          "{1}, so {2} requests {3:f1} times their bytes; pad the rows in GM "
+          "to a multiple of {4} bytes",
+          cost.rows.bytes, cost.rows.alignment, pipe,
+          static_cast<double>(cost.requestBytes) /
+              (cost.rows.count * cost.rows.bytes),
+          std::min<int64_t>(
+              chip.dma.maxRequestBytes,
+              std::max<int64_t>(chip.dma.minRequestBytes,
+                                llvm::PowerOf2Ceil(cost.rows.bytes))));
+    else if (cost.peakCycles < leastEfficiency * cost.cycles)
+      add("small_transfers", getOp(index),
+          "small transfers: {0:N} x {1:N} bytes at a time reach {2:p0} of the "
+          "rate of {3}; move longer rows, or more of them at once",
+          cost.rows.count, cost.rows.bytes, cost.peakCycles / cost.cycles,
+          pipe);
+    // The copies of a generated kernel all lead back to one op.
+    if (findings.size() > before && !said.insert(findings.back().text).second)
+      findings.pop_back();
+  }
+}
+
+/// A core is idle at a wait only once what it issued before has drained.
+void Diagnosis::findCrossCoreWaits() {
+  constexpr double leastShare = 0.2, mostUnfolded = 1e5;
+  sim::Detail detail{.maxEvents = 1'000'000};
+  sim::L2State l2 = timed.l2;
+  if (!program.hasCrossCoreSync() ||
+      llvm::errorToBool(sim::simulate(program, chip, l2,
+                                      timing.executed <= mostUnfolded, &detail)
+                            .takeError()))
+    return;
+  std::array<std::pair<double, uint32_t>, 2> worst = {};
+  for (auto [core, events] : llvm::enumerate(detail.events)) {
+    std::map<uint32_t, double> idle;
+    double drained = 0, total = 0;
+    for (const sim::Event &event : events) {
+      if (program.instructions[event.instruction].work.kind ==
+          WorkKind::CrossCoreWait) {
+        double cycles =
+            std::max(0.0, event.end - std::max(event.start, drained));
+        idle[event.instruction] += cycles;
+        total += cycles;
+      }
+      drained = std::max(drained, event.end);
+    }
+    if (auto &own = worst[static_cast<unsigned>(program.getKind(core))];
+        total > own.first * drained)
+      own = {total / drained,
+             llvm::max_element(idle, llvm::less_second())->first};
+  }
+  for (auto [kind, own] :
+       llvm::zip_equal(std::array{CoreKind::Cube, CoreKind::Vector}, worst))
+    if (own.first >= leastShare)
+      add("cross_core_wait", getOp(own.second),
+          "{0} cores spend about {1:p0} of their time waiting on cross-core "
+          "flags; hand over smaller tiles, or give them work that does not "
+          "need the others'",
+          getName(kind), own.first);
+}
+
+std::vector<Finding> Diagnosis::run() && {
+  if (bodyUs <= 0)
+    return {};
+  findBound();
+  findLowCubeUse();
+  findIdleCores(CoreKind::Cube);
+  findIdleCores(CoreKind::Vector);
+  findPoorTransfers();
+  findCrossCoreWaits();
+  return std::move(findings);
+}
+
+std::vector<Finding> diagnose(const TimedLaunch &timed) {
+  return Diagnosis(timed).run();
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Lays out the folder of a profile.
+
+#include "ascend/Report/Profile.h"
+#include "ascend/Target/Spelling.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace mlir::ascend::report {
+
+using llvm::StringRef;
+namespace fs = llvm::sys::fs;
+
+static constexpr size_t kMaxListedKernels = 1024, kMaxFolders = 64;
+/// In the order of ProfilerFile.
+static constexpr llvm::StringLiteral kProfilerFiles[] = {
+    "OpBasicInfo.csv", "PipeUtilization.csv", "Memory.csv", "L2Cache.csv"};
+
+static llvm::Error
+writeFile(const std::string &folder, StringRef name,
+          llvm::function_ref<void(llvm::raw_ostream &)> write) {
+  std::error_code failure = fs::create_directories(folder);
+  if (!failure)
+    failure = llvm::errorToErrorCode(llvm::writeToOutput(
+        folder + "/" + name.str(), [&](llvm::raw_ostream &os) {
+          write(os);
+          return llvm::Error::success();
+        }));
+  return failure ? makeError("cannot write {0}/{1}: {2}", folder, name,
+                             failure.message())
+                 : llvm::Error::success();
+}
+
+static llvm::Error writeProfilerFiles(const std::string &folder,
+                                      llvm::ArrayRef<const Kernel *> kernels,
+                                      const Chip &chip) {
+  for (auto [file, name] : llvm::enumerate(kProfilerFiles))
+    if (llvm::Error error = writeFile(folder, name, [&](llvm::raw_ostream &os) {
+          writeProfilerFile(static_cast<ProfilerFile>(file), kernels, chip, os);
+        }))
+      return error;
+  return llvm::Error::success();
+}
+
+/// Removes our files from the folders of an earlier profile's kernels, and the
+/// folders that this empties.
+static void removeStaleFiles(const std::string &folder, int depth) {
+  std::error_code failure;
+  std::vector<std::string> children;
+  for (fs::directory_iterator entry(folder, failure, /*follow_symlinks=*/false),
+       end;
+       depth > 0 && !failure && entry != end; entry.increment(failure))
+    if (entry->type() == fs::file_type::directory_file)
+      children.push_back(entry->path());
+  for (const std::string &child : children)
+    removeStaleFiles(child, depth - 1);
+  for (StringRef name : llvm::ArrayRef(kProfilerFiles)
+                            .take_front(depth ? 0 : std::size(kProfilerFiles)))
+    std::ignore = fs::remove(folder + "/" + name);
+  std::ignore = fs::remove(folder);
+}
+
+static std::string toFolderName(StringRef name) {
+  std::string safe = name.take_front(100).str();
+  llvm::replace_copy_if(
+      safe, safe.begin(), [](char c) { return !llvm::isAlnum(c); }, '_');
+  return safe.empty() ? "_" : safe;
+}
+
+llvm::Error writeProfile(const Report &report, const Chip &chip,
+                         StringRef given) {
+  std::string folder = given.str(), nested = folder + "/device0";
+  if (fs::exists(folder + "/report.html") && fs::is_directory(nested))
+    removeStaleFiles(nested, /*depth=*/2);
+
+  using Writer = std::function<void(llvm::raw_ostream &)>;
+  for (const auto &[name, write] :
+       {std::pair<StringRef, Writer>(
+            "report.json",
+            [&](llvm::raw_ostream &os) { writeJson(report, os); }),
+        {"trace.json", [&](llvm::raw_ostream &os) { writeTrace(report, os); }},
+        {"report.html",
+         [&](llvm::raw_ostream &os) { writeHtml(report, chip, os); }}})
+    if (llvm::Error error = writeFile(folder, name, write))
+      return error;
+
+  std::vector<const Kernel *> kernels;
+  for (const Function &function : report.functions)
+    for (const Kernel &kernel : function.kernels)
+      if (!function.isInternal && !kernel.collective)
+        kernels.push_back(&kernel);
+  if (llvm::Error error = writeProfilerFiles(
+          folder, findSlowest(kernels, kMaxListedKernels), chip))
+    return error;
+  llvm::StringMap<int> sequences;
+  for (const Kernel *kernel :
+       findSlowest(kernels, kernels.size() > 1 ? kMaxFolders : 0)) {
+    std::string name = toFolderName(kernel->name);
+    if (llvm::Error error = writeProfilerFiles(
+            llvm::formatv("{0}/{1}/{2}", nested, name, sequences[name]++),
+            kernel, chip))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+} // namespace mlir::ascend::report
