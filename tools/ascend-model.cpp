@@ -44,6 +44,14 @@ struct CommandLine {
   cl::opt<bool> emitIR{
       "emit-mlir", cl::desc("Write each request's IR instead of its result"),
       cl::cat(own)};
+  cl::opt<std::string> profileDir{
+      "profile-dir",
+      cl::desc("Write traces, profiler files and report.html into this folder"),
+      cl::value_desc("DIR"), cl::cat(own)};
+  cl::opt<std::string> topology{
+      "topology",
+      cl::desc("The links between cards, or the path of a topology file"),
+      cl::value_desc("NAME"), cl::cat(own)};
   cl::opt<unsigned> kvLength{
       "kv-len",
       cl::desc("The KV length of a profile's attention, which the file lacks"),
@@ -98,7 +106,7 @@ static void writeIR(ArrayRef<std::pair<std::string, const Answer *>> answers,
 
 /// Returns whether all requests were answered.
 static Expected<bool> runRequests(StringRef text, const CommandLine &line,
-                                  const Settings &settings) {
+                                  Settings settings) {
   Expected<std::vector<llvm::json::Value>> requests =
       parseRequests(text, line.input);
   if (!requests)
@@ -106,6 +114,7 @@ static Expected<bool> runRequests(StringRef text, const CommandLine &line,
   if (line.kvLength)
     WithColor::warning()
         << "--kv-len is for profiles; a request takes extra_param.kv_len\n";
+  settings.setProfileFolder(line.profileDir, requests->size());
   std::vector<Answer> answers =
       answerAll(*requests, settings, ProgressLine(requests->size()));
   std::vector<std::pair<std::string, const Answer *>> named;
@@ -125,8 +134,8 @@ static Expected<bool> runRequests(StringRef text, const CommandLine &line,
                                             name + ": " + answer.error)
                          << '\n';
     else if (line.verbose)
-      report::writeTable({answer.soc, {answer.function}}, llvm::errs()
-                                                              << name << ' ');
+      report::writeTable({answer.soc, {answer.function}, answer.topology},
+                         llvm::errs() << name << ' ');
   }
   if (Error error = write(line.output, [&](raw_ostream &os) {
         line.emitIR ? writeIR(named, os) : writeAnswers(answers, os);
@@ -137,7 +146,7 @@ static Expected<bool> runRequests(StringRef text, const CommandLine &line,
 }
 
 static Expected<bool> runProfile(StringRef text, const CommandLine &line,
-                                 const Settings &settings) {
+                                 Settings settings) {
   Expected<Profile> profile = parseProfile(text, line.input, line.kvLength);
   if (!profile)
     return profile.takeError();
@@ -150,6 +159,11 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
         << Chip::kDefaultName << " is taken\n";
   for (const std::string &warning : profile->warnings)
     WithColor::warning() << toPrintable(warning) << '\n';
+  if (!line.profileDir.empty())
+    settings.getProfileFolder = [&](size_t index) {
+      return line.profileDir + "/line_" +
+             std::to_string(profile->kernels[index].line);
+    };
   estimateProfile(*profile, settings,
                   ProgressLine(2 * profile->kernels.size()));
   std::vector<std::pair<std::string, const Answer *>> named;
@@ -172,8 +186,10 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
 }
 
 static Expected<bool> run(const CommandLine &line) {
-  Settings settings{
-      .soc = line.soc, .keepsIR = line.emitIR, .threads = line.jobs};
+  Settings settings{.soc = line.soc,
+                    .keepsIR = line.emitIR,
+                    .threads = line.jobs,
+                    .topology = line.topology};
   bool lists = false, showsChip = false;
   for (StringRef word : line.words) {
     if (word.equals_insensitive("theo") || word.equals_insensitive("eng"))

@@ -4,8 +4,8 @@
 
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Execution/Run.h"
+#include "ascend/Passes/Parse.h"
 #include "ascend/Passes/Passes.h"
-#include "mlir/Parser/Parser.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
@@ -39,6 +39,13 @@ struct CommandLine {
   cl::opt<bool> fuse{"fuse",
                      cl::desc("False gives one kernel for each operator"),
                      cl::init(true), cl::cat(own)};
+  cl::opt<bool> direct{
+      "direct",
+      cl::desc("False hands data between Cube and Vector cores through GM"),
+      cl::init(true), cl::cat(own)};
+  cl::opt<std::string> ranks{
+      "ranks", cl::desc("The shape of the shard.grid, as in 8 or 2x4"),
+      cl::cat(own)};
   cl::opt<uint64_t> seed{
       "seed", cl::desc("For arguments and weights without data"), cl::cat(own)};
   cl::list<std::string> inputs{"input",
@@ -72,9 +79,7 @@ static OwningOpRef<ModuleOp> parse(StringRef path, MLIRContext &context) {
                              << buffer.getError().message() << '\n';
     return nullptr;
   }
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(*buffer), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  return parseModule(std::move(*buffer), context);
 }
 
 static LogicalResult run(CommandLine &line) {
@@ -87,8 +92,10 @@ static LogicalResult run(CommandLine &line) {
   if (line.tolerance.getNumOccurrences())
     options.tolerance = Tolerance{.relative = line.tolerance};
   options.lowering.fuse = line.fuse;
-  if (llvm::Error error = options.lowering.parse(
-          {line.shapes, line.weights, line.precision, line.tiling})) {
+  options.lowering.direct = line.direct;
+  if (llvm::Error error =
+          options.lowering.parse({line.shapes, line.weights, line.precision,
+                                  line.tiling, "cold", line.ranks})) {
     llvm::WithColor::error() << llvm::toString(std::move(error)) << '\n';
     return failure();
   }

@@ -4,6 +4,7 @@
 
 #include "ascend/Execution/Array.h"
 #include "Elements.h"
+#include "ascend/Sim/Storage.h"
 #include "ascend/Target/Spelling.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -102,6 +103,35 @@ Array Array::convertTo(Type type) const {
     else
       result.setInteger(index, getInteger(index));
   }
+  return result;
+}
+
+/// The position in an array of `shape` of each element of a box.
+static std::vector<int64_t> locateBox(ArrayRef<int64_t> shape,
+                                      ArrayRef<int64_t> offsets,
+                                      ArrayRef<int64_t> sizes) {
+  SmallVector<int64_t> strides = computeStrides(shape);
+  return sim::getStridedOffsets(linearize(offsets, strides), sizes, strides);
+}
+
+Array Array::slice(ArrayRef<int64_t> offsets, ArrayRef<int64_t> sizes) const {
+  Array part(sizes, element);
+  for (auto [index, from] : llvm::enumerate(locateBox(shape, offsets, sizes)))
+    std::copy_n(&bytes[from * elementBytes], elementBytes,
+                &part.bytes[index * elementBytes]);
+  return part;
+}
+
+void Array::insert(ArrayRef<int64_t> offsets, const Array &part) {
+  for (auto [index, to] :
+       llvm::enumerate(locateBox(shape, offsets, part.shape)))
+    std::copy_n(&part.bytes[index * elementBytes], elementBytes,
+                &bytes[to * elementBytes]);
+}
+
+Array Array::reshape(ArrayRef<int64_t> sizes) const {
+  Array result = *this;
+  result.shape.assign(sizes);
   return result;
 }
 

@@ -6,9 +6,11 @@ add_ascend_library(AscendExecution
   Executor.cpp
   KernelExecutor.cpp
   Memory.cpp
+  Network.cpp
   Npy.cpp
   Reference.cpp
   Run.cpp
   SeededData.cpp
+  Shards.cpp
   VectorInstructions.cpp
   LINK AscendConversion MLIRExecutionEngineShared)

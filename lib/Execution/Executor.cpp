@@ -4,6 +4,7 @@
 
 #include "ascend/Execution/Executor.h"
 #include "KernelExecutor.h"
+#include "Network.h"
 #include "ascend/Analysis/HostWalker.h"
 #include "ascend/Analysis/ScheduleChecker.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -42,6 +43,13 @@ protected:
           (operand.writes ? written : read).insert(buffer.id);
     return success();
   }
+  LogicalResult visitCollective(CollectiveOpInterface op, int64_t) override {
+    if (Value input = op.getRead(); input && !written.contains(*findId(input)))
+      read.insert(*findId(input));
+    if (Value output = op.getWritten())
+      written.insert(*findId(output));
+    return success();
+  }
   LogicalResult visitUnmodelled(Operation *, StringRef) override {
     return success();
   }
@@ -49,8 +57,13 @@ protected:
 
 class FunctionExecutor : public UseFinder {
 public:
-  FunctionExecutor(const Chip &chip, const ExecutionOptions &options)
-      : UseFinder(chip), options(options) {}
+  /// The ranks share `network`, and `totalBytes`, which counts their memory.
+  FunctionExecutor(const Chip &chip, const ExecutionOptions &options,
+                   int64_t own, Network &network, int64_t &totalBytes)
+      : UseFinder(chip), options(options), network(network),
+        totalBytes(totalBytes) {
+    rank = own;
+  }
   FailureOr<SmallVector<Array, 1>>
   run(func::FuncOp function, ArrayRef<std::optional<Array>> arguments);
 
@@ -65,6 +78,8 @@ private:
                                    function_ref<LogicalResult(bool)>) override {
     return visitUnmodelled(branch, "its condition depends on data");
   }
+  LogicalResult visitCollective(CollectiveOpInterface op,
+                                int64_t repeats) override;
   LogicalResult visitBuffer(Value value, uint32_t id) override;
   bool mayFoldLoops() const override { return false; }
 
@@ -74,10 +89,11 @@ private:
   FailureOr<Array> readResult(Value value, Location loc, const Twine &name);
 
   const ExecutionOptions &options;
+  Network &network;
+  int64_t &totalBytes;
   std::deque<Memory> memories;
   DenseMap<Operation *, Memory *> workspaces;
   std::vector<Placement> placements;
-  int64_t totalBytes = 0;
   PoisonTags tags;
 };
 } // namespace
@@ -229,6 +245,28 @@ LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch,
   return success();
 }
 
+LogicalResult FunctionExecutor::visitCollective(CollectiveOpInterface op,
+                                                int64_t repeats) {
+  if (!findElementKind(
+          (op.getRead() ? op.getRead() : op.getWritten()).getType()))
+    return visitUnmodelled(op, "no chip has its element type");
+  std::optional<int64_t> peer =
+      op.findPeer() ? values.getConstant(op.findPeer()) : std::nullopt;
+  if (op.findPeer() && !peer)
+    return visitUnmodelled(op, "its peer depends on data");
+  std::optional<Array> input;
+  if (op.getRead() &&
+      !(input = readResult(op.getRead(), op->getLoc(), "its input")))
+    return failure();
+  FailureOr<std::optional<Array>> output =
+      network.communicate(op, *rank, input, peer);
+  if (failed(output))
+    return failure();
+  if (*output)
+    write(op.getWritten(), **output);
+  return UseFinder::visitCollective(op, repeats);
+}
+
 FailureOr<SmallVector<Array, 1>>
 FunctionExecutor::run(func::FuncOp function,
                       ArrayRef<std::optional<Array>> arguments) {
@@ -282,7 +320,35 @@ FailureOr<SmallVector<Array, 1>>
 execute(func::FuncOp function, const Chip &chip,
         ArrayRef<std::optional<Array>> arguments,
         const ExecutionOptions &options) {
-  return FunctionExecutor(chip, options).run(function, arguments);
+  if (int64_t ranks = countRanks(function); ranks > 1)
+    return emitError(function.getLoc())
+           << "the function runs on " << ranks
+           << " ranks, so it needs the arguments of each";
+
+  FailureOr<std::vector<SmallVector<Array, 1>>> results =
+      executeOnRanks(function, chip, llvm::to_vector<1>(arguments), options);
+  if (failed(results))
+    return failure();
+  return std::move(results->front());
+}
+
+FailureOr<std::vector<SmallVector<Array, 1>>>
+executeOnRanks(func::FuncOp function, const Chip &chip,
+               ArrayRef<SmallVector<std::optional<Array>, 1>> arguments,
+               const ExecutionOptions &options) {
+  std::vector<SmallVector<Array, 1>> results(arguments.size());
+  Network network(std::ssize(arguments));
+  int64_t totalBytes = 0;
+  if (failed(network.run([&](int64_t rank) {
+        FailureOr<SmallVector<Array, 1>> own =
+            FunctionExecutor(chip, options, rank, network, totalBytes)
+                .run(function, arguments[rank]);
+        if (succeeded(own))
+          results[rank] = std::move(*own);
+        return LogicalResult(own);
+      })))
+    return failure();
+  return results;
 }
 
 } // namespace mlir::ascend

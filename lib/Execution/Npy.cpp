@@ -75,7 +75,7 @@ static llvm::Expected<Header> parseHeader(StringRef &file,
   return header;
 }
 
-static llvm::Expected<Array> parseNpy(StringRef file, Type type) {
+llvm::Expected<Array> parseNpy(StringRef file, Type type) {
   llvm::Expected<Header> header = parseHeader(file, type.getContext());
   if (!header)
     return header.takeError();
@@ -130,7 +130,7 @@ llvm::Expected<Array> readNpy(StringRef path, Type type) {
   return array;
 }
 
-llvm::Error writeNpy(StringRef path, const Array &given) {
+void printNpy(const Array &given, raw_ostream &os) {
   Type element = given.getElementType();
   if (isa<FloatType>(element) && !element.isF16() && !element.isF64())
     element = Float32Type::get(element.getContext());
@@ -148,10 +148,14 @@ llvm::Error writeNpy(StringRef path, const Array &given) {
   constexpr int64_t prefix = kMagic.size() + 4;
   header.resize(roundUp(prefix + std::ssize(header) + 1, 64) - prefix - 1, ' ');
   header += '\n';
+  os << kMagic << '\1' << '\0' << static_cast<char>(header.size() & 255)
+     << static_cast<char>(header.size() >> 8) << header;
+  os.write(array.bytes.data(), array.bytes.size());
+}
+
+llvm::Error writeNpy(StringRef path, const Array &array) {
   return llvm::writeToOutput(path, [&](raw_ostream &os) {
-    os << kMagic << '\1' << '\0' << static_cast<char>(header.size() & 255)
-       << static_cast<char>(header.size() >> 8) << header;
-    os.write(array.bytes.data(), array.bytes.size());
+    printNpy(array, os);
     return llvm::Error::success();
   });
 }

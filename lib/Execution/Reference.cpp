@@ -17,7 +17,9 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/TargetSelect.h"
+#include <mutex>
 
 namespace mlir::ascend {
 
@@ -262,6 +264,17 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner intern) {
        ExecutorSymbolDef::fromPtr(&roundToBF16<double>)}};
 }
 
+/// The handlers are the whole process's, so they are there only for as long as
+/// they are needed.
+static bool runSafely(function_ref<void()> action) {
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
+  llvm::CrashRecoveryContext::Enable();
+  bool survived = llvm::CrashRecoveryContext().RunSafely(action);
+  llvm::CrashRecoveryContext::Disable();
+  return survived;
+}
+
 static void initializeJit(MLIRContext &context) {
   [[maybe_unused]] static bool isDone = [] {
     registerAllPasses();
@@ -315,9 +328,12 @@ runReference(func::FuncOp function, ArrayRef<Array> arguments,
   auto engine = ExecutionEngine::create(*module, options);
   if (engine)
     (*engine)->registerSymbols(getRuntimeSymbols);
-  if (llvm::Error error =
-          engine ? (*engine)->invokePacked(kEntry, packed) : engine.takeError())
-    return refuse(llvm::toString(std::move(error)));
+  auto entry = engine ? (*engine)->lookupPacked(kEntry) : engine.takeError();
+  if (!entry)
+    return refuse(llvm::toString(entry.takeError()));
+  if (!runSafely([&] { (*entry)(packed.data()); }))
+    return refuse("it crashed on this data, as on an index out of bounds or an "
+                  "integer division by zero");
   buffers.erase(buffers.begin(), buffers.begin() + std::ssize(arguments));
   return buffers;
 }

@@ -3,12 +3,14 @@
 // What ascend-run does, from a parsed module to a verdict.
 
 #include "ascend/Execution/Run.h"
+#include "Shards.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Execution/Executor.h"
 #include "ascend/Execution/Reference.h"
 #include "ascend/Execution/SeededData.h"
 #include "ascend/Transforms/TileTransforms.h"
+#include "mlir/Dialect/Shard/IR/ShardDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
@@ -74,6 +76,10 @@ public:
 
 private:
   LogicalResult createArguments(SeededData &data);
+  /// The `number`th of the arrays that the user gives, if there are so many.
+  std::optional<llvm::Expected<Array>> readInput(size_t number,
+                                                 Type type) const;
+  LogicalResult joinOutputs(ArrayRef<SmallVector<Array, 1>> results);
   LogicalResult writeOutputs();
   LogicalResult compare();
   void nameFirstDifference();
@@ -84,27 +90,67 @@ private:
   raw_ostream &os;
   OwningOpRef<ModuleOp> sourceModule, loweredModule, referenceModule;
   func::FuncOp source, lowered, reference;
-  SmallVector<std::optional<Array>, 1> arguments;
-  /// The arguments that are read, and what came out.
+  /// Those of each rank.
+  std::vector<SmallVector<std::optional<Array>, 1>> arguments;
+  /// The arguments that are read, and what came out, as whole tensors.
   SmallVector<Array, 1> inputs, outputs;
 };
 } // namespace
 
+static ArrayRef<int64_t> getSizes(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped && shaped.hasRank() ? shaped.getShape() : ArrayRef<int64_t>();
+}
+
+std::optional<llvm::Expected<Array>> Runner::readInput(size_t number,
+                                                       Type type) const {
+  auto read = [&](Type as) {
+    return number < options.inputs.size()
+               ? readNpy(options.inputs[number], as)
+               : parseNpy(options.inputData[number - options.inputs.size()],
+                          as);
+  };
+  if (number >= options.inputs.size() + options.inputData.size())
+    return std::nullopt;
+  // A leading dimension may give each rank values of its own.
+  if (arguments.size() > 1 && !options.compare) {
+    SmallVector<int64_t> stacked = {std::ssize(arguments)};
+    llvm::append_range(stacked, getSizes(type));
+    if (std::optional<Array> array = llvm::expectedToStdOptional(
+            read(RankedTensorType::get(stacked, getElementTypeOrSelf(type)))))
+      return std::move(*array);
+  }
+  return read(type);
+}
+
 LogicalResult Runner::createArguments(SeededData &data) {
+  constexpr int64_t mostRanks = 256;
+  int64_t ranks = countRanks(lowered);
+  if (ranks > mostRanks)
+    return emitError(source.getLoc())
+           << "@" << source.getName() << " runs on " << ranks << " ranks, and "
+           << mostRanks << " is the most that are run on the CPU";
+  arguments.resize(ranks);
   FailureOr<SmallVector<ArgumentUse>> uses = getArgumentUses(lowered, chip);
   if (failed(uses))
     return failure();
-  size_t count = uses->size() - llvm::count(*uses, ArgumentUse::Output);
-  if (options.inputs.size() > count)
+  size_t count = uses->size() - llvm::count(*uses, ArgumentUse::Output),
+         given = options.inputs.size() + options.inputData.size();
+  if (given > count)
     return emitError(source.getLoc())
-           << "there are " << options.inputs.size() << " --input files, but @"
-           << source.getName() << " reads " << count << " arguments";
+           << "there are " << given
+           << (options.inputData.empty() ? " --input files" : " inputs")
+           << ", but @" << source.getName() << " reads " << count
+           << " arguments";
   if (options.compare && reference.getNumArguments() != count)
     return emitError(reference.getLoc())
            << "the reference takes " << reference.getNumArguments()
            << " arguments, but @" << source.getName() << " reads " << count;
-  for (auto [argument, use] : llvm::zip_equal(source.getArguments(), *uses)) {
-    std::optional<Array> &array = arguments.emplace_back();
+
+  for (auto [argument, local, use] :
+       llvm::zip_equal(source.getArguments(), lowered.getArguments(), *uses)) {
+    for (auto &own : arguments)
+      own.emplace_back();
     if (use == ArgumentUse::Output)
       continue;
     size_t number = inputs.size();
@@ -112,18 +158,70 @@ LogicalResult Runner::createArguments(SeededData &data) {
     auto shaped = dyn_cast<ShapedType>(argument.getType());
     if (model.getType() !=
         (shaped && model != argument
-             ? RankedTensorType::get(shaped.getShape(), shaped.getElementType())
+             ? RankedTensorType::get(
+                   getSizes((ranks > 1 ? model : argument).getType()),
+                   shaped.getElementType())
              : argument.getType()))
       return emitError(model.getLoc())
              << "the reference takes " << model.getType() << " where @"
              << source.getName() << " reads " << argument.getType();
+    std::optional<llvm::Expected<Array>> read =
+        readInput(number, model.getType());
     llvm::Expected<Array> values =
-        number < options.inputs.size()
-            ? readNpy(options.inputs[number], argument.getType())
-            : data.generate(model);
-    if (!values)
-      return emitError(argument.getLoc(), llvm::toString(values.takeError()));
-    inputs.push_back(array.emplace(std::move(*values)));
+        read ? std::move(*read) : data.generate(model);
+    llvm::Expected<Shards> shards =
+        values ? Shards::get(values->getShape(), getSizes(local.getType()),
+                             lowered.getArgAttr(local.getArgNumber(),
+                                                AscendDialect::kShardAttr),
+                             ranks)
+               : values.takeError();
+    if (!shards)
+      return emitError(argument.getLoc(), llvm::toString(shards.takeError()));
+    for (auto [rank, own] : llvm::enumerate(arguments))
+      own.back() = shards->cut(*values, rank);
+    inputs.push_back(std::move(*values));
+  }
+  return success();
+}
+
+/// Outputs that differ among ranks, and are not known as parts of a whole, are
+/// stacked.
+LogicalResult Runner::joinOutputs(ArrayRef<SmallVector<Array, 1>> results) {
+  int64_t ranks = std::ssize(results);
+  if (ranks == 1) {
+    outputs = results.front();
+    return success();
+  }
+  for (auto [number, first] : llvm::enumerate(results.front())) {
+    if (llvm::any_of(results, [&](ArrayRef<Array> own) {
+          return own.size() != results.front().size();
+        }))
+      return emitError(source.getLoc(), "the ranks write different arguments");
+    auto parts = llvm::map_to_vector(
+        results, [&](ArrayRef<Array> own) { return &own[number]; });
+    Attribute stated =
+        number < lowered.getNumResults()
+            ? lowered.getResultAttr(number, AscendDialect::kShardAttr)
+            : nullptr;
+    SmallVector<int64_t> whole(first.getShape());
+    if (stated)
+      whole = Shards::getWholeShape(whole, stated, ranks);
+    else if (options.compare && number < reference.getNumResults() &&
+             ShapedType::isStaticShape(
+                 getSizes(reference.getResultTypes()[number])))
+      whole.assign(getSizes(reference.getResultTypes()[number]));
+    else if (llvm::any_of(parts, [&](const Array *part) {
+               return part->bytes != first.bytes;
+             }))
+      whole.insert(whole.begin(), ranks);
+    llvm::Expected<Shards> shards =
+        Shards::get(whole, first.getShape(), stated, ranks);
+    llvm::Expected<Array> joined =
+        shards ? shards->join(parts) : shards.takeError();
+    if (!joined)
+      return emitError(source.getLoc()) << "output " << number << ": "
+                                        << llvm::toString(joined.takeError());
+    outputs.push_back(std::move(*joined));
   }
   return success();
 }
@@ -142,6 +240,8 @@ LogicalResult Runner::writeOutputs() {
     if (llvm::Error error = writeNpy(path, array))
       return emitError(source.getLoc(), "cannot write an output: " +
                                             llvm::toString(std::move(error)));
+  if (options.takeOutput)
+    llvm::for_each(outputs, options.takeOutput);
   if (options.compare)
     return success();
   constexpr int64_t shown = 6;
@@ -216,7 +316,8 @@ void Runner::nameFirstDifference() {
           steps[origin->getResult(0)] = {launch, llvm::to_vector<1>(buffers)};
         }
       }};
-  if (failed(execute(lowered, chip, arguments, watching)) || steps.empty())
+  if (failed(execute(lowered, chip, arguments.front(), watching)) ||
+      steps.empty())
     return;
   auto values = llvm::to_vector(steps.keys());
   FailureOr<SmallVector<Array, 1>> expected = runReference(
@@ -296,7 +397,7 @@ LogicalResult Runner::compare() {
                          wanted.get(difference.first));
     passes &= difference.passes();
   }
-  if (!passes && reference == source)
+  if (!passes && reference == source && arguments.size() == 1)
     nameFirstDifference();
   os << (passes ? "match\n" : "MISMATCH\n");
   return success(passes);
@@ -322,22 +423,27 @@ LogicalResult Runner::run(ModuleOp module) {
       return failure();
     reference = *entry;
   }
+  loweredModule = sourceModule->clone();
+  markOrigins(*sourceModule, *loweredModule);
+  // Without its annotations, a sharded function is its own reference. They stay
+  // alive, since lowered ops lead back to them.
+  Block annotations;
+  removeSharding(reference, annotations);
   if (options.compare &&
       (reference
            .walk([](Operation *op) {
-             return isa_and_nonnull<AscendDialect>(op->getDialect())
+             return isa_and_nonnull<AscendDialect, shard::ShardDialect>(
+                        op->getDialect())
                         ? WalkResult::interrupt()
                         : WalkResult::advance();
            })
            .wasInterrupted() ||
        llvm::any_of(reference.getArgumentTypes(),
                     llvm::IsaPred<BaseMemRefType>)))
-    return emitError(reference.getLoc(),
-                     "--compare needs the same function on tensors, in "
-                     "upstream's dialects; give it with --reference FILE");
-
-  loweredModule = sourceModule->clone();
-  markOrigins(*sourceModule, *loweredModule);
+    return emitError(
+        reference.getLoc(),
+        "--compare needs the same function on tensors, in upstream's dialects "
+        "and for one card; give it with --reference FILE");
   if (failed(lowerModule(*loweredModule, chip, options.lowering)) ||
       failed(verify(*loweredModule)))
     return failure();
@@ -346,11 +452,10 @@ LogicalResult Runner::run(ModuleOp module) {
   });
   if (failed(createArguments(data)))
     return failure();
-  FailureOr<SmallVector<Array, 1>> results =
-      execute(lowered, chip, arguments, {.verify = options.verify});
-  if (failed(results))
+  FailureOr<std::vector<SmallVector<Array, 1>>> results =
+      executeOnRanks(lowered, chip, arguments, {.verify = options.verify});
+  if (failed(results) || failed(joinOutputs(*results)))
     return failure();
-  outputs = std::move(*results);
   return success(succeeded(writeOutputs()) &&
                  (!options.compare || succeeded(compare())));
 }

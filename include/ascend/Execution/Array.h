@@ -28,6 +28,12 @@ public:
   int64_t getInteger(int64_t index) const;
   void setInteger(int64_t index, int64_t value);
   Array convertTo(Type type) const;
+  /// The box of `sizes` at `offsets`, which must lie within the array.
+  Array slice(ArrayRef<int64_t> offsets, ArrayRef<int64_t> sizes) const;
+  /// Overwrites such a box.
+  void insert(ArrayRef<int64_t> offsets, const Array &part);
+  /// The same elements in another shape.
+  Array reshape(ArrayRef<int64_t> sizes) const;
   DenseElementsAttr toAttribute() const;
   /// The one element of an array of rank 0.
   TypedAttr toScalar() const;
@@ -46,8 +52,11 @@ private:
 
 /// Reads an array of any of NumPy's real types, and converts it to `type`.
 llvm::Expected<Array> readNpy(StringRef path, Type type);
+/// The same, from the bytes of such a file.
+llvm::Expected<Array> parseNpy(StringRef file, Type type);
 /// Types that NumPy lacks are written as f32.
 llvm::Error writeNpy(StringRef path, const Array &array);
+void printNpy(const Array &array, raw_ostream &os);
 
 } // namespace mlir::ascend
 

@@ -32,6 +32,13 @@ execute(func::FuncOp function, const Chip &chip,
         ArrayRef<std::optional<Array>> arguments,
         const ExecutionOptions &options = {});
 
+/// The same on several cards: `arguments` has those of each rank, and so has
+/// the result.
+FailureOr<std::vector<SmallVector<Array, 1>>>
+executeOnRanks(func::FuncOp function, const Chip &chip,
+               ArrayRef<SmallVector<std::optional<Array>, 1>> arguments,
+               const ExecutionOptions &options = {});
+
 } // namespace mlir::ascend
 
 #endif // ASCEND_EXECUTION_EXECUTOR_H

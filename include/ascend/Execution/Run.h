@@ -6,6 +6,7 @@
 #define ASCEND_EXECUTION_RUN_H
 
 #include "ascend/Conversion/Options.h"
+#include "ascend/Execution/Array.h"
 #include "ascend/Execution/Comparison.h"
 
 namespace mlir::ascend {
@@ -24,6 +25,10 @@ struct RunOptions {
   /// Replaces the tolerance that follows from the types.
   std::optional<Tolerance> tolerance;
   bool verify = true;
+  /// The bytes of `.npy` files, for the arguments after those of `inputs`.
+  std::vector<StringRef> inputData;
+  /// If set, gets each output.
+  std::function<void(const Array &)> takeOutput;
 };
 
 /// Lowers `module` where it is above tile level, runs it, and writes what came
