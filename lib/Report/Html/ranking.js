@@ -20,6 +20,7 @@ class Ranking {
     this.func = func;
     this.ranked = [...func.kernels].sort((a, b) => totalTime(b) - totalTime(a))
       .map((kernel, index) => ({kernel, rank: index + 1}));
+    this.list.style.flexBasis = `${Math.min(10, this.ranked.length) * Ranking.ROW_HEIGHT}px`;
     byId("filter").value = "";
     this.filter();
   }
@@ -31,7 +32,7 @@ class Ranking {
     const all = formatCount(this.ranked.length, "kernel");
     const time = formatTime(sum(this.listed.map(({kernel}) => totalTime(kernel))));
     byId("ranking-note").textContent = (wanted ? `${this.listed.length} of ${all}` : all) +
-      `, ${time} together. Select one to see its details below.`;
+      (this.ranked.length > 1 ? `, ${time} together. Select one to see its details below.` : "");
     byId("rows").style.height = `${this.listed.length * Ranking.ROW_HEIGHT}px`;
     this.list.scrollTop = 0;
     this.draw();

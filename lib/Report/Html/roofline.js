@@ -60,10 +60,10 @@ class Roofline {
     const slowest = totalTime(points[0].kernel);
     for (const point of points) point.radius = 3 + 4 * Math.sqrt(totalTime(point.kernel) / slowest);
     fill(plot,
-      x.ticks(70).map(tick => [
+      x.ticks(50).map(tick => [
         svg("line", {class: "grid", x1: x(tick), x2: x(tick), y1: box.top, y2: box.bottom}),
         svg("text", {x: x(tick), y: box.bottom + 14, "text-anchor": "middle"}, formatNumber(tick))]),
-      y.ticks(28).map(tick => [
+      y.ticks(24).map(tick => [
         svg("line", {class: "grid", x1: box.left, x2: box.right, y1: y(tick), y2: y(tick)}),
         svg("text", {x: box.left - 6, y: y(tick) + 4, "text-anchor": "end"}, formatRate(tick))]),
       svg("text", {x: (box.left + box.right) / 2, y: height - 4, "text-anchor": "middle"},
@@ -95,14 +95,14 @@ class Roofline {
   }
 }
 
-// Maps [low, high] to the pixels [from, to]. Its ticks are powers of ten, at least `spacing` pixels apart.
+// Maps [low, high] to the pixels [from, to]. Its ticks are round, and at least `spacing` pixels apart.
 function logScale(low, high, from, to) {
   const decade = (to - from) / Math.log10(high / low);
   const ticks = spacing => {
-    const powers = [];
-    for (let power = Math.ceil(Math.log10(low)); 10 ** power <= high; power += Math.ceil(spacing / Math.abs(decade)))
-      powers.push(10 ** power);
-    return powers;
+    const decades = spacing / Math.abs(decade), factors = decades < 0.3 ? [1, 2, 5] : [1], values = [];
+    for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power += Math.ceil(decades))
+      values.push(...factors.map(factor => factor * 10 ** power));
+    return values.filter(value => value >= low && value <= high);
   };
   return Object.assign(value => from + decade * Math.log10(value / low), {low, high, ticks});
 }

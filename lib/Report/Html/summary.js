@@ -20,7 +20,7 @@ function showSummary(data, func, select) {
   fill(byId("summary"),
     figures([
       ["Total time", formatTime(total), func.partial ? "Partial: some ops are left out" : "One call, with launches"],
-      ["Roofline", formatTime(func.roofline_us), `Lower bound, ${ofTotal(func.roofline_us)}`],
+      ["Roofline bound", formatTime(func.roofline_us), ofTotal(func.roofline_us)],
       ["Peak memory", formatBytes(func.peak_memory_bytes),
        `${formatShare(ratio(func.peak_memory_bytes, chip.memory_bytes))} of ${formatBytes(chip.memory_bytes)}`],
       ["Launches", launches.toLocaleString("en"), `${formatTime(launchTime)} to start the cores`],

@@ -40,7 +40,8 @@ class Timeline {
     this.launch = 1000 * kernel.launch_us;
     this.length = Math.max(1, 1000 * kernel.pipeline_us, largest(this.events.map(event => event.end)));
     byId("gap-key").hidden = !this.gaps.length;
-    this.scroller.scrollTop = 0;
+    const lastCore = this.critical.at(-1)?.lane.core;
+    this.scroller.scrollTop = ROW_HEIGHT * this.rows.findIndex(row => row.core === lastCore);
     // If most of the kernel is left out, its events would be a sliver of the whole.
     const sparse = sum(this.gaps.map(([start, end]) => end - start)) > this.length / 2;
     this.view(0, sparse ? clamp(1.1 * this.gaps[0][0], 1, this.length) : this.length);

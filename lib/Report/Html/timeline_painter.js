@@ -133,7 +133,8 @@ class TimelinePainter {
       if (width < 0 || kind === "set") continue;
       const alpha = this.dim && !critical ? 0.15 : 1;
       mark(kind === "work" ? lane.pipe : kind, kind, x, width, alpha);
-      if (critical) mark("critical", "critical", x, width, 1);
+      // The path only passes through the end of a wait, so a line under all of it would mislead.
+      if (critical && kind === "work") mark("critical", "critical", x, width, 1);
       if (kind === "work" && width > 30 && alpha === 1) this.text("on-work", name, x + 3, y + 10, width - 6);
     }
     for (const {colour, band, alpha, columns} of shades.values())
