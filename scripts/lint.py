@@ -11,8 +11,9 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CODE_FOLDERS = ("cmake", "include", "lib", "python", "scripts", "test", "tools")
-SHELL_SCRIPTS = ("dev", ".ci/run", "scripts/toolchain.sh")
+CODE_FOLDERS = ("cmake", "examples", "include", "lib", "python", "scripts", "test", "tools")
+TYPED_FOLDERS = ("python/ascend_mlir", "scripts")
+SHELL_SCRIPTS = ("dev", ".ci/run", "scripts/toolchain.sh", "scripts/torch_env.sh")
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ascend-mlir", "tidy")
 
 
@@ -66,10 +67,10 @@ def main() -> int:
 
     clang_format = args.llvm / "bin" / "clang-format"
     results = {
-        "clang-format": run(clang_format, "--dry-run", "-Werror", *find(".h", ".cpp")),
+        "clang-format": run(clang_format, "--dry-run", "-Werror", *find(".h", ".c", ".cpp")),
         "ruff": run("ruff", "check", "--no-cache", *find(".py")),
         "ruff format": run("ruff", "format", "--no-cache", "--diff", *find(".py")),
-        "mypy": run("mypy", "--strict", "--cache-dir", args.build / "mypy", "python", "scripts"),
+        "mypy": run("mypy", "--strict", "--cache-dir", args.build / "mypy", *TYPED_FOLDERS),
         "shellcheck": run("shellcheck", *SHELL_SCRIPTS),
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -1,6 +1,7 @@
 """Configures lit. CMake passes the folders as parameters."""
 
 import os
+import shutil
 from pathlib import Path
 
 import lit.formats
@@ -15,9 +16,13 @@ config.excludes = ["Inputs", "unit"]
 config.test_source_root = str(here)
 config.test_exec_root = params["scratch"]
 config.environment["PATH"] = os.pathsep.join([params["bin"], params["llvm"], os.environ["PATH"]])
+if shutil.which("chromium"):
+    config.available_features.add("chromium")
 config.substitutions += [
     ("%examples", str(here.parent / "examples")),
     ("%root", str(here.parent)),
+    ("%build", str(Path(params["bin"]).parent)),
+    ("%llvm", params["llvm"]),
     ("%python", "python3"),
     ("%expect", f"python3 {here / 'Inputs' / 'expect.py'}"),
 ]

@@ -12,6 +12,20 @@ func::FuncOp getCallee(func::CallOp call) {
   return callee && callee.getBody().hasOneBlock() ? callee : nullptr;
 }
 
+bool isCalled(func::FuncOp function) {
+  Operation *scope = function->getParentOp();
+  return scope
+      ->walk([&](func::CallOp call) {
+        return call.getCallee() == function.getName() &&
+                       call->getParentOfType<func::FuncOp>() &&
+                       call->getParentOfType<func::FuncOp>()->getParentOp() ==
+                           scope
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 void walkWithCallees(Operation *root, function_ref<void(Operation *)> visit) {
   SetVector<Operation *> scopes;
   scopes.insert(root);

@@ -7,6 +7,7 @@
 #include "HappensBefore.h"
 #include "ascend/Analysis/ChipFit.h"
 #include "ascend/Analysis/HostWalker.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Sim/Interleaver.h"
 #include "ascend/Sim/Storage.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -255,9 +256,7 @@ LogicalResult verifySchedules(ModuleOp module, const Chip &chip) {
   module.walk([&](func::FuncOp function) {
     // A private function is checked where it is called, with its real
     // arguments.
-    if (function.isExternal() ||
-        (function.isPrivate() &&
-         !function.symbolKnownUseEmpty(function->getParentOp())))
+    if (function.isExternal() || (function.isPrivate() && isCalled(function)))
       return;
     LaunchVerifier verifier(chip, visited);
     passes &= succeeded(verifier.bindArguments(function)) &&

@@ -3,14 +3,13 @@
 // Applies the options that describe a function's arguments.
 
 #include "Stages.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::ascend {
 
 bool isEntryPoint(func::FuncOp function) {
-  return !function.isExternal() &&
-         (function.isPublic() ||
-          function.symbolKnownUseEmpty(function->getParentOp()));
+  return !function.isExternal() && (function.isPublic() || !isCalled(function));
 }
 
 static bool isDynamic(Type type) {
@@ -78,8 +77,7 @@ LogicalResult applyArgumentOptions(ModuleOp module,
   module.walk([&](func::FuncOp function) {
     if (isEntryPoint(function))
       entries.push_back(function);
-    if (isEntryPoint(function) &&
-        function.symbolKnownUseEmpty(function->getParentOp()))
+    if (!function.isExternal() && !isCalled(function))
       uncalled.push_back(function);
   });
   for (const auto &[number, shape] : options.shapes) {

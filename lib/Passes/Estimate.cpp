@@ -4,6 +4,7 @@
 
 #include "ascend/Passes/Estimate.h"
 #include "FunctionTimer.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
 
 namespace mlir::ascend {
@@ -49,6 +50,24 @@ static void addCharges(Estimate &estimate,
       total.bound = latency.bound;
       total.kernel = latency.kernel;
     }
+  }
+}
+
+/// Moves functions that lie in another dialect's op into a module of their own,
+/// with the symbols beside them.
+static void hoistFunctions(ModuleOp module) {
+  SetVector<Block *> blocks;
+  module.walk([&](func::FuncOp function) {
+    if (!isa<ModuleOp>(function->getParentOp()))
+      blocks.insert(function->getBlock());
+  });
+  for (Block *block : blocks) {
+    auto builder = OpBuilder::atBlockEnd(module.getBody());
+    auto own = ModuleOp::create(builder, block->getParentOp()->getLoc());
+    for (Operation &op : llvm::make_early_inc_range(*block))
+      if (isa<SymbolOpInterface>(op) &&
+          op.getNumOperands() + op.getNumResults() == 0)
+        op.moveBefore(own.getBody(), own.getBody()->end());
   }
 }
 
@@ -113,6 +132,7 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     const TimingOptions &timing) {
   OwningOpRef<ModuleOp> copy = module.clone();
   markOrigins(module, *copy);
+  hoistFunctions(*copy);
   options.skipSetup = true;
   if (failed(lowerModule(*copy, chip, options)))
     return failure();
@@ -125,11 +145,10 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
   DenseMap<Operation *, int64_t> ranksOfModule;
   WalkResult walk = copy->walk([&](func::FuncOp function) {
     auto original = cast<func::FuncOp>(findOrigin(function.getLoc()));
-    bool isCalled = !function.isExternal() &&
-                    !original.symbolKnownUseEmpty(original->getParentOp());
+    bool hasCallers = !function.isExternal() && isCalled(original);
     bool isInternal =
-        isCalled && (original.isPrivate() || !standsAlone(function));
-    if (function.isExternal() || (isCalled && !standsAlone(function)))
+        hasCallers && (original.isPrivate() || !standsAlone(function));
+    if (function.isExternal() || (hasCallers && !standsAlone(function)))
       return WalkResult::advance();
     int64_t &ranks = ranksOfModule[function->getParentOp()];
     ranks = ranks ? ranks : countRanks(function);

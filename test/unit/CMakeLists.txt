@@ -6,11 +6,15 @@ add_ascend_executable(SimTests NO_MLIR
   LINK AscendSim GTest::gtest_main)
 
 add_ascend_executable(LoweringTests
+  EmbeddingTest.cpp
   MutationTest.cpp
   PropertyTest.cpp
   RandomModels.cpp
   LINK AscendExecution AscendPasses GTest::gtest_main)
 
+add_ascend_executable(CApiTests NO_MLIR CApiTest.cpp LINK AscendC GTest::gtest_main)
+
 include(GoogleTest)
+gtest_discover_tests(CApiTests DISCOVERY_MODE PRE_TEST)
 gtest_discover_tests(SimTests DISCOVERY_MODE PRE_TEST)
 gtest_discover_tests(LoweringTests DISCOVERY_MODE PRE_TEST)

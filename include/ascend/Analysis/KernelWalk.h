@@ -13,6 +13,10 @@ namespace mlir::ascend {
 /// The function that `call` runs, if it has a body of one block.
 func::FuncOp getCallee(func::CallOp call);
 
+/// Whether a `func.call` beside it names `function`. Other dialects' ops may
+/// refer to it all the same.
+bool isCalled(func::FuncOp function);
+
 /// Visits the ops nested in `root` in order, and those of each function that
 /// they call, once.
 void walkWithCallees(Operation *root, function_ref<void(Operation *)> visit);

@@ -62,9 +62,13 @@ def check(case, ir, prefix):
             assert (got != want).mean() < 0.05
 
 
+# These need several ranks, so test/Collectives has their values.
+COLLECTIVES = {"AllGather", "AllReduce", "AllToAll", "Broadcast", "Receive", "ReduceScatter", "Send"}
+
+
 def main():
     listed = {line.split()[0] for line in call("list").stdout.splitlines()}
-    untested = listed ^ {case.request["op_name"] for case in CASES}
+    untested = (listed - COLLECTIVES) ^ {case.request["op_name"] for case in CASES}
     problems = [f"cases.py and `ascend-model list` differ in {untested}"] if untested else []
     done = call("-i", "-", "--emit-mlir", text=json.dumps([case.request for case in CASES]))
     if done.returncode:
