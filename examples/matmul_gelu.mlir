@@ -1,8 +1,8 @@
 // A large matmul with GELU after it. docs/porting.md sets it beside
 // quant_matmul.mlir: here the Cube unit hides the way to the Vector cores.
 //
-//   ./dev run examples/matmul_gelu.mlir soc=950PR
-//   ./dev run examples/matmul_gelu.mlir soc=950PR direct=false
+//   ./dev run examples/matmul_gelu.mlir soc=950PR tiling=vendor
+//   ./dev run examples/matmul_gelu.mlir soc=950PR tiling=vendor direct=false
 
 !matrix = tensor<8192x8192xf16>
 !sums = tensor<8192x8192xf32>

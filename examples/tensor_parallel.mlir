@@ -3,7 +3,7 @@
 // are annotated; upstream's partitioner finds the rest, and the two all-reduces.
 //
 //   ./dev run examples/tensor_parallel.mlir soc=910_9382 ranks=4
-//   build/bin/ascend-run examples/tensor_parallel.mlir --ranks 2 --compare
+//   build/bin/ascend-run examples/tensor_parallel.mlir --ranks 2 --compare    # takes minutes
 
 !tokens = tensor<128x2048xf16>
 !rows = tensor<128xf32>

@@ -28,22 +28,24 @@ CubeKernel::Handoff::Handoff(const CubeKernel &kernel, TileBuilder &builder,
       node.form.coefficients = strides;
   const Chip &chip = builder.chip;
   // The slots must leave the Vector cores a third of UB to work in.
+  int64_t fitting = 2 * chip.getCapacity(MemorySpace::UB) / (3 * slotBytes);
   isInUB =
       chip.hasPath(MemorySpace::L0C, MemorySpace::UB) && strides.back() == 1 &&
       width * getByteSize(getElementKind(kernel.epilogue.type)) % kBlockBytes ==
           0 &&
-      3 * kSlots * slotBytes <= 2 * chip.getCapacity(MemorySpace::UB);
-  slots = isInUB ? builder.alloc({kSlots, half, pitch}, kernel.epilogue.type,
+      fitting > 0;
+  numSlots = isInUB ? std::min(numSlots, fitting) : numSlots;
+  slots = isInUB ? builder.alloc({numSlots, half, pitch}, kernel.epilogue.type,
                                  MemorySpace::UB)
                  : builder.buffers.create(
-                       MemRefType::get({tiles.cores, kSlots, 2 * half, pitch},
+                       MemRefType::get({tiles.cores, numSlots, 2 * half, pitch},
                                        kernel.epilogue.type));
 }
 
 void CubeKernel::Handoff::send(const Tile &tile, Index core, Index round,
                                function_ref<FixpipeOp(Value, Value)> drain,
                                Value accumulator, Value sum) {
-  builder.ifLess(kSlots - 1, round, [&] {
+  builder.ifLess(numSlots - 1, round, [&] {
     CrossCoreWaitOp::create(builder, SyncScope::Group, builder.get(kFreedFlag));
   });
   if (isInUB) {
@@ -93,7 +95,7 @@ void CubeKernel::Handoff::receive(NestEmitter &emitter,
 void CubeKernel::Handoff::emitVectorPart() {
   const Chip &chip = builder.chip;
   int64_t room =
-      chip.getCapacity(MemorySpace::UB) - (isInUB ? kSlots * slotBytes : 0);
+      chip.getCapacity(MemorySpace::UB) - (isInUB ? numSlots * slotBytes : 0);
   NestSchedule schedule(
       nest, chooseTiles(nest, half * tiles.tn, room, chip, limits, isInUB),
       chip, /*isPartial=*/true, isInUB);
@@ -130,7 +132,7 @@ void CubeKernel::Handoff::emitVectorPart() {
                           getWorkspaceOffset(core, round) +
                               side * (half * pitch));
               });
-              builder.ifLess(round + kSlots, rounds, [&] {
+              builder.ifLess(round + numSlots, rounds, [&] {
                 CrossCoreSetOp::create(builder, SyncScope::Group,
                                        builder.get(kFreedFlag),
                                        isInUB ? Pipe::Vec : Pipe::MTE2);

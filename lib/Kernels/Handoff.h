@@ -11,7 +11,7 @@
 namespace mlir::ascend {
 
 /// Passes tiles from a Cube core to its two Vector cores, half of the rows to
-/// each, through two slots: straight into UB where the chip can, else in GM.
+/// each, through slots: straight into UB where the chip can, else in GM.
 class CubeKernel::Handoff {
 public:
   Handoff(const CubeKernel &kernel, TileBuilder &builder,
@@ -23,13 +23,13 @@ public:
   void emitVectorPart();
 
 private:
-  static constexpr int64_t kSlots = 2, kFilledFlag = 0, kFreedFlag = 1;
+  static constexpr int64_t kFilledFlag = 0, kFreedFlag = 1;
 
   Index getRows(const Tile &tile, Index side) const {
     return max(min(tile.rows - side * half, half), 0);
   }
   Index getWorkspaceOffset(Index core, Index round) const {
-    return (core * kSlots + round % kSlots) * (2 * half * pitch);
+    return (core * numSlots + round % numSlots) * (2 * half * pitch);
   }
   void receive(NestEmitter &emitter, ArrayRef<int64_t> subTiles,
                const Tile &part, Value buffer, Index offset,
@@ -38,7 +38,7 @@ private:
   const CubeKernel &kernel;
   TileBuilder &builder;
   const CubeTiles &tiles;
-  int64_t half, pitch, slotBytes;
+  int64_t half, pitch, slotBytes, numSlots = 2;
   bool isInUB;
   Nest nest;
   /// The largest box that one Vector core gets.
