@@ -40,8 +40,9 @@ class Timeline {
     this.launch = 1000 * kernel.launch_us;
     this.length = Math.max(1, 1000 * kernel.pipeline_us, largest(this.events.map(event => event.end)));
     byId("gap-key").hidden = !this.gaps.length;
-    const lastCore = this.critical.at(-1)?.lane.core;
-    this.scroller.scrollTop = ROW_HEIGHT * this.rows.findIndex(row => row.core === lastCore);
+    // It opens at the group of cores that ends the kernel, whose Cube core comes first.
+    const group = lane => lane?.core.split(".")[0], last = group(this.critical.at(-1)?.lane);
+    this.scroller.scrollTop = ROW_HEIGHT * this.rows.findIndex(row => group(row) === last);
     // If most of the kernel is left out, its events would be a sliver of the whole.
     const sparse = sum(this.gaps.map(([start, end]) => end - start)) > this.length / 2;
     this.view(0, sparse ? clamp(1.1 * this.gaps[0][0], 1, this.length) : this.length);
