@@ -2,7 +2,8 @@
 
 import functools
 import math
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -116,9 +117,9 @@ def test_every_convolution_has_its_time() -> None:
         assert result[name].pipeline_us > 1
 
 
-def test_example(capsys: pytest.CaptureFixture[str]) -> None:
-    runpy.run_path(str(Path(__file__).parents[3] / "examples/python/pytorch.py"))
-    lines = capsys.readouterr().out.splitlines()
+def test_example() -> None:
+    script = Path(__file__).parents[3] / "examples/python/pytorch.py"
+    lines = subprocess.check_output([sys.executable, "-B", script], text=True).splitlines()
     assert lines[0] == "ResNet on 910B1"
     assert {"conv1", "layer4", "fc", "total"} <= {line.split()[0] for line in lines}
     assert lines[-1].startswith("layer1.0.conv1 takes ")
