@@ -12,7 +12,8 @@ from ._files import PathLike
 from .errors import AscendError
 
 Integers = SupportsIndex | Iterable[SupportsIndex]
-Shapes = Mapping[int, Integers] | Mapping[str, Integers] | Mapping[int | str, Integers]
+# Keys are indices or names such as "arg0". A union of them would reject dict[int, ...].
+Shapes = Mapping[Any, Integers]
 Tiling = str | Mapping[str, Integers]
 
 
@@ -124,7 +125,12 @@ def _weights(value: object) -> str:
 def _tiling(value: object) -> str:
     if not isinstance(value, Mapping):
         raise TypeError
-    pins = (f"{_word(key)}:{'/'.join(map(_integer, _each(each)))}" for key, each in value.items())
+    pins = []
+    for key, values in value.items():
+        choices = "/".join(map(_integer, _each(values)))
+        if not choices:
+            raise AscendError(f"tiling has no values for {_word(key)}")
+        pins.append(f"{_word(key)}:{choices}")
     return ",".join(pins) or "best"
 
 
