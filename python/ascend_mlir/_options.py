@@ -27,9 +27,7 @@ class ModelOptions(TypedDict, total=False):
     shapes: str | Shapes | None
     weights: str | SupportsIndex | Iterable[SupportsIndex | range | str] | None
     direct: bool | None
-    topology: PathLike | None
     ranks: str | Integers | None
-    rank: SupportsIndex | None
 
 
 class LoweringOptions(ModelOptions, total=False):
@@ -39,6 +37,8 @@ class LoweringOptions(ModelOptions, total=False):
 class SweepOptions(ModelOptions, total=False):
     exact: bool | None
     advice: bool | None
+    topology: PathLike | None
+    rank: SupportsIndex | None
 
 
 class Options(SweepOptions, total=False):

@@ -75,3 +75,9 @@ def test_wrong_shapes_and_counts(inputs: list[Any], message: str) -> None:
 def test_wrong_types(value: Any) -> None:
     with pytest.raises(TypeError, match="input 1 "):
         run(ADD, A, value)
+
+
+@pytest.mark.parametrize("option", [{"topology": "a3"}, {"rank": 0}, {"exact": True}], ids=str)
+def test_options_of_timing_are_refused(option: dict[str, object]) -> None:
+    with pytest.raises(TypeError, match="unknown option"):
+        run(ADD, **option)
