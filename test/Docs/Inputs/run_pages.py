@@ -14,6 +14,7 @@ Comments on the lines before a block mark it:
   <!-- quoted from: PATH -->   it must be part of that file, whatever the indentation
   <!-- not run: REASON -->     exempts it
 
+A console command may fail only if the page shows an error.
 Blocks that need the Python package are skipped if the build has none.
 """
 
@@ -63,6 +64,16 @@ def check_links(page):
     if page.path in READMES:
         for path in sorted({*MANUAL, *READMES} - {*linked, page.path}):
             yield 1, f"there is no link to {path.relative_to(ROOT)}"
+
+
+def check_headlines(page):
+    """A README repeats figures, which must follow the pages that they are measured on."""
+    sources = (ROOT / "docs" / name for name in ("accuracy.md", "benchmarks.md"))
+    measured = {n for path in sources for n in re.findall(r"\d+\.\d+", path.read_text("utf-8"))}
+    for number, line in enumerate(page.prose, 1):
+        for figure in re.findall(r"(\d+\.\d+)(?:%| m?s\b)", line):
+            if figure not in measured:
+                yield number, f"{figure} is in neither accuracy.md nor benchmarks.md"
 
 
 def check_quote(block, name):
@@ -121,9 +132,10 @@ class Session:
         lines = []
         for step in steps:
             succeeded, output = run(step.command)
+            # An example that has broken must not pass as one with a new output.
+            shows_failure = re.search("error|MISMATCH", "".join(step.output))
+            self.require(succeeded or (shows_failure and run == self.run_shell), output)
             if not matches(step.output, output):
-                # An example that has broken must not pass as one with a new output.
-                self.require(succeeded or "error" in "".join(step.output).lower(), output)
                 blanks = step.output[len(trim(step.output)) :]
                 step.output = refresh(step.output, output) + blanks
             lines += step.typed + step.output
@@ -163,6 +175,8 @@ class Session:
 def check_page(page, args):
     """Gives the line and the text of each complaint."""
     yield from check_links(page)
+    if page.path in READMES:
+        yield from check_headlines(page)
     for number in page.stray_marks:
         yield number, "this mark is not right before a block"
     session, changes = Session(args), []
