@@ -4,6 +4,7 @@
 
 #include "ascend/Requests/Profile.h"
 #include "ascend/Target/ChipFigures.h"
+#include "ascend/Target/OutputFile.h"
 #include "ascend/Target/Spelling.h"
 #include "ascend/Target/TextFile.h"
 #include "llvm/Support/CommandLine.h"
@@ -85,14 +86,10 @@ private:
 };
 } // namespace
 
-/// The file appears whole or not at all.
 static Error write(StringRef path, function_ref<void(raw_ostream &)> writer) {
-  Error error = llvm::writeToOutput(path, [&](raw_ostream &os) {
-    writer(os);
-    return Error::success();
-  });
-  return error ? makeError("cannot write the result to {0}: {1}", path,
-                           errorToErrorCode(std::move(error)).message())
+  Error error = writeOutputFile(path, writer);
+  return error ? makeError("cannot write the result to {0}",
+                           toString(std::move(error)))
                : Error::success();
 }
 

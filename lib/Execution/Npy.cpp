@@ -3,6 +3,7 @@
 // Reads and writes NumPy's `.npy` files.
 
 #include "ascend/Execution/Array.h"
+#include "ascend/Target/OutputFile.h"
 #include "ascend/Target/Spelling.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -154,10 +155,7 @@ void printNpy(const Array &given, raw_ostream &os) {
 }
 
 llvm::Error writeNpy(StringRef path, const Array &array) {
-  return llvm::writeToOutput(path, [&](raw_ostream &os) {
-    printNpy(array, os);
-    return llvm::Error::success();
-  });
+  return writeOutputFile(path, [&](raw_ostream &os) { printNpy(array, os); });
 }
 
 } // namespace mlir::ascend

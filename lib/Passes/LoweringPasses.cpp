@@ -8,6 +8,7 @@
 #include "ascend/Passes/Lower.h"
 #include "ascend/Passes/Passes.h"
 #include "ascend/Report/Profile.h"
+#include "ascend/Target/OutputFile.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 
@@ -146,10 +147,8 @@ struct EstimateLatencyPass
       return emitError(module.getLoc(), llvm::toString(std::move(error)));
     if (reportPath.empty())
       return success();
-    llvm::Error error = llvm::writeToOutput(reportPath, [&](raw_ostream &os) {
-      writeJson(estimate->report, os);
-      return llvm::Error::success();
-    });
+    llvm::Error error = writeOutputFile(
+        reportPath, [&](raw_ostream &os) { writeJson(estimate->report, os); });
     return error ? emitError(module.getLoc(),
                              "cannot write the report: " +
                                  llvm::toString(std::move(error)))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Parses a user's module, for the programs that are not an mlir-opt.
+// Parses a user's module.
 
 #include "ascend/Passes/Parse.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -34,16 +34,20 @@ static std::optional<unsigned> findTooDeep(StringRef text) {
   return std::nullopt;
 }
 
+LogicalResult checkNesting(llvm::MemoryBufferRef source, MLIRContext &context) {
+  std::optional<unsigned> line =
+      isBytecode(source) ? std::nullopt : findTooDeep(source.getBuffer());
+  if (!line)
+    return success();
+  return emitError(FileLineColLoc::get(&context, source.getBufferIdentifier(),
+                                       *line, 1))
+         << "more than " << kMaxDepth << " brackets are inside one another";
+}
+
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
                                   MLIRContext &context) {
-  if (std::optional<unsigned> line = isBytecode(*source)
-                                         ? std::nullopt
-                                         : findTooDeep(source->getBuffer())) {
-    emitError(
-        FileLineColLoc::get(&context, source->getBufferIdentifier(), *line, 1))
-        << "more than " << kMaxDepth << " brackets are inside one another";
+  if (failed(checkNesting(*source, context)))
     return nullptr;
-  }
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(source), SMLoc());
   return parseSourceFile<ModuleOp>(sources, &context);

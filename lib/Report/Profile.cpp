@@ -3,6 +3,7 @@
 // Lays out the folder of a profile.
 
 #include "ascend/Report/Profile.h"
+#include "ascend/Target/OutputFile.h"
 #include "ascend/Target/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -22,16 +23,12 @@ static constexpr llvm::StringLiteral kProfilerFiles[] = {
 static llvm::Error
 writeFile(const std::string &folder, StringRef name,
           llvm::function_ref<void(llvm::raw_ostream &)> write) {
-  std::error_code failure = fs::create_directories(folder);
-  if (!failure)
-    failure = llvm::errorToErrorCode(llvm::writeToOutput(
-        folder + "/" + name.str(), [&](llvm::raw_ostream &os) {
-          write(os);
-          return llvm::Error::success();
-        }));
-  return failure ? makeError("cannot write {0}/{1}: {2}", folder, name,
-                             failure.message())
-                 : llvm::Error::success();
+  if (std::error_code failure = fs::create_directories(folder))
+    return makeError("cannot write {0}/{1}: {2}", folder, name,
+                     failure.message());
+  llvm::Error error = writeOutputFile(folder + "/" + name.str(), write);
+  return error ? makeError("cannot write {0}", toString(std::move(error)))
+               : llvm::Error::success();
 }
 
 static llvm::Error writeProfilerFiles(const std::string &folder,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Parses a user's module, for the programs that are not an mlir-opt.
+// Parses a user's module.
 
 #ifndef ASCEND_PASSES_PARSE_H
 #define ASCEND_PASSES_PARSE_H
@@ -11,8 +11,10 @@
 
 namespace mlir::ascend {
 
-/// Takes text or bytecode. Text that nests deeply enough to overflow the
-/// parser's stack is an error.
+/// Fails on text that nests deeply enough to overflow the parser's stack.
+LogicalResult checkNesting(llvm::MemoryBufferRef source, MLIRContext &context);
+
+/// Takes text or bytecode, and checks the nesting first.
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
                                   MLIRContext &context);
 
