@@ -26,6 +26,7 @@ private:
   void findPoorTransfers();
   void findCrossCoreWaits();
 
+  bool isLaunchBound() const { return timing.launchUs > bodyUs; }
   double getBusyUs(Lane lane) const {
     return timing.laneUs[static_cast<unsigned>(lane)];
   }
@@ -65,7 +66,8 @@ void Diagnosis::findBound() {
   Lane lane =
       getBusyUs(unit) >= nearlyAlways * bodyUs ? unit : timing.getBound();
   add("bound", findBusiestOp(lane),
-      "{0} bound: {1} is busy for {2:p0} of the kernel",
+      "{0}{1} bound: {2} is busy for {3:p0} of the kernel",
+      isLaunchBound() ? "launch bound, and otherwise " : "",
       lane == unit || lane == Lane::Scalar ? "compute" : "memory",
       getName(lane), getBusyUs(lane) / timing.totalUs);
   std::string &text = findings.back().text;
@@ -73,7 +75,7 @@ void Diagnosis::findBound() {
     text += llvm::formatv(", and {0:p0} of its reads hit L2", timing.l2HitRate);
   if (lane == Lane::Scalar)
     text += "; give each instruction more work";
-  if (timing.launchUs > bodyUs)
+  if (isLaunchBound())
     text += llvm::formatv("; the launch takes {0:p0}, so fewer and larger "
                           "kernels would help most",
                           timing.launchUs / timing.totalUs);
@@ -86,7 +88,7 @@ void Diagnosis::findLowCubeUse() {
     add("cube_utilisation", findBusiestOp(Lane::Cube),
         "Cube utilisation is {0:f2}, under {1:f1}: {2}",
         std::floor(use * 100) / 100, enough,
-        timing.launchUs > (1 - enough) * timing.totalUs
+        isLaunchBound() || getBusyUs(Lane::Cube) >= enough * bodyUs
             ? "the product is small beside the launch"
         : timing.getBound() == Lane::Cube
             ? "the unit idles while the pipes fill and drain"
@@ -100,10 +102,11 @@ void Diagnosis::findIdleCores(CoreKind kind) {
   if (!started || (kind == CoreKind::Vector && program.cube.cores))
     return;
   if (started <= mostCores * chip.getCores(kind))
-    add("idle_cores", nullptr,
-        "{0} of {1} {2} cores are idle; more and smaller tiles would use them, "
-        "but each core adds to the launch",
-        chip.getCores(kind) - started, chip.getCores(kind), getName(kind));
+    add("idle_cores", nullptr, "{0} of {1} {2} cores are idle; {3}",
+        chip.getCores(kind) - started, chip.getCores(kind), getName(kind),
+        isLaunchBound() ? "there is too little work to pay for starting them"
+                        : "more and smaller tiles would use them, but each "
+                          "core adds to the launch");
   double sum = 0, first = INFINITY, last = 0;
   for (const sim::CoreTiming &core : timed.detail.cores) {
     if (program.getKind(core.cores.front()) != kind)
@@ -188,8 +191,8 @@ void Diagnosis::findCrossCoreWaits() {
     if (own.first >= leastShare)
       add("cross_core_wait", getOp(own.second),
           "{0} cores spend about {1:p0} of their time waiting on cross-core "
-          "flags; hand over smaller tiles, or give them work that does not "
-          "need the others'",
+          "flags; hand over smaller tiles, or give them independent work to do "
+          "meanwhile",
           getName(kind), own.first);
 }
 

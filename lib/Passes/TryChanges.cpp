@@ -131,10 +131,11 @@ static void tryDoubleBuffers(const TimedLaunch &timed, double knownGain,
   });
   findings.push_back(
       {"single_buffer",
-       llvm::formatv("a single buffer makes the pipes take turns; double "
-                     "buffering {0}{1} gains {2}",
-                     count == 1 ? "it"
-                                : llvm::formatv("{0} buffers", count).str(),
+       llvm::formatv("a single buffer makes the pipes take turns; a second "
+                     "copy of {0}{1} gains {2}",
+                     count == 1
+                         ? "it"
+                         : llvm::formatv("it and of {0} more", count - 1).str(),
                      knownGain > 0 ? ", without the barriers," : "",
                      describeGain(timed, *gain)),
        first, gain});

@@ -298,10 +298,10 @@ Timeline recordTimeline(
     end = std::max(end, span.end);
   if (!isUnfolded && wholeEnd > end + 1) {
     timeline.gaps.emplace_back(end, wholeEnd);
-    timeline.notes.push_back(llvm::formatv(
-        "{0:f2} us of steady iterations were folded: the others are drawn back "
-        "to back, and the gap after them stands for these",
-        (wholeEnd - end) / 1e3));
+    timeline.notes.push_back(
+        llvm::formatv("{0:f2} us of steady iterations were folded, and are "
+                      "shown as one gap at the end",
+                      (wholeEnd - end) / 1e3));
   }
   return timeline;
 }

@@ -66,26 +66,13 @@ void TraceWriter::writeSpan(llvm::StringRef name, llvm::StringRef thread,
 }
 
 void TraceWriter::writeTimeline(const Timeline &timeline, double start) {
-  std::vector<llvm::SmallVector<size_t, 1>> waitsOf(timeline.spans.size());
-  for (auto [index, span] : llvm::enumerate(timeline.spans))
-    if (span.set >= 0)
-      waitsOf[span.set].push_back(index);
 
   for (auto [index, span] : llvm::enumerate(timeline.spans)) {
     const Timeline::Instruction &instruction =
         timeline.instructions[span.instruction];
     const Timeline::Lane &lane = timeline.lanes[span.lane];
     std::string pipe = getName(lane.pipe);
-    auto writeArrow = [&](llvm::StringRef phase, size_t wait, int64_t time) {
-      auto getPipe = [&](size_t end) {
-        return getName(timeline.lanes[timeline.spans[end].lane].pipe);
-      };
-      writeEvent(phase, "flow", lane.core, pipe, start + time, [&] {
-        json.attribute("cat", getPipe(timeline.spans[wait].set) + "To" +
-                                  getPipe(wait));
-        json.attribute("id", arrows + static_cast<int64_t>(wait));
-      });
-    };
+
     bool isWait = instruction.kind == Kind::Wait;
     writeEvent(isWait ? "B" : "X", instruction.name, lane.core, pipe,
                start + span.start, [&] {
@@ -100,12 +87,21 @@ void TraceWriter::writeTimeline(const Timeline &timeline, double start) {
                    json.attribute("critical", span.isCritical);
                  });
                });
-    for (size_t wait : waitsOf[index])
-      writeArrow("s", wait, span.start);
-    // Just within the wait, since an arrow binds to the span that encloses it.
-    if (span.set >= 0)
-      writeArrow("t", index,
-                 std::max(span.end - 1, timeline.spans[span.set].start));
+    // An arrow's two ends are written together, so that its start comes first.
+    // It ends just within the wait, since it binds to the span that encloses
+    // it.
+    if (span.set >= 0) {
+      const Timeline::Span &set = timeline.spans[span.set];
+      const Timeline::Lane &sender = timeline.lanes[set.lane];
+      auto identify = [&] {
+        json.attribute("cat", getName(sender.pipe) + "To" + pipe);
+        json.attribute("id", arrows + static_cast<int64_t>(index));
+      };
+      writeEvent("s", "flow", sender.core, getName(sender.pipe),
+                 start + set.start, identify);
+      writeEvent("t", "flow", lane.core, pipe,
+                 start + std::max(span.end - 1, set.start), identify);
+    }
     if (isWait)
       writeEvent("E", instruction.name, lane.core, pipe, start + span.end);
   }
