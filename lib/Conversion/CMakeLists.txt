@@ -23,7 +23,9 @@ add_ascend_library(AscendConversion
   ResolveSizes.cpp
   ShardingModels.cpp
   ShardOps.cpp
+  Softmax.cpp
   TensorBuilder.cpp
+  Tosa.cpp
   Weights.cpp
   Widening.cpp
   LINK AscendKernels)

@@ -14,6 +14,7 @@ namespace mlir::ascend {
 LogicalResult normalize(func::FuncOp function);
 /// The first step of that, which simplifies nothing.
 void convertToLinalg(func::FuncOp function);
+void convertTosa(func::FuncOp function);
 bool hasDynamicSizes(func::FuncOp function);
 /// One sweep that makes sizes static where it can. Says whether another may
 /// help.

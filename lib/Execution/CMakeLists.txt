@@ -13,4 +13,5 @@ add_ascend_library(AscendExecution
   SeededData.cpp
   Shards.cpp
   VectorInstructions.cpp
+  Verdict.cpp
   LINK AscendConversion MLIRExecutionEngineShared)

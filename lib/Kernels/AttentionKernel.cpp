@@ -2,7 +2,7 @@
 //
 // The operands and the tilings of the flash-attention kernel.
 
-#include "AttentionEmitter.h"
+#include "AttentionProblem.h"
 #include "Plans.h"
 #include "ascend/Target/Spelling.h"
 

@@ -1,6 +1,7 @@
 add_ascend_library(AscendKernels
   AttentionEmitter.cpp
   AttentionKernel.cpp
+  AttentionSoftmax.cpp
   ConvKernel.cpp
   CubeKernel.cpp
   CubeScore.cpp
@@ -12,6 +13,7 @@ add_ascend_library(AscendKernels
   Handoff.cpp
   KernelPlan.cpp
   Legalize.cpp
+  MathOps.cpp
   MatmulKernel.cpp
   Matrices.cpp
   Nest.cpp

@@ -252,11 +252,8 @@ void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
       drain.setOnce(true);
       drain.setUnitFlag(tiles.unitFlag);
     });
-    CrossCoreSetOp::create(builder, SyncScope::All, builder.get(cubesDone),
-                           Pipe::Fixpipe);
-    CrossCoreWaitOp::create(builder, SyncScope::All, builder.get(cubesDone));
-    CrossCoreSetOp::create(builder, SyncScope::Group, builder.get(sumsReady),
-                           Pipe::Fixpipe);
+    builder.awaitAllCores(cubesDone, Pipe::Fixpipe);
+    builder.signal(sumsReady, Pipe::Fixpipe);
   });
 
   const Nest &whole = epilogue.whole;
@@ -269,7 +266,7 @@ void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
   int64_t cores = tiles.cores * kVectorsPerGroup,
           share = roundUp(ceilDiv(partials.partSize, cores), 256);
   builder.createPart(CoreKind::Vector, cores, [&](Index core) {
-    CrossCoreWaitOp::create(builder, SyncScope::Group, builder.get(sumsReady));
+    builder.await(sumsReady);
     emitNest(builder, nest,
              chooseTiles(nest, share * partials.parts,
                          chip.getCapacity(MemorySpace::UB), chip),

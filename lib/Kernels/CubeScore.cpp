@@ -4,6 +4,7 @@
 // reported always comes from the simulator.
 
 #include "CubeSpace.h"
+#include "ascend/Sim/Cost.h"
 
 namespace mlir::ascend {
 
@@ -116,8 +117,8 @@ double CubeSpace::estimateCycles(const CubeTiles &tiles) const {
         isInBand ? std::min<double>(wide, length)
                  : std::max(high, static_cast<double>(tiles.cores) / length),
         side ? down : across);
-    stream.missCycles += std::clamp(sharers - 1, 0.0, 1.0) * bytes /
-                         chip.dma.maxRequestBytes * chip.dma.sharedMissCycles;
+    stream.missCycles += sim::getSharedMissCycles(
+        chip, std::clamp(sharers - 1, 0.0, 1.0) * bytes);
     stream.coldRounds =
         passes > 0 ? std::clamp(stream.memoryBytes * std::max(sharers, 1.0) /
                                     (bytes * tiles.cores),

@@ -45,28 +45,19 @@ CubeKernel::Handoff::Handoff(const CubeKernel &kernel, TileBuilder &builder,
 void CubeKernel::Handoff::send(const Tile &tile, Index core, Index round,
                                function_ref<FixpipeOp(Value, Value)> drain,
                                Value accumulator, Value sum) {
-  builder.ifLess(numSlots - 1, round, [&] {
-    CrossCoreWaitOp::create(builder, SyncScope::Group, builder.get(kFreedFlag));
-  });
+  builder.ifLess(numSlots - 1, round, [&] { builder.await(kFreedFlag); });
   if (isInUB) {
     Value slot = builder.getSlot(slots, round);
-    for (int64_t side = 0; side < kVectorsPerGroup && side * half < tiles.tm;
-         ++side) {
-      Index rows = getRows(tile, side);
-      builder.ifLess(0, rows, [&] {
-        Value source =
-            builder.window(accumulator, {rows, tile.columns}, {side * half, 0});
-        drain(source, builder.window(slot, {rows, tile.columns}))
-            .getVectorCoreMutable()
-            .assign(builder.get(side));
-      });
-    }
+    builder.drainToSides(
+        accumulator, {tile.rows, tile.columns}, half, tiles.tm,
+        [&](Value source, Index rows) {
+          return drain(source, builder.window(slot, {rows, tile.columns}));
+        });
   } else {
     drain(sum, builder.view(slots, getWorkspaceOffset(core, round),
                             {tile.rows, tile.columns}, {pitch, 1}));
   }
-  CrossCoreSetOp::create(builder, SyncScope::Group, builder.get(kFilledFlag),
-                         Pipe::Fixpipe);
+  builder.signal(kFilledFlag, Pipe::Fixpipe);
 }
 
 /// Runs the epilogue on `part`, in pieces that fit UB.
@@ -103,42 +94,32 @@ void CubeKernel::Handoff::emitVectorPart() {
   // is still being made.
   bool prefetches =
       isInUB && llvm::all_of_zip(schedule.tiles, limits, std::greater_equal());
-  auto await = [&] {
-    CrossCoreWaitOp::create(builder, SyncScope::Group,
-                            builder.get(kFilledFlag));
-  };
-  builder.createPart(
-      CoreKind::Vector, tiles.cores * kVectorsPerGroup, [&](Index vector) {
-        Index core = tiles.cores == 1 ? 0 : vector / kVectorsPerGroup,
-              side = vector % kVectorsPerGroup;
-        NestEmitter emitter(builder, schedule);
-        kernel.forEachTile(
-            builder, tiles, core,
-            [&](const Tile &tile, Index round, Index rounds) {
-              Tile part = tile;
-              part.row = tile.row + side * half;
-              part.rows = getRows(tile, side);
-              if (prefetches)
-                builder.ifLess(part.rows, 1, await);
-              else
-                await();
-              builder.ifLess(0, part.rows, [&] {
-                if (isInUB)
-                  receive(emitter, schedule.tiles, part,
-                          builder.getSlot(slots, round), 0,
-                          prefetches ? function_ref<void()>(await) : nullptr);
-                else
-                  receive(emitter, schedule.tiles, part, slots,
-                          getWorkspaceOffset(core, round) +
-                              side * (half * pitch));
-              });
-              builder.ifLess(round + numSlots, rounds, [&] {
-                CrossCoreSetOp::create(builder, SyncScope::Group,
-                                       builder.get(kFreedFlag),
-                                       isInUB ? Pipe::Vec : Pipe::MTE2);
-              });
-            });
-      });
+  auto await = [&] { builder.await(kFilledFlag); };
+  builder.createGroupedVectorPart(tiles.cores, [&](Index core, Index side) {
+    NestEmitter emitter(builder, schedule);
+    kernel.forEachTile(
+        builder, tiles, core, [&](const Tile &tile, Index round, Index rounds) {
+          Tile part = tile;
+          part.row = tile.row + side * half;
+          part.rows = TileBuilder::getSideRows(tile.rows, side, half);
+          if (prefetches)
+            builder.ifLess(part.rows, 1, await);
+          else
+            await();
+          builder.ifLess(0, part.rows, [&] {
+            if (isInUB)
+              receive(emitter, schedule.tiles, part,
+                      builder.getSlot(slots, round), 0,
+                      prefetches ? function_ref<void()>(await) : nullptr);
+            else
+              receive(emitter, schedule.tiles, part, slots,
+                      getWorkspaceOffset(core, round) + side * (half * pitch));
+          });
+          builder.ifLess(round + numSlots, rounds, [&] {
+            builder.signal(kFreedFlag, isInUB ? Pipe::Vec : Pipe::MTE2);
+          });
+        });
+  });
 }
 
 } // namespace mlir::ascend

@@ -25,9 +25,6 @@ public:
 private:
   static constexpr int64_t kFilledFlag = 0, kFreedFlag = 1;
 
-  Index getRows(const Tile &tile, Index side) const {
-    return max(min(tile.rows - side * half, half), 0);
-  }
   Index getWorkspaceOffset(Index core, Index round) const {
     return (core * numSlots + round % numSlots) * (2 * half * pitch);
   }

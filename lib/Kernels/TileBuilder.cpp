@@ -74,6 +74,28 @@ void TileBuilder::createPart(CoreKind kind, int64_t cores,
   body(cores == 1 ? Index(0) : Index(block->getArgument(0), *this));
 }
 
+void TileBuilder::createGroupedVectorPart(
+    int64_t groups, function_ref<void(Index, Index)> body) {
+  createPart(CoreKind::Vector, groups * kVectorsPerGroup, [&](Index core) {
+    Index group = groups == 1 ? 0 : core / kVectorsPerGroup;
+    body(group, core % kVectorsPerGroup);
+  });
+}
+
+void TileBuilder::drainToSides(Value accumulator, ArrayRef<Index> sizes,
+                               int64_t half, int64_t maxRows,
+                               function_ref<FixpipeOp(Value, Index)> drain) {
+  for (int64_t side = 0; side < kVectorsPerGroup && side * half < maxRows;
+       ++side) {
+    Index rows = getSideRows(sizes[0], side, half);
+    ifLess(0, rows, [&] {
+      drain(window(accumulator, {rows, sizes[1]}, {side * half, 0}), rows)
+          .getVectorCoreMutable()
+          .assign(get(side));
+    });
+  }
+}
+
 Value TileBuilder::getConstant(TypedAttr value) {
   Value &constant = constants[value];
   if (!constant) {

@@ -43,6 +43,35 @@ public:
   void createPart(CoreKind kind, int64_t cores,
                   function_ref<void(Index core)> body);
 
+  /// Adds the Vector cores of `groups` Cube cores. Each is one side of its
+  /// group.
+  void
+  createGroupedVectorPart(int64_t groups,
+                          function_ref<void(Index group, Index side)> body);
+
+  /// Sets a flag between cores, once `pipe` has done what it was given.
+  void signal(int64_t flag, Pipe pipe, SyncScope scope = SyncScope::Group) {
+    CrossCoreSetOp::create(*this, scope, get(flag), pipe);
+  }
+  void await(int64_t flag, SyncScope scope = SyncScope::Group) {
+    CrossCoreWaitOp::create(*this, scope, get(flag));
+  }
+  /// Lets a core go on only when `pipe` is done on all cores of its kind.
+  void awaitAllCores(int64_t flag, Pipe pipe) {
+    signal(flag, pipe, SyncScope::All);
+    await(flag, SyncScope::All);
+  }
+
+  /// How many of `rows` go to `side`, if each side takes at most `half`.
+  static Index getSideRows(Index rows, Index side, int64_t half) {
+    return max(min(rows - side * half, half), 0);
+  }
+  /// Drains `sizes` of an accumulator into the UBs of the two sides. `drain`
+  /// gets a side's window and its rows.
+  void drainToSides(Value accumulator, ArrayRef<Index> sizes, int64_t half,
+                    int64_t maxRows,
+                    function_ref<FixpipeOp(Value, Index)> drain);
+
   Value get(Index index);
   Value getConstant(TypedAttr value);
   Value getConstant(Type type, double value);

@@ -325,11 +325,8 @@ void VectorKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
   }
   builder.createPart(CoreKind::Vector, cores, [&](Index core) {
     for (const Nest &nest : parts > 1 ? ArrayRef<Nest>(halves) : nests) {
-      if (nest.followsBarrier) {
-        CrossCoreSetOp::create(builder, SyncScope::All, builder.get(0),
-                               Pipe::MTE3);
-        CrossCoreWaitOp::create(builder, SyncScope::All, builder.get(0));
-      }
+      if (nest.followsBarrier)
+        builder.awaitAllCores(/*flag=*/0, Pipe::MTE3);
       emitNest(builder, nest, getTiles(nest, tiling.at("tile")), core, cores);
     }
   });

@@ -367,9 +367,9 @@ void Timeline::finishLink(SharedLink &link, double now) {
   const Cost &cost = traces.variants[step.variant].cost;
   const Pool &pool = traces.pools[step.pool];
   double waiting = pool.getWaitingShare();
-  double missCycles = waiting * cost.missCycles +
-                      pool.getSharedMissShare() * cost.requestBytes /
-                          chip.dma.maxRequestBytes * chip.dma.sharedMissCycles;
+  double missCycles =
+      waiting * cost.missCycles +
+      getSharedMissCycles(chip, pool.getSharedMissShare() * cost.requestBytes);
   completeHead(core, owner % kNumPipes,
                std::max(now, entry.time + cost.cycles + missCycles),
                cost.latency + waiting * chip.dma.missLatencyCycles);

@@ -49,6 +49,12 @@ int64_t getRequestBytes(const Chip &chip, const Rows &rows);
 /// bytes. With `intoFractals`, they are converted on the way into L1.
 double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals);
 
+/// The cycles that requests for `bytes` lose when other cores wait for the same
+/// lines.
+inline double getSharedMissCycles(const Chip &chip, double bytes) {
+  return bytes / chip.dma.maxRequestBytes * chip.dma.sharedMissCycles;
+}
+
 /// The time of img2col over that of a plain copy of its result.
 double getImg2colSlowdown(int64_t stride, int64_t outputWidth);
 
