@@ -95,7 +95,9 @@ def read_text(path: Path) -> str:
 
 
 def read_measurements(path: Path) -> list[Measurement]:
-    reader = csv.reader(io.StringIO(read_text(path), newline=None), skipinitialspace=True)
+    text = read_text(path)
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     header: list[str] = []
     measurements = []
     try:
@@ -106,9 +108,7 @@ def read_measurements(path: Path) -> list[Measurement]:
             if not header:
                 header = [cell.lower() for cell in cells]
                 if any(header.count(name) != 1 for name in COLUMNS):
-                    raise ValueError(
-                        f"the header must name {', '.join(COLUMNS)}, each once and between commas"
-                    )
+                    raise ValueError(f"the header must name {', '.join(COLUMNS)}, each once")
             elif len(cells) < len(header) or any(cells[len(header) :]):
                 raise ValueError(f"it has {len(cells)} cells, but the header has {len(header)}")
             else:
