@@ -9,14 +9,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from torch._subclasses.fake_tensor import FakeTensorMode
+from torch._subclasses.fake_tensor import FakeTensorMode, is_fake
 from torch.utils import _pytree as pytree
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
+from ._decompositions import DECOMPOSITIONS
 from ._modules import ROOT
-
-# Up to this many terms, one kernel that adds them all is faster than a kernel for each step.
-_MOST_CUMSUM_TERMS = 2**20
 
 
 def get_module_name(node: torch.fx.Node) -> str | None:
@@ -34,7 +32,7 @@ def trace(
     args, kwargs = pytree.tree_map_only(
         torch.Tensor, lambda tensor: _fake(tensor, mode), (args, dict(kwargs))
     )
-    decompositions = {**get_decomposition_table(), torch.ops.aten.cumsum.default: _cumsum}
+    decompositions = {**get_decomposition_table(), **DECOMPOSITIONS}
     is_on_cpu = torch.get_default_device().type == "cpu"
     device = contextlib.nullcontext() if is_on_cpu else torch.device("cpu")
     with torch.no_grad(), device, warnings.catch_warnings():
@@ -43,7 +41,16 @@ def trace(
         # An LSTM does this, for one. It only affects the copy.
         warnings.filterwarnings("ignore", "The tensor attributes? .* assigned during export")
         program = torch.export.export(double, args, dict(kwargs), dynamic_shapes=dynamic_shapes)
+        _forget_fake_constants(program.graph)
         return program.run_decompositions(decompositions)
+
+
+def _forget_fake_constants(graph: torch.fx.Graph) -> None:
+    """PyTorch would compute with a tensor attribute as a constant, and crash as it has no data."""
+    for node in graph.find_nodes(op="placeholder"):
+        value = node.meta.get("val")
+        if is_fake(getattr(value, "constant", None)):
+            value.constant = None
 
 
 def _fake(tensor: torch.Tensor, mode: FakeTensorMode) -> torch.Tensor:
@@ -73,21 +80,3 @@ def _copy_without_data(module: torch.nn.Module, mode: FakeTensorMode) -> torch.n
             elif not _can_be_copied(value):
                 memo[id(value)] = value
     return copy.deepcopy(module, memo)
-
-
-def _cumsum(x: torch.Tensor, dim: int, *, dtype: torch.dtype | None = None) -> torch.Tensor:
-    """torch-mlir has no linalg for a cumulative sum, and language models find positions by one."""
-    x = x.to(dtype or (x.dtype if x.is_floating_point() else torch.int64))
-    if x.ndim == 0:
-        return x.clone()
-    size = x.shape[dim]
-    is_small = isinstance(x.numel(), int) and x.numel() * size <= _MOST_CUMSUM_TERMS
-    if is_small or not isinstance(size, int):
-        steps = torch.arange(size)
-        terms = torch.where(steps <= steps[:, None], x.movedim(dim, -1).unsqueeze(-2), 0)
-        return terms.sum(-1, dtype=x.dtype).movedim(-1, dim)
-    later_axes = x.ndim - 1 - dim % x.ndim
-    for step in range((size - 1).bit_length()):
-        head = x.narrow(dim, 0, size - 2**step)
-        x = x + torch.nn.functional.pad(head, [0, 0] * later_axes + [2**step, 0])
-    return x.clone()

@@ -103,6 +103,76 @@ def test_cumulative_sum(shape: tuple[int, ...], dim: int) -> None:
     check_values(Call(lambda m, x: x.cumsum(dim)), torch.randint(9, shape).float())
 
 
+def check_all_values(function: Callable[..., Any], *inputs: torch.Tensor) -> None:
+    """For functions that only pick and move values, so the results are exact."""
+    module = Call(lambda m, *arguments: function(*arguments))
+    actual = ascend_mlir.run(export(module, inputs), *(each.numpy() for each in inputs))
+    for ours, theirs in zip(actual, function(*inputs), strict=True):
+        np.testing.assert_array_equal(ours, theirs.numpy(), strict=True)
+
+
+def test_extremes_are_found_at_their_first_position() -> None:
+    x = torch.randint(5, (4, 3, 40)).half()
+    x[0], x[1, 2, 30] = -torch.inf, torch.nan
+    check_all_values(
+        lambda x: (
+            *(x.argmax(-1), x.argmin(1, keepdim=True), x.argmax(), x.argmin(keepdim=True)),
+            *(*x.max(0), *x.min(-1, keepdim=True), x.int().argmax(1)),
+        ),
+        x,
+    )
+
+
+def test_argmax_costs_a_few_maxima() -> None:
+    logits = torch.empty(1, 50257, dtype=torch.float16)
+    place = estimate(Call(lambda m, x: x.argmax(-1)), logits)
+    assert place.pipeline_us < 5 * estimate(Call(lambda m, x: x.amax(-1)), logits).pipeline_us
+
+
+def test_topk() -> None:
+    x = torch.randperm(6 * 20).view(6, 20).float()
+    check_all_values(lambda x: (*x.topk(3), *x.topk(2, 0, largest=False)), x)
+
+
+def test_topk_picks_equal_values_once_each() -> None:
+    x = np.array([[2, 7, 7, 1], [-np.inf, 3, -np.inf, -np.inf]], np.float32)
+    _, places = ascend_mlir.run(export(Call(lambda m, x: tuple(x.topk(3))), torch.empty(2, 4)), x)
+    assert places.tolist() == [[1, 2, 0], [1, 0, 2]]
+
+
+def test_scatter() -> None:
+    index = torch.rand(6, 20).argsort()[:, :3].contiguous()
+    check_all_values(
+        lambda x, i: (x.scatter(1, i, -x), x.T.scatter(-2, i.T, 0.5)), torch.randn(6, 20), index
+    )
+
+
+def test_router_with_a_dynamic_number_of_tokens() -> None:
+    def route(module: Any, x: torch.Tensor) -> Any:
+        scores = module.gate(x).softmax(-1)
+        weights, experts = scores.topk(2)
+        return torch.zeros_like(scores).scatter(1, experts, weights), scores.argmax(-1)
+
+    module, x = Call(route, gate=nn.Linear(32, 8)), torch.randn(21, 32)
+    exported = export(module, torch.empty(6, 32), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},))
+    assert exported.estimate().unmodelled == ()
+    arrays = x.numpy(), *exported.weight_arrays(module)
+    actual = ascend_mlir.run(exported, *arrays, shapes={0: x.shape})
+    for ours, theirs in zip(actual, module(x), strict=True):
+        np.testing.assert_allclose(ours, theirs.detach().numpy(), atol=1e-5)
+
+
+def test_nearest_upsampling() -> None:
+    resize = nn.functional.interpolate
+    check_all_values(
+        lambda x: (resize(x, scale_factor=2), resize(x, (4, 18)), resize(x, scale_factor=1.5)),
+        torch.randn(2, 3, 4, 6),
+    )
+    assert (
+        "tensor.extract " not in export(nn.Upsample(scale_factor=2), torch.empty(1, 3, 4, 6)).mlir
+    )
+
+
 def test_attributes_are_weights_and_literals_are_constants() -> None:
     module = Call(
         lambda m, x: x * m.scale + torch.tensor([1.0, 2, 3, 4]),
@@ -111,6 +181,12 @@ def test_attributes_are_weights_and_literals_are_constants() -> None:
     )
     assert export(module, torch.empty(8, 4)).weights == ("scale",)
     check_values(module, torch.randn(8, 4))
+
+
+def test_work_on_an_attribute_alone() -> None:
+    module = Call(lambda m, x: x.masked_fill(m.seen == 0, -1), seen=torch.ones(8, 8).tril())
+    assert export(module, torch.empty(8, 8)).weights == ("seen",)
+    check_values(module, torch.randn(8, 8))
 
 
 def test_the_module_is_not_changed() -> None:

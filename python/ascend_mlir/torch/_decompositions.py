@@ -1,0 +1,148 @@
+"""Other spellings of the ops that torch-mlir lowers to no linalg, or to very slow linalg.
+
+A function that returns `NotImplemented` leaves its op to torch-mlir.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch.fx.experimental.symbolic_shapes import statically_known_true
+
+# Up to this many terms, one kernel that adds them all is faster than a kernel for each step.
+_MOST_CUMSUM_TERMS = 2**20
+# Each value that is picked or written takes a step over the whole tensor.
+_MOST_STEPS = 8
+# Positions are compared as f32, which holds all integers up to this.
+_MOST_POSITIONS = 2**24
+
+
+def _cumsum(x: torch.Tensor, dim: int, *, dtype: torch.dtype | None = None) -> torch.Tensor:
+    """torch-mlir has no linalg for a cumulative sum, and language models find positions by one."""
+    x = x.to(dtype or (x.dtype if x.is_floating_point() else torch.int64))
+    if x.ndim == 0:
+        return x.clone()
+    size = x.shape[dim]
+    is_small = isinstance(x.numel(), int) and x.numel() * size <= _MOST_CUMSUM_TERMS
+    if is_small or not isinstance(size, int):
+        steps = torch.arange(size)
+        terms = torch.where(steps <= steps[:, None], x.movedim(dim, -1).unsqueeze(-2), 0)
+        return terms.sum(-1, dtype=x.dtype).movedim(-1, dim)
+    later_axes = x.ndim - 1 - dim % x.ndim
+    for step in range((size - 1).bit_length()):
+        head = x.narrow(dim, 0, size - 2**step)
+        x = x + torch.nn.functional.pad(head, [0, 0] * later_axes + [2**step, 0])
+    return x.clone()
+
+
+def _is_at_most(size: int | torch.SymInt, limit: int) -> bool:
+    return isinstance(size, int) and 0 < size <= limit
+
+
+def _can_search(x: torch.Tensor, dim: int) -> bool:
+    return bool(x.is_floating_point() and x.ndim and _is_at_most(x.shape[dim], _MOST_POSITIONS))
+
+
+def _positions(x: torch.Tensor, dim: int, dtype: torch.dtype) -> torch.Tensor:
+    """0, 1, 2 and so on along `dim`, to be broadcast against `x`."""
+    later_axes = x.ndim - 1 - dim % x.ndim
+    return torch.arange(x.shape[dim]).to(dtype).view(-1, *[1] * later_axes)
+
+
+def _find_extreme(
+    x: torch.Tensor, dim: int, largest: bool, taken: torch.Tensor | None = None
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The extreme and its first position, as f32, by two plain reductions that keep `dim`."""
+    if taken is not None:
+        x = x.masked_fill(taken, -torch.inf if largest else torch.inf)
+    value = x.amax(dim, keepdim=True) if largest else x.amin(dim, keepdim=True)
+    # A NaN is the extreme, as in PyTorch.
+    is_extreme = (x == value) | (x != x)
+    if taken is not None:
+        is_extreme = is_extreme & ~taken
+    places = torch.where(is_extreme, _positions(x, dim, torch.float32), x.shape[dim] - 1)
+    return value, places.amin(dim, keepdim=True)
+
+
+def _extreme(x: torch.Tensor, dim: int, keepdim: bool = False, *, largest: bool) -> Any:
+    """torch-mlir carries the position through the reduction, which then goes step by step."""
+    if not _can_search(x, dim):
+        return NotImplemented
+    value, place = _find_extreme(x, dim, largest)
+    return (value, place.long()) if keepdim else (value.squeeze(dim), place.squeeze(dim).long())
+
+
+def _arg_extreme(
+    x: torch.Tensor, dim: int | None = None, keepdim: bool = False, *, largest: bool
+) -> Any:
+    if dim is None:
+        found = _arg_extreme(x.flatten(), 0, largest=largest)
+        return found.view([1] * x.ndim) if keepdim and found is not NotImplemented else found
+    found = _extreme(x, dim, keepdim, largest=largest)
+    return found if found is NotImplemented else found[1]
+
+
+def _topk(x: torch.Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    """A router picks a few experts; torch-mlir would sort them all."""
+    if not _can_search(x, dim) or not _is_at_most(k, _MOST_STEPS):
+        return NotImplemented
+    values, places, taken = [], [], None
+    for _ in range(k):
+        value, place = _find_extreme(x, dim, largest, taken)
+        values.append(value)
+        places.append(place)
+        is_picked = _positions(x, dim, torch.float32) == place
+        taken = is_picked if taken is None else taken | is_picked
+    return torch.cat(values, dim), torch.cat(places, dim).long()
+
+
+def _scatter(x: torch.Tensor, dim: int, index: torch.Tensor, source: Any) -> Any:
+    """A few values for every row, as a router's weights are, by a select for each."""
+    others = [axis for axis in range(x.ndim) if axis != dim % x.ndim]
+    if (
+        not 0 < x.ndim == index.ndim
+        or not _is_at_most(index.shape[dim], _MOST_STEPS)
+        or not all(statically_known_true(index.shape[axis] == x.shape[axis]) for axis in others)
+    ):
+        return NotImplemented
+    if isinstance(source, torch.Tensor):
+        source = source[tuple(slice(size) for size in index.shape)]
+    else:
+        source = torch.full(index.shape, source, dtype=x.dtype)
+    for step in range(index.shape[dim]):
+        is_written = _positions(x, dim, index.dtype) == index.narrow(dim, step, 1)
+        x = torch.where(is_written, source.narrow(dim, step, 1), x)
+    return x
+
+
+def _upsample_nearest(
+    x: torch.Tensor, sizes: Sequence[int] | None, scales: Sequence[float] | None
+) -> Any:
+    """Whole factors repeat each pixel, which is a broadcast; torch-mlir gathers them one by one."""
+    batch, channels, *pixels = x.shape
+    if scales is None:
+        if sizes is None or not all(isinstance(size, int) for size in (*sizes, *pixels)):
+            return NotImplemented
+        scales = [size / old for size, old in zip(sizes, pixels, strict=True)]
+    if not all(isinstance(scale, int | float) and scale == int(scale) for scale in scales):
+        return NotImplemented
+    (height, width), (down, across) = pixels, map(int, scales)
+    repeated = x[:, :, :, None, :, None].expand(batch, channels, height, down, width, across)
+    return repeated.reshape(batch, channels, height * down, width * across)
+
+
+_aten = torch.ops.aten
+DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
+    _aten.argmax.default: partial(_arg_extreme, largest=True),
+    _aten.argmin.default: partial(_arg_extreme, largest=False),
+    _aten.cumsum.default: _cumsum,
+    _aten.max.dim: partial(_extreme, largest=True),
+    _aten.min.dim: partial(_extreme, largest=False),
+    _aten.scatter.src: _scatter,
+    _aten.scatter.value: _scatter,
+    _aten.topk.default: _topk,
+    _aten.upsample_nearest2d.vec: _upsample_nearest,
+}
