@@ -20,7 +20,9 @@ add_ascend_library(AscendConversion
   Partition.cpp
   PlanWorkspace.cpp
   Products.cpp
+  Reductions.cpp
   ResolveSizes.cpp
+  ShardingFallback.cpp
   ShardingModels.cpp
   ShardOps.cpp
   Softmax.cpp

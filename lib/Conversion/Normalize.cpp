@@ -183,67 +183,32 @@ static linalg::LinalgOp readDestinationAsInput(TensorBuilder &builder,
   return result.getDefiningOp<linalg::LinalgOp>();
 }
 
-/// The vector unit reduces numbers only, so "all" becomes a minimum of ones and
-/// zeros, and "any" a maximum.
-static Value reduceTruthsAsNumbers(TensorBuilder &builder,
-                                   linalg::LinalgOp op) {
-  Block *body = op.getBlock();
-  Operation *step = &body->front();
-  if (!op.getNumReductionLoops() || body->getNumArguments() != 2 ||
-      body->getOperations().size() != 2 ||
-      !isa<arith::AndIOp, arith::OrIOp>(step) ||
-      !step->getResult(0).getType().isInteger(1) ||
-      !std::ranges::is_permutation(
-          llvm::to_vector(step->getOperands()),
-          llvm::to_vector_of<Value>(body->getArguments())) ||
-      body->getTerminator()->getOperand(0) != step->getResult(0) ||
-      !isa<TensorType>(op->getOperand(0).getType()))
-    return nullptr;
-  bool isAll = isa<arith::AndIOp>(step);
-  Type number = builder.getF16Type();
-  auto getNumber = [&](OpBuilder &at, double value) -> Value {
-    return arith::ConstantOp::create(at, op.getLoc(),
-                                     at.getFloatAttr(number, value));
-  };
-  Value truths = op->getOperand(0), init = op->getOperand(1);
-  Value terms =
-      builder.map(truths, {}, getShape(truths), number,
-                  [&](ImplicitLocOpBuilder &inner, ValueRange values) {
-                    Value one = getNumber(inner, 1);
-                    return arith::SelectOp::create(inner, values[0], one,
-                                                   getNumber(inner, 0));
-                  });
-  Value neutral = getNumber(builder, isAll ? INFINITY : -INFINITY);
-  Value start = linalg::FillOp::create(builder, neutral,
-                                       builder.empty(getShape(init), number))
-                    .getResult(0);
-  auto extreme = linalg::GenericOp::create(
-      builder, start.getType(), terms, start, op.getIndexingMapsArray(),
-      op.getIteratorTypesArray(),
-      [&](OpBuilder &inner, Location loc, ValueRange values) {
-        linalg::YieldOp::create(
-            inner, loc,
-            arith::getReductionOp(
-                getCombinerKind(isAll ? Reduction::Min : Reduction::Max,
-                                number),
-                inner, loc, values[0], values[1]));
-      });
-  return builder.map(
-      {extreme.getResult(0), init}, {}, getShape(init), builder.getI1Type(),
-      [&](ImplicitLocOpBuilder &inner, ValueRange values) -> Value {
-        Value holds = arith::CmpFOp::create(inner, arith::CmpFPredicate::OGT,
-                                            values[0], getNumber(inner, 0));
-        return isAll ? Value(arith::AndIOp::create(inner, holds, values[1]))
-                     : arith::OrIOp::create(inner, holds, values[1]);
-      });
+/// PyTorch widens a value to f64 just to compare it with a Python number.
+static void narrowComparison(arith::CmpFOp compare) {
+  auto widened = compare.getLhs().getDefiningOp<arith::ExtFOp>();
+  FloatAttr wide;
+  if (!widened || !widened.getType().isF64() ||
+      !matchPattern(compare.getRhs(), m_Constant(&wide)))
+    return;
+  auto narrow =
+      FloatAttr::get(widened.getIn().getType(), wide.getValueAsDouble());
+  if (narrow.getValueAsDouble() != wide.getValueAsDouble())
+    return;
+  OpBuilder builder(compare);
+  compare->setOperands(
+      {widened.getIn(),
+       arith::ConstantOp::create(builder, compare.getLoc(), narrow)});
+  if (widened.use_empty())
+    widened.erase();
 }
 
 static void simplifyLinalg(linalg::LinalgOp op) {
   TensorBuilder builder(op);
   if (llvm::is_contained(op.getStaticLoopRanges(), 0))
     return op->replaceAllUsesWith(op.getDpsInits());
-  if (Value reduced = reduceTruthsAsNumbers(builder, op))
-    return op->getResult(0).replaceAllUsesWith(reduced);
+  if (SmallVector<Value> results = rewriteSlowReduction(op); !results.empty())
+    return op->replaceAllUsesWith(results);
+  op->walk(narrowComparison);
   op = readDestinationAsInput(builder, op);
   if (op->getNumResults() == 1 && !op.getNumReductionLoops() &&
       op.getIndexingMapsArray().back().isPermutation())

@@ -16,6 +16,7 @@ static bool communicates(Operation *op) {
 /// `keepsCollectives`, those keep their order.
 static void orderBlock(Block &block, bool keepsCollectives) {
   SmallVector<std::pair<int64_t, Operation *>> ops;
+  DenseSet<Operation *> urgent;
   DenseMap<Operation *, int64_t> doneAfter;
   int64_t lastOrdered = 0;
   for (Operation &op : block.without_terminator()) {
@@ -30,9 +31,23 @@ static void orderBlock(Block &block, bool keepsCollectives) {
     if (!isFree)
       lastOrdered = round = std::max(round, lastOrdered);
     doneAfter[&op] = round + communicates(&op);
+    if (!isFree || communicates(&op))
+      urgent.insert(&op);
     ops.emplace_back(round, &op);
   }
-  llvm::stable_sort(ops, llvm::less_first());
+  // Within a round, what leads to one of its collectives comes first.
+  for (auto [round, op] : llvm::reverse(ops))
+    if (urgent.contains(op))
+      op->walk([&, round = round](Operation *user) {
+        for (Value operand : user->getOperands())
+          if (Operation *source = operand.getDefiningOp();
+              source && doneAfter.lookup_or(source, -1) == round)
+            urgent.insert(source);
+      });
+  llvm::stable_sort(ops, [&](auto a, auto b) {
+    return std::pair(a.first, !urgent.contains(a.second)) <
+           std::pair(b.first, !urgent.contains(b.second));
+  });
   for (auto [round, op] : ops)
     op->moveBefore(block.getTerminator());
 }

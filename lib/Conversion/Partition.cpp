@@ -4,7 +4,9 @@
 // they are checked or met here.
 
 #include "Grids.h"
+#include "ShardingModels.h"
 #include "Stages.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "mlir/Dialect/Shard/Transforms/Passes.h"
 #include "mlir/IR/Verifier.h"
@@ -122,7 +124,7 @@ public:
 
 private:
   LogicalResult checkAnnotations();
-  LogicalResult checkIndices();
+
   LogicalResult runPass(std::unique_ptr<Pass> pass);
   ShardOp annotate(Value value, const Split &split, bool forUsers);
   void annotateDefinition(Value value);
@@ -151,33 +153,17 @@ LogicalResult Partitioner::checkAnnotations() {
           .wasInterrupted());
 }
 
-/// Upstream leaves `linalg.index` counting from the start of each rank's part.
-LogicalResult Partitioner::checkIndices() {
-  return failure(
-      function
-          .walk([&](linalg::IndexOp index) -> WalkResult {
-            auto op = index->getParentOfType<linalg::LinalgOp>();
-            for (OpOperand &operand : op->getOpOperands())
-              if (auto annotation = operand.get().getDefiningOp<ShardOp>())
-                for (auto [expr, axes] : llvm::zip_equal(
-                         op.getMatchingIndexingMap(&operand).getResults(),
-                         getSplit(annotation)))
-                  if (expr.isFunctionOfDim(index.getDim()) &&
-                      shard::collectiveProcessGroupSize(axes, grid) > 1)
-                    return emitError(index.getLoc())
-                           << "loop " << index.getDim()
-                           << " is split among ranks, so its index would be "
-                              "wrong; compute it in an op of its own, whose "
-                              "result is not split";
-            return success();
-          })
-          .wasInterrupted());
-}
-
 LogicalResult Partitioner::runPass(std::unique_ptr<Pass> pass) {
   auto manager = PassManager::on<func::FuncOp>(function.getContext());
+  StringRef name = pass->getArgument();
   manager.addPass(std::move(pass));
-  return manager.run(function);
+  manager.enableVerifier(false);
+  // Some of its failures have no message.
+  if (failed(manager.run(function)))
+    return emitError(function.getLoc())
+           << "upstream's " << name << " fails on @" << function.getName()
+           << "; annotate more of its values, or partition it by hand";
+  return success();
 }
 
 ShardOp Partitioner::annotate(Value value, const Split &split, bool forUsers) {
@@ -195,18 +181,18 @@ ShardOp Partitioner::annotate(Value value, const Split &split, bool forUsers) {
       forUsers);
 }
 
-/// Each tensor has to have one user, which says how it is split. Only a splat
-/// can be made in parts.
+/// Each tensor has to have one user, which says how it is split.
 void Partitioner::annotateDefinition(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
-  if (!type || !type.getRank() || value.use_empty() ||
-      value.getDefiningOp<ShardOp>())
+  // Of the tensors of rank 0, only a reduction's result needs it: its
+  // all-reduce takes the grid from there.
+  if (!type || value.getDefiningOp<ShardOp>() ||
+      (!type.getRank() && !value.getDefiningOp<linalg::LinalgOp>()))
     return;
-  Split split(type.getRank());
-  bool isWhole = matchPattern(value, m_Constant()) && !getSplatValue(value);
+  Split split(std::max<int64_t>(type.getRank(), 1));
+
   for (Operation *user : value.getUsers())
-    if (auto own = dyn_cast<ShardOp>(user);
-        own && !own.getAnnotateForUsers() && !isWhole)
+    if (auto own = dyn_cast<ShardOp>(user); own && !own.getAnnotateForUsers())
       split = getSplit(own);
   ShardOp annotation = annotate(value, split, /*forUsers=*/false);
   value.replaceAllUsesExcept(annotation, annotation);
@@ -280,17 +266,66 @@ static void unshareBlanks(func::FuncOp function) {
   }
 }
 
+/// Upstream gives all operands that are one value the same annotation.
+static void unshareOperands(func::FuncOp function) {
+  for (Operation &op : function.getOps()) {
+    DenseSet<Value> seen;
+    for (OpOperand &operand : op.getOpOperands())
+      if (Value value = operand.get(); isa<RankedTensorType>(value.getType()) &&
+                                       !seen.insert(value).second) {
+        OpBuilder builder(&op);
+        operand.set(tensor::CastOp::create(builder, op.getLoc(),
+                                           value.getType(), value));
+      }
+  }
+}
+
+/// A result that was made dynamic again could not be split.
+static void returnStaticTypes(func::FuncOp function) {
+  if (isCalled(function))
+    return;
+  Operation *exit = function.front().getTerminator();
+  for (OpOperand &result : exit->getOpOperands())
+    if (auto cast = result.get().getDefiningOp<tensor::CastOp>())
+      result.set(cast.getSource());
+  function.setType(FunctionType::get(function.getContext(),
+                                     function.getArgumentTypes(),
+                                     exit->getOperandTypes()));
+}
+
+/// There is nothing to split in a single number, and propagation annotates them
+/// without a grid.
+static void dropScalarAnnotations(func::FuncOp function) {
+  function.walk([](ShardOp annotation) {
+    Value source = annotation->getOperand(0);
+    if (auto type = dyn_cast<RankedTensorType>(source.getType());
+        !type || !type.getRank()) {
+      annotation->getResult(0).replaceAllUsesWith(source);
+      annotation.erase();
+    }
+  });
+  function.walk([](ShardingOp sharding) {
+    if (sharding.use_empty())
+      sharding.erase();
+  });
+}
+
 LogicalResult Partitioner::run() {
   convertToLinalg(function);
   if (hasDynamicSizes(function) && failed(normalize(function)))
     return failure();
+  returnStaticTypes(function);
+  dropScalarAnnotations(function);
   eraseDeadOps(function);
   unshareBlanks(function);
   if (!hasAnnotations(function))
     return success();
-  if (failed(checkAnnotations()) ||
-      failed(runPass(shard::createShardingPropagation())) ||
-      failed(checkAnnotations()) || failed(checkIndices()))
+  unshareOperands(function);
+  if (failed(checkAnnotations()) || failed(wrapUnpartitionableOps(function)) ||
+      failed(runPass(shard::createShardingPropagation())))
+    return failure();
+  dropScalarAnnotations(function);
+  if (failed(checkAnnotations()))
     return failure();
 
   SmallVector<Value> values(function.getArguments());
@@ -311,7 +346,8 @@ LogicalResult Partitioner::run() {
        llvm::enumerate(function.front().getTerminator()->getOperands()))
     if (Attribute shard = describeShard(result.getDefiningOp<ShardOp>()))
       function.setResultAttr(number, AscendDialect::kShardAttr, shard);
-  return runPass(shard::createPartition());
+  return success(succeeded(runPass(shard::createPartition())) &&
+                 succeeded(verify(function)));
 }
 
 LogicalResult partition(func::FuncOp function) {

@@ -53,9 +53,7 @@ static bool picksFirstRank(Value condition, shard::AllReduceOp sum) {
 static void removeGuard(shard::AllReduceOp sum) {
   auto partial = dyn_cast<OpResult>(sum.getInput());
   auto op = partial ? dyn_cast<linalg::LinalgOp>(partial.getOwner()) : nullptr;
-  std::optional<Reduction> kind = findReduction(sum.getReduction());
-  if (!op || !kind || !partial.hasOneUse() ||
-      partial.getType() != sum.getType())
+  if (!op || !partial.hasOneUse() || partial.getType() != sum.getType())
     return;
   OpOperand *init = op.getTiedOpOperand(partial);
   auto guard = init->get().getDefiningOp<scf::IfOp>();
@@ -63,11 +61,29 @@ static void removeGuard(shard::AllReduceOp sum) {
       matchCombiner(op, partial.getResultNumber());
   if (!guard || guard.getNumResults() != 1 ||
       !llvm::hasSingleElement(*guard.thenBlock()) || !combiner ||
-      combiner->kind != kind || !picksFirstRank(guard.getCondition(), sum))
+      !picksFirstRank(guard.getCondition(), sum))
+    return;
+  // Upstream has no name for a reduction by maxnumf or minnumf.
+  if (sum.getReduction() == shard::ReductionKind::Generic &&
+      combiner->kind != Reduction::Add)
+    sum.setReduction(combiner->kind == Reduction::Max
+                         ? shard::ReductionKind::Max
+                         : shard::ReductionKind::Min);
+  std::optional<Reduction> kind = findReduction(sum.getReduction());
+  if (kind != combiner->kind)
     return;
   Value initial = guard.thenYield().getOperand(0);
   TypedAttr neutral = getSplatValue(guard.elseYield().getOperand(0));
   Type element = getElementTypeOrSelf(initial);
+  // A maximum that starts from NaN, which it ignores, has that for its neutral
+  // value.
+  if (neutral && getSplatValue(initial) == neutral &&
+      neutral ==
+          arith::getNeutralElement(op.getBlock()
+                                       ->getTerminator()
+                                       ->getOperand(partial.getResultNumber())
+                                       .getDefiningOp()))
+    return init->set(initial);
   TensorBuilder builder(op);
   arith::AtomicRMWKind combine = getCombinerKind(*kind, element);
   if (!neutral || !cast<ShapedType>(initial.getType()).hasStaticShape() ||

@@ -2,6 +2,7 @@
 //
 // Sharding models for the tensor ops that upstream has none for.
 
+#include "ShardingModels.h"
 #include "ascend/Conversion/Lowering.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
 #include "mlir/Dialect/Shard/Interfaces/ShardingInterface.h"
@@ -11,10 +12,6 @@ namespace mlir::ascend {
 
 using shard::Sharding;
 
-/// For each dimension of an op's source, the dimension of its result that can
-/// be split with it.
-using Partners = SmallVector<std::optional<int64_t>>;
-
 /// Of dimensions that are joined, the outermost has contiguous parts.
 static int64_t findLeader(ArrayRef<int64_t> group, ArrayRef<int64_t> shape) {
   const int64_t *found =
@@ -22,6 +19,7 @@ static int64_t findLeader(ArrayRef<int64_t> group, ArrayRef<int64_t> shape) {
   return found == group.end() ? group.front() : *found;
 }
 
+/// From the dimensions of the source to those of the result.
 static Partners findPartners(Operation *op) {
   ArrayRef<int64_t> source = getShape(op->getOperand(0)),
                     result = getShape(op->getResult(0));
@@ -57,6 +55,39 @@ static ArrayRef<shard::GridAxis> getAxes(const Sharding &sharding, size_t dim) {
              : ArrayRef<shard::GridAxis>();
 }
 
+int64_t LocalBuilder::countParts(const Sharding &sharding, size_t dim) const {
+  return getAxes(sharding, dim).empty()
+             ? 1
+             : shard::collectiveProcessGroupSize(
+                   getAxes(sharding, dim),
+                   shard::getGrid(op, sharding.getGridAttr(), symbols));
+}
+
+Value LocalBuilder::gather(Value part, const Sharding &sharding,
+                           const Partners &partners) const {
+  for (auto [dim, partner] : llvm::enumerate(partners)) {
+    if (partner || countParts(sharding, dim) == 1)
+      continue;
+    auto whole = llvm::to_vector(getShape(part));
+    whole[dim] = shard::gatherDimension(whole[dim], countParts(sharding, dim));
+    part = shard::AllGatherOp::create(
+        builder, op->getLoc(), cast<ShapedType>(part.getType()).clone(whole),
+        sharding.getGrid(), getAxes(sharding, dim), part, APInt(64, dim));
+  }
+  return part;
+}
+
+Value LocalBuilder::slice(Value whole, const Sharding &sharding,
+                          const Partners &partners) const {
+  for (auto [dim, partner] : llvm::enumerate(partners))
+    if (!partner && countParts(sharding, dim) > 1)
+      whole = shard::AllSliceOp::create(
+          builder, op->getLoc(), whole,
+          shard::getGrid(op, sharding.getGridAttr(), symbols),
+          getAxes(sharding, dim), dim);
+  return whole;
+}
+
 static void setResultShape(Operation *op, ArrayRef<int64_t> shape) {
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
     expand.setStaticOutputShape(shape);
@@ -79,38 +110,26 @@ static LogicalResult partitionOp(Operation *op, ArrayRef<Value> operands,
                                  SymbolTableCollection &symbols,
                                  OpBuilder &builder) {
   Partners partners = findPartners(op);
-  auto countParts = [&](const Sharding &sharding, size_t dim) -> int64_t {
-    return getAxes(sharding, dim).empty()
-               ? 1
-               : shard::collectiveProcessGroupSize(
-                     getAxes(sharding, dim),
-                     shard::getGrid(op, sharding.getGridAttr(), symbols));
-  };
+  LocalBuilder parts{op, symbols, builder};
   auto shape = llvm::to_vector(getShape(op->getResult(0)));
+  Partners resultPartners(shape.size());
+  for (auto [dim, partner] : llvm::enumerate(partners))
+    if (partner)
+      resultPartners[*partner] = dim;
   for (auto [dim, size] : llvm::enumerate(shape)) {
-    if (int64_t parts = countParts(resultSharding, dim);
-        ShapedType::isDynamic(parts) ||
-        (parts > 1 && (ShapedType::isDynamic(size) || size % parts)))
+    int64_t count = parts.countParts(resultSharding, dim);
+    if (ShapedType::isDynamic(count) ||
+        (count > 1 && (ShapedType::isDynamic(size) || size % count)))
       return op->emitOpError() << "has a result whose dimension " << dim
                                << " the ranks do not divide; give the grid and "
                                   "the tensor static sizes that do";
-    if (llvm::is_contained(partners, dim) && ShapedType::isStatic(size))
-      size /= countParts(resultSharding, dim);
+    if (resultPartners[dim] && ShapedType::isStatic(size))
+      size /= count;
   }
 
   auto inputs = llvm::to_vector(operands);
-  for (auto [input, sharding] : llvm::zip_equal(inputs, operandShardings)) {
-    for (auto [dim, partner] : llvm::enumerate(partners)) {
-      if (partner || countParts(sharding, dim) == 1)
-        continue;
-      auto whole = llvm::to_vector(getShape(input));
-      whole[dim] =
-          shard::gatherDimension(whole[dim], countParts(sharding, dim));
-      input = shard::AllGatherOp::create(
-          builder, op->getLoc(), cast<ShapedType>(input.getType()).clone(whole),
-          sharding.getGrid(), getAxes(sharding, dim), input, APInt(64, dim));
-    }
-  }
+  for (auto [input, sharding] : llvm::zip_equal(inputs, operandShardings))
+    input = parts.gather(input, sharding, partners);
   Operation *local = builder.clone(*op, mapping);
   // The clone has the partitioned operands already, but the sizes of its slice
   // are read from the whole ones.
@@ -118,15 +137,8 @@ static LogicalResult partitionOp(Operation *op, ArrayRef<Value> operands,
   setResultShape(local, shape);
   local->setOperands(inputs);
 
-  Value result = local->getResult(0);
-  for (size_t dim : llvm::seq(shape.size()))
-    if (!llvm::is_contained(partners, dim) &&
-        countParts(resultSharding, dim) > 1)
-      result = shard::AllSliceOp::create(
-          builder, op->getLoc(), result,
-          shard::getGrid(op, resultSharding.getGridAttr(), symbols),
-          getAxes(resultSharding, dim), dim);
-  mapping.map(op->getResult(0), result);
+  mapping.map(op->getResult(0),
+              parts.slice(local->getResult(0), resultSharding, resultPartners));
   return success();
 }
 
@@ -177,11 +189,15 @@ static void attachModels(MLIRContext &context) {
 }
 
 void registerShardingModels(DialectRegistry &registry) {
+  registry.addExtension(
+      +[](MLIRContext *context, AscendDialect *, shard::ShardDialect *) {
+        attachWrapperModel(*context);
+      });
   registry.addExtension(+[](MLIRContext *context, tensor::TensorDialect *,
                             shard::ShardDialect *) {
     attachModels<tensor::ExpandShapeOp, tensor::CollapseShapeOp,
-                 tensor::ExtractSliceOp, tensor::PadOp, tensor::ConcatOp>(
-        *context);
+                 tensor::ExtractSliceOp, tensor::PadOp, tensor::ConcatOp,
+                 tensor::CastOp>(*context);
   });
 }
 

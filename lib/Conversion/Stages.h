@@ -15,6 +15,9 @@ LogicalResult normalize(func::FuncOp function);
 /// The first step of that, which simplifies nothing.
 void convertToLinalg(func::FuncOp function);
 void convertTosa(func::FuncOp function);
+/// The values that replace the results of an "all", an "any" or an argmax; none
+/// for another op.
+SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op);
 bool hasDynamicSizes(func::FuncOp function);
 /// One sweep that makes sizes static where it can. Says whether another may
 /// help.
