@@ -370,6 +370,42 @@ void Activations::propagate(tensor::ConcatOp concat) {
                                     concat.getType().getDimSize(channel)));
 }
 
+void Activations::carry(scf::ForOp loop) {
+  for (BlockArgument plain : loop.getRegionIterArgs()) {
+    OpOperand *yielded = loop.getTiedLoopYieldedValue(plain),
+              *init = loop.getTiedLoopInit(plain);
+    ConvertLayoutOp back = findUnblocking(yielded->get());
+    if (!back || isTainted(back.getSource()))
+      continue;
+    Layout layout = back.getTo();
+    Type type = back.getSource().getType();
+    auto blockings =
+        llvm::filter_to_vector(plain.getUsers(), [&](Operation *user) {
+          auto conversion = dyn_cast<ConvertLayoutOp>(user);
+          return conversion && conversion.getFrom() == layout &&
+                 conversion.getType() == type;
+        });
+    if (blockings.empty())
+      continue;
+    TensorBuilder builder(loop);
+    Value first =
+        block(builder, init->get(), layout, getShape(back.getSource()).back());
+    if (isTainted(first))
+      continue;
+    init->set(first);
+    yielded->set(back.getSource());
+    for (Value value : {Value(plain), Value(loop.getTiedLoopResult(plain))}) {
+      builder.setInsertionPointAfterValue(value);
+      auto unblocked = ConvertLayoutOp::create(builder, value.getType(), value,
+                                               Layout::NC1HWC0, layout);
+      value.replaceAllUsesExcept(unblocked, unblocked);
+      value.setType(type);
+    }
+    for (Operation *blocking : blockings)
+      blocking->getResult(0).replaceAllUsesWith(plain);
+  }
+}
+
 void Activations::propagate(linalg::LinalgOp op) {
   if (op.getNumDpsInits() != 1 || op->getResult(0).use_empty() ||
       !op.getBlock()->getOps<tensor::ExtractOp>().empty())

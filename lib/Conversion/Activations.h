@@ -7,6 +7,7 @@
 
 #include "ascend/Conversion/TensorBuilder.h"
 #include "ascend/Dialect/Ascend.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::ascend {
 
@@ -48,6 +49,9 @@ public:
   void propagate(linalg::LinalgOp op);
   /// The same for a concatenation of whole blocks.
   void propagate(tensor::ConcatOp concat);
+  /// Makes a loop carry blocked what its body blocks at the start and unblocks
+  /// at the end.
+  void carry(scf::ForOp loop);
 
 private:
   DenseMap<std::tuple<Value, Block *, Layout, int64_t>, Value> conversions;

@@ -5,6 +5,7 @@
 #include "Activations.h"
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace mlir::ascend {
 
@@ -36,6 +37,36 @@ static void blockMatmulWeights(func::FuncOp function) {
   });
 }
 
+/// Convolutions that read one filter in one way share its converted copy.
+static void shareFilters(func::FuncOp function) {
+  std::map<SmallVector<const void *>, Value> converted;
+  function.walk([&](Conv2DOp conv) {
+    SmallVector<const void *> steps = {conv->getBlock()};
+    Value source = conv.getFilter();
+    for (Operation *op;
+         (op = source.getDefiningOp()) &&
+         (isa<ConvertLayoutOp>(op) || isReshape(op) || getPermutation(op));
+         source = op->getOperand(0))
+      steps.append({op->getAttrDictionary().getAsOpaquePointer(),
+                    source.getType().getAsOpaquePointer()});
+    steps.push_back(source.getAsOpaquePointer());
+    if (isWeight(source) && hasOwnData(source))
+      conv.getFilterMutable().set(
+          converted.try_emplace(steps, conv.getFilter()).first->second);
+  });
+}
+
+/// A weight is prepared once, and is the same buffer in every iteration.
+static void hoistWeights(scf::ForOp loop) {
+  moveLoopInvariantCode(
+      loop.getLoopRegions(),
+      [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
+      [](Operation *op, Region *) {
+        return op->getNumResults() && isPure(op) && isWeight(op->getResult(0));
+      },
+      [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
+}
+
 void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
@@ -62,6 +93,7 @@ void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
              !importAsExpandedMatmul(linalgOp, hf32))
       activations.propagate(linalgOp);
   }
+  function.walk([&](scf::ForOp loop) { activations.carry(loop); });
   // The source may block a result again that has just been unblocked.
   function.walk([](ConvertLayoutOp conversion) {
     if (SmallVector<OpFoldResult> same;
@@ -72,7 +104,10 @@ void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
   eraseDeadOps(function);
   markSetup(function);
   blockMatmulWeights(function);
+  shareFilters(function);
   eraseDeadOps(function);
+  markSetup(function);
+  function.walk(hoistWeights);
 }
 
 } // namespace mlir::ascend

@@ -36,9 +36,10 @@ Value findPerChannel(TensorBuilder &builder, Value tensor, int64_t channelDim) {
       builder.getAffineDimExpr(channelDim), getShape(tensor)[channelDim]);
 }
 
-/// The values of the body that depend on `x`, if the result is affine in it.
-static std::optional<DenseSet<Value>> findAffineValues(Block *body, Value x,
-                                                       bool &scales) {
+/// The values of the body that depend on `x`, if the result is affine in it,
+/// and computed in `element`.
+static std::optional<DenseSet<Value>>
+findAffineValues(Block *body, Value x, Type element, bool &scales) {
   DenseSet<Value> varying = {x};
   for (Operation &step : body->without_terminator()) {
     auto count = llvm::count_if(step.getOperands(), [&](Value operand) {
@@ -49,8 +50,10 @@ static std::optional<DenseSet<Value>> findAffineValues(Block *body, Value x,
     if (!count)
       continue;
     bool isFirst = varying.contains(step.getOperand(0));
-    if (count > 1 || !(isa<arith::AddFOp, arith::MulFOp>(step) ||
-                       (isa<arith::SubFOp, arith::DivFOp>(step) && isFirst)))
+    bool isAffine = isa<arith::AddFOp, arith::MulFOp>(step) ||
+                    (isa<arith::SubFOp, arith::DivFOp>(step) && isFirst);
+    if (count > 1 || !(isa<arith::ExtFOp, arith::TruncFOp>(step) ||
+                       (isAffine && step.getResult(0).getType() == element)))
       return std::nullopt;
     scales |= isa<arith::MulFOp, arith::DivFOp>(step);
     varying.insert(step.getResult(0));
@@ -68,22 +71,23 @@ static bool absorb(ChannelAffine &affine, TensorBuilder &builder,
   if (op.getNumReductionLoops() || op.getNumDpsInits() != 1 ||
       op.payloadUsesValueFromOperand(op.getDpsInitOperand(0)) ||
       !op.getIndexingMapsArray().back().isIdentity() ||
-      op->getResult(0).getType() != use.get().getType() || !op.isDpsInput(&use))
+      getShape(op->getResult(0)) != getShape(use.get()) || !op.isDpsInput(&use))
     return false;
   for (auto [dim, expr, size] : llvm::enumerate(
            op.getMatchingIndexingMap(&use).getResults(), getShape(use.get())))
     if (size != 1 && expr != builder.getAffineDimExpr(dim))
       return false;
   bool scales = false;
+  Type element = getElementTypeOrSelf(op->getResult(0));
   std::optional<DenseSet<Value>> varying = findAffineValues(
-      op.getBlock(), op.getMatchingBlockArgument(&use), scales);
+      op.getBlock(), op.getMatchingBlockArgument(&use), element, scales);
   SetVector<Value> captured;
   getUsedValuesDefinedAbove(op->getRegions(), captured);
   if (!varying || (scales && !mayScale) || !llvm::all_of(captured, isWeight))
     return false;
 
   int64_t channels = getShape(use.get())[channelDim];
-  Type element = getElementTypeOrSelf(use.get());
+
   SmallVector<Value> inputs;
   for (OpOperand *input : op.getDpsInputOperands()) {
     if (input != &use && !isWeight(input->get()))
@@ -111,7 +115,8 @@ static bool absorb(ChannelAffine &affine, TensorBuilder &builder,
           IRMapping mapping;
           mapping.map(op.getBlock()->getArguments(), values);
           for (Operation &step : op.getBlock()->without_terminator()) {
-            if (dropsSums && isa<arith::AddFOp, arith::SubFOp>(step) &&
+            if ((isa<arith::ExtFOp, arith::TruncFOp>(step) ||
+                 (dropsSums && isa<arith::AddFOp, arith::SubFOp>(step))) &&
                 varying->contains(step.getResult(0)))
               mapping.map(step.getResult(0),
                           mapping.lookup(step.getOperand(

@@ -285,9 +285,10 @@ void ConvImporter::rewrite(bool hf32) {
                      ? findPerChannel(builder, result.tensor, channelDims[0])
                      : nullptr;
     if (!hasInit || bias)
-      affine = ChannelAffine::follow(op->getResult(0), channelDims[0], bias,
-                                     isWeight(filter.tensor) &&
-                                         element == sum.element);
+      affine = ChannelAffine::follow(
+          op->getResult(0), channelDims[0], bias,
+          isWeight(filter.tensor) && isa<FloatType>(sum.element) &&
+              sum.element.getIntOrFloatBitWidth() > 8);
     hasInit &= !bias;
   }
   // The folded coefficients are ready only at the end of the chain.
@@ -298,11 +299,13 @@ void ConvImporter::rewrite(bool hf32) {
   if (affine.scale) {
     AffineMap identity = builder.getMultiDimIdentityMap(5);
     plain = builder.map(
-        {plain, builder.reshape(affine.scale, {groups, filters})},
+        {builder.convert(plain, element),
+         builder.reshape(affine.scale, {groups, filters})},
         {identity, identity.getMajorSubMap(2)}, getShape(plain), element,
         [](ImplicitLocOpBuilder &inner, ValueRange values) {
           return arith::MulFOp::create(inner, values[0], values[1]);
         });
+    plain = builder.convert(plain, sum.element);
   }
   Value correction;
   if (sum.lhs.zeroPoint)

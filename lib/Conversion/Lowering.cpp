@@ -147,6 +147,14 @@ LogicalResult ModuleLowering::import() {
     if (hasWork)
       functions.push_back(function);
   }
+  if (double added = countInlinedOps(functions); added > kMaxInlinedOps)
+    return emitError(module.getLoc())
+           << llvm::formatv("inlining the calls would add {0:e1} ops, and the "
+                            "limit is {1:N}; "
+                            "put repeated calls into an scf.for, or estimate a "
+                            "part of the model",
+                            added, kMaxInlinedOps)
+                  .str();
   for (func::FuncOp function : functions)
     inlineCalls(function);
   for (func::FuncOp function : functions)
@@ -216,6 +224,9 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
       markUnmodelled(op,
                      isa<func::CallOp>(op)
                          ? "it calls a function that is external or recursive"
+                     : llvm::any_of(op->getResultTypes(),
+                                    llvm::IsaPred<UnrankedTensorType>)
+                         ? "its result has no rank; give it a ranked type"
                          : "there is no lowering for this op");
     });
   }

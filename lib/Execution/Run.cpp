@@ -26,6 +26,11 @@ static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
                                                   function.getNumResults())
                      : function.getName() == name)
       candidates.push_back(function);
+  // Inlining leaves private functions behind that nothing calls any more.
+  if (llvm::any_of(candidates,
+                   [](func::FuncOp function) { return function.isPublic(); }))
+    llvm::erase_if(candidates,
+                   [](func::FuncOp function) { return !function.isPublic(); });
   if (name.empty() && all.size() == 1)
     candidates = all;
   if (candidates.size() == 1 && !candidates[0].getBody().hasOneBlock())

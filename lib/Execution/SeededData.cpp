@@ -21,6 +21,13 @@ struct Needs {
 };
 } // namespace
 
+static bool isConstantNumber(Value value) {
+  Operation *op = value.getDefiningOp();
+  return static_cast<bool>(getSplatValue(
+      isa_and_nonnull<arith::ExtFOp, arith::TruncFOp>(op) ? op->getOperand(0)
+                                                          : value));
+}
+
 static bool isOneOf(Operation *op, ArrayRef<StringRef> names) {
   return llvm::is_contained(names, op->getName().getStringRef());
 }
@@ -84,7 +91,7 @@ static Needs findNeeds(ArrayRef<Value> starts) {
                                 "tosa.reshape", "tosa.transpose",
                                 "tosa.identity", "tosa.cast"}) ||
                  (isOneOf(user, {"arith.addf", "tosa.add"}) &&
-                  getSplatValue(user->getOperand(1 - number)))) {
+                  isConstantNumber(user->getOperand(1 - number)))) {
         values.insert_range(user->getResults());
       }
     }

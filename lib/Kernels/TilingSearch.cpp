@@ -13,15 +13,23 @@
 
 namespace mlir::ascend {
 
-/// What an earlier kernel wrote is taken to be in L2.
+/// A search tries no further tiling once it has simulated this many
+/// instructions.
+static constexpr int64_t kMaxSearchSteps = 20'000'000;
+
+/// What an earlier kernel or iteration wrote is taken to be in L2.
 bool TilingSearch::isResident(Value input) const {
   if (auto argument = dyn_cast<BlockArgument>(input))
     if (auto kernel = dyn_cast<KernelOp>(argument.getOwner()->getParentOp()))
       input = kernel.getInputs()[argument.getArgNumber()];
-  Operation *op = input.getDefiningOp();
-  while (op && isReshape(op))
-    op = op->getOperand(0).getDefiningOp();
-  return options.warm || isMarkedResident(input) ||
+  Value source = input;
+  while (source.getDefiningOp() && isReshape(source.getDefiningOp()))
+    source = source.getDefiningOp()->getOperand(0);
+  Operation *op = source.getDefiningOp();
+  bool isCarried = !op &&
+                   isa<scf::ForOp>(source.getParentBlock()->getParentOp()) &&
+                   isa<TensorType>(source.getType());
+  return options.warm || isMarkedResident(input) || isCarried ||
          (op && op->getNumOperands() &&
           !op->hasAttr(AscendDialect::kSetupAttr));
 }
@@ -65,10 +73,11 @@ std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
       kernel ? sim::simulate(kernel->program, plan.chip, l2)
              : kernel.takeError();
   if (timing)
-    return TimedTiling{tiling, timing->totalUs, timing->getBound()};
+    return TimedTiling{tiling, timing->totalUs, timing->getBound(),
+                       timing->simulated};
   // Whoever times the kernel for real reports this, at the right place.
   llvm::consumeError(timing.takeError());
-  return TimedTiling{tiling};
+  return TimedTiling{.tiling = tiling, .steps = kernel ? kMaxSearchSteps : 0};
 }
 
 TilingSearch::Entry &TilingSearch::getEntry(const KernelPlan &plan) {
@@ -106,9 +115,11 @@ TilingSearch::search(const KernelPlan &plan, Effort effort, const Tiling &pins,
     return SmallVector<TimedTiling, 1>{{finalists->front()}};
 
   SmallVector<TimedTiling, 1> ranking;
+  int64_t steps = 0;
   auto tryAll = [&](ArrayRef<Tiling> tilings) {
     for (const Tiling &tiling : tilings) {
-      if (effort == Effort::First && !ranking.empty())
+      if ((effort == Effort::First && !ranking.empty()) ||
+          (steps >= kMaxSearchSteps && !options.exhaustive))
         break;
       auto [known, isNew] = entry.simulated.try_emplace(tiling);
       if (isNew)
@@ -117,7 +128,7 @@ TilingSearch::search(const KernelPlan &plan, Effort effort, const Tiling &pins,
           llvm::none_of(ranking, [&](const TimedTiling &timed) {
             return timed.tiling == tiling;
           }))
-        ranking.push_back(*known->second);
+        steps += ranking.emplace_back(*known->second).steps;
     }
     sortByTime(ranking);
   };

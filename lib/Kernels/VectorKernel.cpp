@@ -297,6 +297,17 @@ VectorKernel::getNeighbours(const Tiling &best,
     for (int64_t count : {rounds, ceilDiv(rounds, 2)})
       addOnce(neighbours, spreadOver(more, count, request,
                                      parts > 1 ? chooseSplit(more) : 1));
+  // Tiles are rounded down to whole rows, which can leave a core two small ones
+  // where one would do.
+  if (rounds <= 4 && parts == 1 && !request.pins.contains("tile")) {
+    for (int64_t factor : {1, 2}) {
+      TilingRequest sized = request;
+      sized.pins["tile"] =
+          computeProduct(getTiles(getLargest(), factor * best.at("tile")));
+      addOnce(neighbours,
+              spreadOver(chip.getCores(CoreKind::Vector), 1, sized));
+    }
+  }
   return neighbours;
 }
 

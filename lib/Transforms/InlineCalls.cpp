@@ -4,44 +4,79 @@
 
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Transforms/TileTransforms.h"
+#include "mlir/Analysis/CallGraph.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SCCIterator.h"
 
 namespace mlir::ascend {
 
-/// Past this, calls stay, and are followed when the function is walked.
-static constexpr int64_t kMaxInlinedOps = 1'000'000;
+namespace {
+/// The functions of a module that can be inlined, and their sizes after that.
+class Callees {
+public:
+  explicit Callees(Operation *module) {
+    const CallGraph graph(module);
+    for (auto group = llvm::scc_begin(&graph); !group.isAtEnd(); ++group) {
+      if (group.hasCycle() || group->front()->isExternal())
+        continue;
+      auto function = dyn_cast<func::FuncOp>(
+          group->front()->getCallableRegion()->getParentOp());
+      if (!function || !function.getBody().hasOneBlock())
+        continue;
+      double size = countAdded(function);
+      function.getBody().walk([&](Operation *) { ++size; });
+      sizes[function] = size;
+    }
+  }
 
-static bool isRecursive(func::FuncOp function) {
-  bool callsItself = false;
-  walkWithCallees(function, [&](Operation *op) {
-    if (auto call = dyn_cast<func::CallOp>(op))
-      callsItself |= getCallee(call) == function;
-  });
-  return callsItself;
+  func::FuncOp find(func::CallOp call) {
+    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+        call, call.getCalleeAttr());
+    return sizes.contains(callee) ? callee : nullptr;
+  }
+
+  double countAdded(Operation *root) {
+    double added = 0;
+    root->walk([&](func::CallOp call) { added += sizes.lookup(find(call)); });
+    return added;
+  }
+
+private:
+  SymbolTableCollection symbols;
+  DenseMap<Operation *, double> sizes;
+};
+} // namespace
+
+double countInlinedOps(ArrayRef<func::FuncOp> functions) {
+  if (functions.empty())
+    return 0;
+  Callees callees(functions.front()->getParentOp());
+  return llvm::sum_of(llvm::map_range(functions, [&](func::FuncOp function) {
+    return callees.countAdded(function);
+  }));
 }
 
 void inlineCalls(Operation *root) {
   SmallVector<func::CallOp> calls;
   root->walk([&](func::CallOp call) { calls.push_back(call); });
-  DenseMap<Operation *, bool> recursive;
-  int64_t budget = kMaxInlinedOps;
-  while (!calls.empty() && budget > 0) {
+  if (calls.empty())
+    return;
+  Callees callees(SymbolTable::getNearestSymbolTable(root));
+  if (callees.countAdded(root) > kMaxInlinedOps)
+    return;
+  SetVector<func::FuncOp> inlined;
+  while (!calls.empty()) {
     func::CallOp call = calls.pop_back_val();
-    func::FuncOp callee = getCallee(call);
+    func::FuncOp callee = callees.find(call);
     if (!callee)
       continue;
-    auto [entry, isNew] = recursive.try_emplace(callee);
-    if (isNew)
-      entry->second = isRecursive(callee);
-    if (entry->second)
-      continue;
+    inlined.insert(callee);
 
     IRMapping mapping;
     mapping.map(callee.getArguments(), call.getOperands());
     OpBuilder builder(call);
     for (Operation &op : callee.front().without_terminator()) {
       builder.clone(op, mapping)->walk([&](Operation *copy) {
-        --budget;
         copy->setLoc(CallSiteLoc::get(copy->getLoc(), call.getLoc()));
         if (auto nested = dyn_cast<func::CallOp>(copy))
           calls.push_back(nested);
@@ -54,9 +89,8 @@ void inlineCalls(Operation *root) {
   }
   // A kernel's helper means nothing by itself once no call is left.
   if (isa<LaunchOp>(root))
-    for (Operation *op : llvm::make_first_range(recursive))
-      if (auto helper = cast<func::FuncOp>(op);
-          helper.isPrivate() &&
+    for (func::FuncOp helper : inlined)
+      if (helper.isPrivate() &&
           helper.symbolKnownUseEmpty(helper->getParentOp()))
         helper.erase();
 }

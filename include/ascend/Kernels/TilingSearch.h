@@ -28,6 +28,8 @@ struct TimedTiling {
   /// Infinite if it was not simulated, or is beyond the simulator's limits.
   double us = INFINITY;
   sim::Lane bound = sim::Lane::Scalar;
+  /// The instructions that were simulated for it.
+  int64_t steps = 0;
 };
 
 /// How far a search goes.

@@ -6,10 +6,18 @@
 #define ASCEND_TRANSFORMS_TILETRANSFORMS_H
 
 #include "ascend/Dialect/Ascend.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ascend {
 
-/// Inlines every call under `root` that has a body and is not recursive.
+inline constexpr int64_t kMaxInlinedOps = 1'000'000;
+
+/// The ops that inlining would add to all of `functions`, which lie in one
+/// module.
+double countInlinedOps(ArrayRef<func::FuncOp> functions);
+
+/// Inlines every call under `root` that has a body and is not recursive, unless
+/// that adds more than kMaxInlinedOps.
 void inlineCalls(Operation *root);
 
 /// Makes buffers rotate from one loop iteration to the next. Each gets the
