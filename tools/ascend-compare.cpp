@@ -2,12 +2,12 @@
 //
 // Compares two JSON reports.
 
+#include "Program.h"
 #include "ascend/Report/Compare.h"
 #include "ascend/Report/Report.h"
 #include "ascend/Target/TextFile.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir::ascend;
@@ -26,7 +26,7 @@ static llvm::Error run(std::array<std::string, 2> paths, bool asJson) {
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM llvm(argc, argv);
+  mlir::ascend::Program program(argc, argv);
   cl::OptionCategory own("ascend-compare options");
   cl::opt<std::string> before(cl::Positional, cl::Required, cl::desc("BEFORE"),
                               cl::cat(own));

@@ -2,13 +2,14 @@
 //
 // Estimates operator requests in msOpModeling's format, and profiles.
 
+#include "Program.h"
 #include "ascend/Requests/Profile.h"
 #include "ascend/Target/ChipFigures.h"
 #include "ascend/Target/OutputFile.h"
 #include "ascend/Target/Spelling.h"
 #include "ascend/Target/TextFile.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -156,11 +157,17 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
         << Chip::kDefaultName << " is taken\n";
   for (const std::string &warning : profile->warnings)
     WithColor::warning() << toPrintable(warning) << '\n';
-  if (!line.profileDir.empty())
-    settings.getProfileFolder = [&](size_t index) {
-      return line.profileDir + "/line_" +
-             std::to_string(profile->kernels[index].line);
+  if (!line.profileDir.empty()) {
+    // Later on, this would only make each kernel unmodelled.
+    std::string folder = line.profileDir + "/";
+    if (std::error_code failure = llvm::sys::fs::create_directories(folder);
+        failure || (failure = llvm::sys::fs::access(
+                        folder, llvm::sys::fs::AccessMode::Write)))
+      return makeError("cannot write {0}: {1}", folder, failure.message());
+    settings.getProfileFolder = [&, folder](size_t index) {
+      return folder + "line_" + std::to_string(profile->kernels[index].line);
     };
+  }
   estimateProfile(*profile, settings,
                   ProgressLine(2 * profile->kernels.size()));
   std::vector<std::pair<std::string, const Answer *>> named;
@@ -225,7 +232,7 @@ static Expected<bool> run(const CommandLine &line) {
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM llvm(argc, argv);
+  mlir::ascend::Program program(argc, argv);
   CommandLine line;
   cl::HideUnrelatedOptions(line.own);
   cl::ParseCommandLineOptions(

@@ -2,13 +2,14 @@
 //
 // mlir-opt with every upstream dialect and pass, and those of ascend-mlir.
 
+#include "Program.h"
 #include "ascend/Passes/Parse.h"
 #include "ascend/Passes/Passes.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Support/WithColor.h"
 
@@ -32,7 +33,9 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath,
       openInputFile(inputPath, &problem);
   if (!input)
     return fail(problem);
-  if (MLIRContext context(MLIRContext::Threading::DISABLED);
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  llvm::SourceMgr sources;
+  if (SourceMgrDiagnosticHandler handler(sources, &context);
       failed(ascend::checkNesting(*input, context)))
     return failure();
   std::unique_ptr<llvm::ToolOutputFile> output =
@@ -63,6 +66,6 @@ int main(int argc, char **argv) {
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
-  llvm::InitLLVM llvm(argc, argv);
+  mlir::ascend::Program program(argc, argv);
   return asMainReturnCode(run(input, output, registry, config));
 }

@@ -2,12 +2,12 @@
 //
 // Runs tile programs on the CPU, and compares them with upstream's lowering.
 
+#include "Program.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Execution/Run.h"
 #include "ascend/Passes/Parse.h"
 #include "ascend/Passes/Passes.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"
 
@@ -117,7 +117,7 @@ static LogicalResult run(CommandLine &line) {
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM llvm(argc, argv);
+  mlir::ascend::Program program(argc, argv);
   CommandLine line;
   cl::HideUnrelatedOptions(line.own);
   cl::ParseCommandLineOptions(

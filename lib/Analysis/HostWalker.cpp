@@ -19,6 +19,7 @@ namespace mlir::ascend {
 
 static constexpr int64_t kMaxLaunches = 100'000;
 static constexpr int64_t kMaxOps = 10'000'000;
+static constexpr size_t kMaxCallDepth = 1'000;
 /// Iterations of a folded loop that run first, while L2 settles.
 static constexpr int64_t kLeadingIterations = 2;
 /// The most iterations of a loop that cannot be folded.
@@ -162,6 +163,8 @@ LogicalResult HostWalker::walkLoop(scf::ForOp loop) {
 
   values.forward(loop.getResults(), loop.getInitArgs());
   for (int64_t trip = 0; trip < trips; ++trip) {
+    if (launchesLeft < 0)
+      return skip(loop, describeLaunchLimit());
     llvm::SaveAndRestore outer(repeats);
     int64_t times = folds && trip == kLeadingIterations ? trips - trip : 1;
     repeats *= times;
@@ -210,6 +213,11 @@ LogicalResult HostWalker::walkCall(func::CallOp call) {
                 "it calls a function that is external, or has several blocks");
   if (llvm::is_contained(calls, call.getOperation()))
     return skip(call, "the call is recursive");
+  if (calls.size() >= kMaxCallDepth || launchesLeft < 0)
+    return skip(call, launchesLeft < 0
+                          ? describeLaunchLimit()
+                          : "calls nest more than " +
+                                withCommas(kMaxCallDepth) + " deep");
   calls.push_back(call);
   values.forward(callee.getArguments(), call.getOperands());
   LogicalResult result = walk(callee.front());

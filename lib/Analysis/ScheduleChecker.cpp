@@ -223,8 +223,9 @@ llvm::Error checkSchedule(const KernelProgram &kernel, const Chip &chip) {
 namespace {
 class LaunchVerifier : public HostWalker {
 public:
-  LaunchVerifier(const Chip &chip, DenseSet<Operation *> &visited)
-      : HostWalker(chip), visited(visited) {}
+  LaunchVerifier(const Chip &chip, func::FuncOp entry,
+                 DenseSet<Operation *> &visited)
+      : HostWalker(chip), entry(entry), visited(visited) {}
 
 private:
   LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel,
@@ -236,16 +237,24 @@ private:
 
   /// Host ops are not the checker's business, unless they hide a launch.
   LogicalResult visitUnmodelled(Operation *op, StringRef reason) override {
-    bool concernsLaunch = op->getParentOfType<LaunchOp>() ||
-                          isa<InstructionOpInterface>(op) ||
-                          op->walk([](LaunchOp) {
-                              return WalkResult::interrupt();
-                            }).wasInterrupted();
+    // An op in a kernel's helper lies outside of any launch, and of the
+    // function that is being walked.
+    auto function = op->getParentOfType<func::FuncOp>();
+    bool concernsLaunch =
+        op->getParentOfType<LaunchOp>() ||
+        (function &&
+         function != (calls.empty()
+                          ? entry
+                          : getCallee(cast<func::CallOp>(calls.back()))));
+    walkWithCallees(op, [&](Operation *inner) {
+      concernsLaunch |= isa<LaunchOp, InstructionOpInterface>(inner);
+    });
     return concernsLaunch
                ? emitError(op->getLoc(), "cannot check the schedule: " + reason)
                : success();
   }
 
+  func::FuncOp entry;
   DenseSet<Operation *> &visited;
 };
 } // namespace
@@ -258,7 +267,7 @@ LogicalResult verifySchedules(ModuleOp module, const Chip &chip) {
     // arguments.
     if (function.isExternal() || (function.isPrivate() && isCalled(function)))
       return;
-    LaunchVerifier verifier(chip, visited);
+    LaunchVerifier verifier(chip, function, visited);
     passes &= succeeded(verifier.bindArguments(function)) &&
               succeeded(verifier.walk(function));
   });

@@ -10,6 +10,10 @@
 
 namespace mlir::ascend {
 
+/// A kernel that took more instructions to simulate is not simulated again for
+/// advice.
+inline constexpr int64_t kMaxRetimed = 5'000'000;
+
 /// A launch that has just been timed, with all that it takes to time it again.
 struct TimedLaunch {
   LaunchOp launch;

@@ -23,9 +23,14 @@ private:
   void findBound();
   void findLowCubeUse();
   void findIdleCores(CoreKind kind);
+  std::optional<Finding> judgeTransfer(size_t index) const;
   void findPoorTransfers();
   void findCrossCoreWaits();
 
+  /// Whatever feeds such a unit is as fast as it needs to be.
+  bool isNearlyAlwaysBusy(Lane unit) const {
+    return getBusyUs(unit) >= 0.85 * bodyUs;
+  }
   bool isLaunchBound() const { return timing.launchUs > bodyUs; }
   double getBusyUs(Lane lane) const {
     return timing.laneUs[static_cast<unsigned>(lane)];
@@ -59,12 +64,10 @@ Operation *Diagnosis::findBusiestOp(Lane lane) const {
 }
 
 void Diagnosis::findBound() {
-  // Loads that keep a unit this busy are as fast as they need to be.
-  constexpr double nearlyAlways = 0.85;
+
   Lane unit =
       getBusyUs(Lane::Cube) >= getBusyUs(Lane::Vec) ? Lane::Cube : Lane::Vec;
-  Lane lane =
-      getBusyUs(unit) >= nearlyAlways * bodyUs ? unit : timing.getBound();
+  Lane lane = isNearlyAlwaysBusy(unit) ? unit : timing.getBound();
   add("bound", findBusiestOp(lane),
       "{0}{1} bound: {2} is busy for {3:p0} of the kernel",
       isLaunchBound() ? "launch bound, and otherwise " : "",
@@ -122,39 +125,68 @@ void Diagnosis::findIdleCores(CoreKind kind) {
         getName(kind), first, last, sum / started, started);
 }
 
+/// Nothing for a transfer that is good enough.
+std::optional<Finding> Diagnosis::judgeTransfer(size_t index) const {
+  constexpr double leastWaste = 1.15, leastEfficiency = 0.5;
+  const sim::Cost &cost = timed.detail.typicalCosts[index];
+  StringRef pipe = getName(timing.instructions[index].lane);
+  sim::Rows aligned{cost.rows.count, cost.rows.bytes, chip.dma.maxRequestBytes};
+  if (cost.requestBytes > leastWaste * sim::getRequestBytes(chip, aligned))
+    return Finding{
+        "unaligned_transfers",
+        llvm::formatv(
+            "unaligned transfers: rows of {0:N} bytes start at multiples of "
+            "only {1}, so {2} requests {3:f1} times their bytes; "
+            "make the tile's rows, and their pitch in GM, a multiple of {4} "
+            "bytes",
+            cost.rows.bytes, cost.rows.alignment, pipe,
+            static_cast<double>(cost.requestBytes) /
+                (cost.rows.count * cost.rows.bytes),
+            std::min<int64_t>(
+                chip.dma.maxRequestBytes,
+                std::max<int64_t>(chip.dma.minRequestBytes,
+                                  llvm::PowerOf2Ceil(cost.rows.bytes)))),
+        getOp(index)};
+  if (cost.peakCycles >= leastEfficiency * cost.cycles)
+    return std::nullopt;
+  return Finding{
+      "small_transfers",
+      llvm::formatv("small transfers: {0:N} x {1:N} bytes at a time reach "
+                    "{2:p0} of the rate of {3}; move longer rows{4}",
+                    cost.rows.count, cost.rows.bytes,
+                    cost.peakCycles / cost.cycles, pipe,
+                    cost.peakCycles < leastEfficiency * cost.workCycles
+                        ? ""
+                        : ", or more of them at once"),
+      getOp(index)};
+}
+
+/// Transfers with one fault on one pipe count together, and the longest is
+/// named.
 void Diagnosis::findPoorTransfers() {
-  constexpr double leastShare = 0.2, leastWaste = 1.15, leastEfficiency = 0.5;
-  std::set<std::string> said;
-  for (auto [index, cost] : llvm::enumerate(timed.detail.typicalCosts)) {
-    if (!cost.requestBytes ||
-        timing.instructions[index].busyUs < leastShare * bodyUs)
+  constexpr double leastShare = 0.2;
+  struct Group {
+    Finding finding;
+    double longestUs = 0, us = 0;
+  };
+  std::map<std::pair<Lane, std::string>, Group> groups;
+  for (auto [index, cost, own] :
+       llvm::enumerate(timed.detail.typicalCosts,
+                       ArrayRef(timing.instructions)
+                           .take_front(timed.detail.typicalCosts.size()))) {
+    std::optional<Finding> finding =
+        cost.requestBytes ? judgeTransfer(index) : std::nullopt;
+    if (!finding)
       continue;
-    StringRef pipe = getName(timing.instructions[index].lane);
-    sim::Rows aligned{cost.rows.count, cost.rows.bytes,
-                      chip.dma.maxRequestBytes};
-    size_t before = findings.size();
-    if (cost.requestBytes > leastWaste * sim::getRequestBytes(chip, aligned))
-      add("unaligned_transfers", getOp(index),
-          "unaligned transfers: rows of {0:N} bytes start at multiples of only "
-          "{1}, so {2} requests {3:f1} times their bytes; pad the rows in GM "
-          "to a multiple of {4} bytes",
-          cost.rows.bytes, cost.rows.alignment, pipe,
-          static_cast<double>(cost.requestBytes) /
-              (cost.rows.count * cost.rows.bytes),
-          std::min<int64_t>(
-              chip.dma.maxRequestBytes,
-              std::max<int64_t>(chip.dma.minRequestBytes,
-                                llvm::PowerOf2Ceil(cost.rows.bytes))));
-    else if (cost.peakCycles < leastEfficiency * cost.cycles)
-      add("small_transfers", getOp(index),
-          "small transfers: {0:N} x {1:N} bytes at a time reach {2:p0} of the "
-          "rate of {3}; move longer rows, or more of them at once",
-          cost.rows.count, cost.rows.bytes, cost.peakCycles / cost.cycles,
-          pipe);
-    // The copies of a generated kernel all lead back to one op.
-    if (findings.size() > before && !said.insert(findings.back().text).second)
-      findings.pop_back();
+    Group &group = groups[{own.lane, finding->kind}];
+    group.us += own.busyUs;
+    if (own.busyUs > group.longestUs)
+      std::tie(group.finding, group.longestUs) =
+          std::pair(*finding, own.busyUs);
   }
+  for (const Group &group : llvm::make_second_range(groups))
+    if (group.us >= leastShare * bodyUs)
+      findings.push_back(group.finding);
 }
 
 /// A core is idle at a wait only once what it issued before has drained.
@@ -162,7 +194,8 @@ void Diagnosis::findCrossCoreWaits() {
   constexpr double leastShare = 0.2, mostUnfolded = 1e5;
   sim::Detail detail{.maxEvents = 1'000'000};
   sim::L2State l2 = timed.l2;
-  if (!program.hasCrossCoreSync() ||
+  if (!program.hasCrossCoreSync() || isNearlyAlwaysBusy(Lane::Cube) ||
+      isNearlyAlwaysBusy(Lane::Vec) || timing.simulated > kMaxRetimed ||
       llvm::errorToBool(sim::simulate(program, chip, l2,
                                       timing.executed <= mostUnfolded, &detail)
                             .takeError()))
@@ -171,6 +204,11 @@ void Diagnosis::findCrossCoreWaits() {
   for (auto [core, events] : llvm::enumerate(detail.events)) {
     std::map<uint32_t, double> idle;
     double drained = 0, total = 0;
+    // A core that was given nothing to do is idle, not waiting.
+    if (llvm::all_of(events, [&](const sim::Event &event) {
+          return program.instructions[event.instruction].work.isSync();
+        }))
+      continue;
     for (const sim::Event &event : events) {
       if (program.instructions[event.instruction].work.kind ==
           WorkKind::CrossCoreWait) {

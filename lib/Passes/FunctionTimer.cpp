@@ -18,6 +18,17 @@ static bool isInWorkspace(Value buffer) {
   return alloc && alloc.getAddress();
 }
 
+/// Whether `buffer`, or a view of it, is used by `statement` or an op that
+/// follows in its block.
+static bool isUsedFrom(Value buffer, Operation *statement) {
+  return llvm::any_of(buffer.getUsers(), [&](Operation *user) {
+    Operation *own = statement->getBlock()->findAncestorOpInBlock(*user);
+    return !own->isBeforeInBlock(statement) ||
+           (isa<ViewLikeOpInterface>(user) &&
+            isUsedFrom(user->getResult(0), statement));
+  });
+}
+
 LogicalResult FunctionTimer::visitUnmodelled(Operation *op, StringRef reason) {
   Operation *origin = getSourceOp(op);
   if (!llvm::is_contained(state.unmodelled, origin)) {
@@ -29,11 +40,39 @@ LogicalResult FunctionTimer::visitUnmodelled(Operation *op, StringRef reason) {
   return success();
 }
 
+/// What a loop carries is allocated anew in each iteration. It takes the place
+/// of an earlier one that is dead.
+void FunctionTimer::reuseCarriedBuffer(memref::AllocOp alloc, uint32_t id) {
+  DenseSet<uint32_t> live;
+  for (auto loop = alloc->getParentOfType<scf::ForOp>(); loop;
+       loop = loop->getParentOfType<scf::ForOp>())
+    for (Value carried : loop.getRegionIterArgs())
+      if (std::optional<View> view = values.getView(carried);
+          view &&
+          isUsedFrom(carried, loop.getBody()->findAncestorOpInBlock(*alloc)))
+        live.insert(view->window.buffer);
+  SmallVector<uint32_t, 2> &earlier = state.carriedBuffers[alloc];
+  auto *dead = llvm::find_if(
+      earlier, [&](uint32_t other) { return !live.contains(other); });
+  if (dead != earlier.end()) {
+    llvm::erase_if(state.l2, [&](const sim::L2Extent &extent) {
+      return extent.bufferId == *dead;
+    });
+    state.usedBuffers.insert(id);
+    earlier.erase(dead);
+  }
+  earlier.push_back(id);
+}
+
 /// A buffer that reuses addresses overwrites, in L2 too, what was there.
 LogicalResult FunctionTimer::visitBuffer(Value value, uint32_t id) {
   bufferValues[id] = value;
-  if (!isInWorkspace(value))
+  if (!isInWorkspace(value)) {
+    if (auto alloc = value.getDefiningOp<memref::AllocOp>();
+        alloc && alloc->getParentOfType<scf::ForOp>())
+      reuseCarriedBuffer(alloc, id);
     return success();
+  }
   const sim::Buffer &buffer = getBuffer(id);
   state.workspaceBytes = std::max<double>(
       state.workspaceBytes, static_cast<double>(buffer.address) + buffer.bytes);
@@ -52,7 +91,10 @@ FunctionTimer::visitUnknownBranch(scf::IfOp branch,
   State before = state;
   if (failed(walkSide(true)))
     return failure();
-  State taken = std::exchange(state, before);
+  State taken = std::exchange(state, std::move(before));
+  auto takenViews = llvm::map_to_vector(branch.getResults(), [&](Value result) {
+    return values.getView(result);
+  });
   if (failed(walkSide(false)))
     return failure();
   if (taken.function.getPipelineUs() == state.function.getPipelineUs() &&
@@ -61,14 +103,11 @@ FunctionTimer::visitUnknownBranch(scf::IfOp branch,
   if (warned.insert(branch).second)
     emitWarning(branch.getLoc(), "the condition is not known at compile time, "
                                  "so the slower side is counted");
-  State other = state;
-  // Walked again, so that the values after the branch are that side's.
-  if (taken.function.getPipelineUs() > state.function.getPipelineUs()) {
-    state = std::move(before);
-    if (failed(walkSide(true)))
-      return failure();
-  } else {
-    other = std::move(taken);
+  State other = std::move(taken);
+  if (other.function.getPipelineUs() > state.function.getPipelineUs()) {
+    std::swap(state, other);
+    for (auto [result, view] : llvm::zip_equal(branch.getResults(), takenViews))
+      view ? values.bind(result, *view) : values.forget(result);
   }
   for (auto [op, entry] :
        llvm::zip_equal(other.unmodelled, other.function.unmodelled)) {
@@ -319,17 +358,16 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
                    : !program.vector.cores ? "cube"
                    : !program.cube.cores   ? "vector"
                                            : "mixed";
-  report::Kernel timed{
-      launch.getName().str(),
-      kind.str(),
-      describeLocation(kernel.getOp(kernel.sources.size() - 1)->getLoc()),
-      getOpNames(launch),
-      toTiling(launch.getTilingAttr()),
-      repeats,
-      program.cube.cores,
-      program.vector.cores,
-      sim::getRoofline(chip, timing->demand).getUs(),
-      std::move(*timing)};
+  report::Kernel timed{launch.getName().str(),
+                       kind.str(),
+                       describeLocation(findMainOp(launch)->getLoc()),
+                       getOpNames(launch),
+                       toTiling(launch.getTilingAttr()),
+                       repeats,
+                       program.cube.cores,
+                       program.vector.cores,
+                       sim::getRoofline(chip, timing->demand).getUs(),
+                       std::move(*timing)};
   timed.isMatmul = llvm::none_of(
       program.instructions, [](const sim::Instruction &instruction) {
         return instruction.work.kind == WorkKind::Img2col;
@@ -338,10 +376,27 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
   timed.bufferBytes = getBufferBytes(program);
   if (options.profile)
     timed.cores = std::move(detail.cores);
-  if (getShares(launch.getLoc()).empty())
-    timed.location = describeLocation(launch.getLoc());
+
   charge(launch, kernel, timed, addKernel(launch, timed, accesses, entry));
   return success();
+}
+
+/// In a folded loop only some trips were watched, so the collectives' parts are
+/// made to add up to the function's.
+static void spreadHiddenTime(report::Function &function) {
+  double all = function.getCommunicationUs(), exposed = 0;
+  for (const report::Kernel &kernel : function.kernels)
+    exposed += kernel.exposedUs * kernel.count;
+  for (report::Kernel &kernel : function.kernels) {
+    if (!kernel.collective)
+      continue;
+    if (exposed > all - function.hiddenUs)
+      kernel.exposedUs *= (all - function.hiddenUs) / exposed;
+    else if (exposed < all)
+      kernel.exposedUs =
+          kernel.timing.totalUs - (kernel.timing.totalUs - kernel.exposedUs) *
+                                      function.hiddenUs / (all - exposed);
+  }
 }
 
 FailureOr<FunctionTimer::Result> FunctionTimer::run(func::FuncOp function,
@@ -361,6 +416,7 @@ FailureOr<FunctionTimer::Result> FunctionTimer::run(func::FuncOp function,
         std::clamp(report::roundTime(state.function.getPipelineUs() -
                                      *llvm::max_element(ends)),
                    0.0, state.function.getCommunicationUs());
+    spreadHiddenTime(state.function);
   }
   return Result(std::move(state));
 }

@@ -54,6 +54,7 @@ private:
                      function_ref<LogicalResult(bool)> walkSide) override;
   bool runsSetup() const override { return false; }
 
+  void reuseCarriedBuffer(memref::AllocOp alloc, uint32_t id);
   /// Returns the buffer as the streams see it.
   sim::Streams::Access noteAccess(uint32_t id, bool reads, bool writes);
   /// Schedules the kernel, and returns its place in the report.
@@ -71,6 +72,7 @@ private:
   struct State : Result {
     sim::L2State l2;
     DenseSet<uint32_t> usedBuffers;
+    DenseMap<Operation *, SmallVector<uint32_t, 2>> carriedBuffers;
     double workspaceBytes = 0;
     /// For each launch, its latest entry among the kernels.
     DenseMap<Operation *, size_t> latestEntries;

@@ -11,14 +11,18 @@ namespace mlir::ascend {
 
 static constexpr int kMaxDepth = 256;
 
-/// The line at which brackets nest too deeply, if they do.
+/// The line at which brackets nest too deeply, if they do. Each sign of a run
+/// of minus signs is a level, too.
 static std::optional<unsigned> findTooDeep(StringRef text) {
-  int depth = 0;
+  int depth = 0, signs = 0;
   bool isQuoted = false;
   for (size_t index = 0; index < text.size(); ++index) {
     char c = text[index],
          next = index + 1 < text.size() ? text[index + 1] : ' ';
     isQuoted ^= c == '"';
+    if (!isQuoted && c == '-' && ++signs > kMaxDepth)
+      return text.take_front(index).count('\n') + 1;
+    signs = llvm::isAlnum(c) ? 0 : signs;
     if (isQuoted)
       index += c == '\\';
     else if (c == '/' && next == '/')
@@ -41,7 +45,8 @@ LogicalResult checkNesting(llvm::MemoryBufferRef source, MLIRContext &context) {
     return success();
   return emitError(FileLineColLoc::get(&context, source.getBufferIdentifier(),
                                        *line, 1))
-         << "more than " << kMaxDepth << " brackets are inside one another";
+         << "more than " << kMaxDepth
+         << " brackets are inside one another, or minus signs in a row";
 }
 
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> source,

@@ -18,7 +18,8 @@ Profiler::Entry Profiler::examine(const TimedLaunch &timed) {
   Kind &kind = entry->second;
   if (isNew && advises) {
     kind.findings = diagnose(timed);
-    llvm::append_range(kind.findings, tryChanges(timed));
+    if (timed.timing.simulated <= kMaxRetimed)
+      llvm::append_range(kind.findings, tryChanges(timed));
   }
   if (isNew && keepsTimelines) {
     kind.kernel = timed.kernel;

@@ -72,11 +72,20 @@ findGainWithNewFlags(const TimedLaunch &timed,
 
 static double tryWithoutBarriers(const TimedLaunch &timed,
                                  std::vector<Finding> &findings) {
-  SetVector<Operation *> barriers;
+  llvm::MapVector<Operation *, double> counts;
   for (auto [instruction, timing] : llvm::zip_equal(
            timed.kernel.program.instructions, timed.timing.instructions))
     if (instruction.work.kind == WorkKind::FullBarrier && timing.count > 0)
-      barriers.insert(timed.kernel.getOp(instruction.origin));
+      counts[timed.kernel.getOp(instruction.origin)] += timing.count;
+  // Those that run most often are to blame; one before a loop finds the pipes
+  // empty.
+  auto barriers = llvm::to_vector(counts.keys());
+  llvm::stable_sort(barriers, [&](Operation *a, Operation *b) {
+    return counts[a] > counts[b];
+  });
+  while (!barriers.empty() &&
+         4 * counts[barriers.back()] <= counts[barriers.front()])
+    barriers.pop_back();
   std::optional<double> gain =
       barriers.empty()
           ? std::nullopt
@@ -87,9 +96,9 @@ static double tryWithoutBarriers(const TimedLaunch &timed,
       {"barrier",
        llvm::formatv("this barrier on all pipes loses their overlap; flags in "
                      "place of {0} gain {1}",
-                     barriers.size() == 1
+                     counts.size() == 1
                          ? "it"
-                         : llvm::formatv("all {0}", barriers.size()).str(),
+                         : llvm::formatv("all {0}", counts.size()).str(),
                      describeGain(timed, *gain)),
        barriers.front(), gain});
   for (Operation *other : llvm::drop_begin(barriers))
@@ -157,6 +166,7 @@ static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
   int64_t room = timed.chip.getCapacity(to) -
                  getBufferBytes(program)[static_cast<unsigned>(to)];
   DenseSet<uint32_t> freed;
+  int64_t oneSlot = 0;
   auto all = llvm::seq(program.instructions.size());
   for (size_t write : llvm::make_filter_range(all, [&](size_t index) {
          return moves(index, from, MemorySpace::GM);
@@ -173,10 +183,10 @@ static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
       first = timed.kernel.getOp(program.instructions[write].origin);
     }
     direct->buffers[buffer].space = to;
-    // Two slots, of half a tile on each Vector core or of both their tiles in
-    // L1.
-    room -= timed.detail.typicalCosts[write].bytes *
-            (to == MemorySpace::UB ? 1 : 2 * kVectorsPerGroup);
+    // A slot has half a tile on each Vector core, or both their tiles in L1.
+    int64_t bytes = timed.detail.typicalCosts[write].bytes;
+    oneSlot += to == MemorySpace::UB ? bytes / kVectorsPerGroup
+                                     : bytes * kVectorsPerGroup;
     for (size_t read : reads) {
       sim::Operand &target = direct->instructions[read].operands.back();
       room += freed.insert(target.buffer).second
@@ -188,17 +198,19 @@ static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
   if (!direct)
     return;
   std::optional<double> gain =
-      room >= 0 ? findGain(timed, *direct) : std::nullopt;
+      room >= 2 * oneSlot ? findGain(timed, *direct) : std::nullopt;
   findings.push_back(
       {"round_trip",
        llvm::formatv(
            "a GM round trip: what {0} writes to GM is read back into {1}, but "
            "{2} has a direct path from {0} to {1}; {3}",
            getName(from), getName(to), timed.chip.name,
-           gain ? "taking it gains " + describeGain(timed, *gain)
-           : room >= 0
+           gain ? "the move alone gains " + describeGain(timed, *gain)
+           : room >= 2 * oneSlot
                ? "taking it would end that traffic, but gain little time"
-               : "it needs smaller tiles, to fit " + getName(to)),
+           : room >= oneSlot ? "taking it would end that traffic, with room "
+                               "for one tile at a time"
+                             : "it needs smaller tiles, to fit " + getName(to)),
        first, gain});
 }
 

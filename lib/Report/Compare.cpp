@@ -50,6 +50,17 @@ bool fromJSON(const json::Value &value, Entry &entry, json::Path path) {
       !object.mapOptional("bytes", entry.bytes) ||
       !object.mapOptional("kernels", entry.kernels))
     return false;
+  auto isSound = [](double figure) { return figure >= 0 && figure <= 1e100; };
+  if (!isSound(count) || !isSound(entry.us) ||
+      !llvm::all_of(llvm::make_second_range(entry.pipes), isSound) ||
+      !llvm::all_of(llvm::make_second_range(entry.bytes), isSound) ||
+      llvm::any_of(entry.kernels, [](const Entry &kernel) {
+        return !kernel.kernels.empty();
+      })) {
+    path.report(
+        "expected figures from 0 to 1e100, and no kernels inside a kernel");
+    return false;
+  }
   entry.us *= count;
   for (auto figures : {&Entry::pipes, &Entry::bytes}) {
     for (auto &[key, figure] : entry.*figures)

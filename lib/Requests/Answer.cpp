@@ -14,6 +14,8 @@
 
 namespace mlir::ascend::request {
 
+static constexpr size_t kMaxThreads = 256;
+
 namespace {
 /// Answers one request.
 class Job {
@@ -301,7 +303,8 @@ std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
         progress(++done);
     }
   };
-  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(settings.threads));
+  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(std::min<size_t>(
+      {settings.threads, std::max<size_t>(requests.size(), 1), kMaxThreads})));
   for (size_t count =
            std::min<size_t>(pool.getMaxConcurrency(), requests.size());
        count > 0; --count)

@@ -176,9 +176,14 @@ llvm::Error interleave(const Program &program, const Chip &chip,
   // finds a fault instead, the walk below explains it in the visitor's terms.
   L2State l2;
   llvm::Expected<Timing> timing = simulate(program, chip, l2);
-  if (!timing)
-    llvm::consumeError(timing.takeError());
-  else if (timing->executed > kMaxInstructions)
+  if (!timing) {
+    if (llvm::Error limit = llvm::handleErrors(
+            timing.takeError(), [](std::unique_ptr<Fault> fault) {
+              return fault->isLimit ? llvm::Error(std::move(fault))
+                                    : llvm::Error::success();
+            }))
+      return limit;
+  } else if (timing->executed > kMaxInstructions) {
     return llvm::make_error<Fault>(
         program.origin,
         llvm::formatv("the kernel runs {0:e1} instructions, and at most {1:N} "
@@ -186,6 +191,7 @@ llvm::Error interleave(const Program &program, const Chip &chip,
                       "one; try it on a smaller problem",
                       timing->executed, kMaxInstructions),
         std::vector<Fault::Note>(), /*isLimit=*/true);
+  }
   return Interleaver(program, chip, visitor).run();
 }
 

@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::ascend::sim {
 
@@ -240,6 +241,20 @@ Timing Summary::finish() {
 
 llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
                                 L2State &l2, bool exact, Detail *detail) {
+  if (exact) {
+    // Folding counts the instructions far sooner than recording them would.
+    L2State scratch = l2;
+    llvm::Expected<Timing> folded = simulate(program, chip, scratch);
+    if (!folded)
+      return folded.takeError();
+    if (folded->executed > kMaxSteps)
+      return llvm::make_error<Fault>(
+          program.origin,
+          llvm::formatv("more than {0:N} instructions would have to be "
+                        "simulated; drop exact=true",
+                        kMaxSteps),
+          std::vector<Fault::Note>(), /*isLimit=*/true);
+  }
   L2Cache cache(program, chip.getUsableL2Bytes(), l2);
   std::optional<Traces> traces =
       exact ? std::nullopt : recordTasks(program, chip, cache);

@@ -26,7 +26,8 @@ static std::optional<std::string> convert(std::string bytes,
   return inLeft ? std::nullopt : std::optional(text);
 }
 
-static std::string decode(StringRef bytes) {
+static std::string decode(std::string whole) {
+  StringRef bytes = whole;
   // All of our formats start in ASCII, so a zero byte gives UTF-16 away.
   const char *encoding = "GB18030";
   if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && !bytes[1]))
@@ -34,7 +35,7 @@ static std::string decode(StringRef bytes) {
   else if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && !bytes[0]))
     encoding = "UTF-16BE";
   else if (json::isUTF8(bytes))
-    return bytes.str();
+    return whole;
   if (std::optional<std::string> text = convert(bytes.str(), encoding))
     return *text;
   // Bytes of another encoding can only be in names and notes.
@@ -48,22 +49,29 @@ Expected<std::string> readTextFile(StringRef path, uint64_t maxMebibytes) {
   if (!file)
     return makeError("cannot read {0}: {1}", path, toString(file.takeError()));
   // In pieces, since a pipe or a device does not tell its size.
+  sys::fs::file_status status;
+  uint64_t stated = sys::fs::status(*file, status) ? 0 : status.getSize(),
+           limit = maxMebibytes << 20;
   std::string bytes;
+  bytes.reserve(stated <= limit ? stated : 0);
   std::vector<char> piece(1 << 16);
   Expected<size_t> count = sys::fs::readNativeFile(*file, piece);
-  for (; count && *count && bytes.size() <= maxMebibytes << 20;
+  for (; count && *count && std::max(stated, bytes.size()) <= limit;
        count = sys::fs::readNativeFile(*file, piece))
     bytes.append(piece.data(), *count);
   if (path != "-")
     std::ignore = sys::fs::closeFile(*file);
   if (!count)
     return makeError("cannot read {0}: {1}", path, toString(count.takeError()));
-  if (bytes.size() > maxMebibytes << 20)
+  if (std::max(stated, bytes.size()) > limit)
     return makeError("{0} is larger than the limit of {1} MiB", path,
                      maxMebibytes);
-  std::string text = decode(bytes);
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+  std::string text = decode(std::move(bytes));
+  text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return text;
 }
+
+static constexpr size_t kMaxJsonValues = 10'000'000;
 
 /// The parser recurses, so very deep input would overflow the stack.
 static bool nestsTooDeeply(StringRef text) {
@@ -84,6 +92,9 @@ static bool nestsTooDeeply(StringRef text) {
 Expected<json::Value> parseJson(StringRef text, StringRef path) {
   if (nestsTooDeeply(text))
     return makeError("{0}: too many brackets inside one another", path);
+  if (text.count(',') > kMaxJsonValues)
+    return makeError("{0}: more than {1:N} values; split the file", path,
+                     kMaxJsonValues);
   Expected<json::Value> parsed = json::parse(text);
   if (!parsed)
     return makeError("{0}: not valid JSON: {1}", path,

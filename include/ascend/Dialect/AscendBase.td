@@ -19,6 +19,10 @@ def Ascend_Dialect : Dialect {
     `linalg.generic`. The **tile level** is on memrefs in the chip's memories,
     with one op for each instruction that a core issues.
 
+    A **group** is a Cube core and its two Vector cores, or in a collective the
+    cards that take part. `C0` is the number of elements in 32 bytes, and a
+    **fractal** is a block of 16 rows of `C0` elements.
+
     These attributes may stand on other ops:
 
     | Attribute | On | Meaning |

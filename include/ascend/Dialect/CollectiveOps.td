@@ -52,7 +52,7 @@ class Ascend_CollectiveOp<string mnemonic, string kind, dag own, string before, 
 }
 
 def Ascend_AllReduceOp : Ascend_CollectiveOp<"all_reduce", "AllReduce",
-    (ins Ascend_ReductionAttr:$reduction), "$reduction", ""> {
+    (ins Ascend_ReductionAttr:$reduction), "custom<Word>($reduction)", ""> {
   let summary = "Combines the inputs of a group, and gives each rank the result";
   let description = [{
     A group is `ranks` cards whose ranks lie `stride` apart, so rank `r` has the
@@ -70,6 +70,9 @@ def Ascend_AllGatherOp : Ascend_CollectiveOp<"all_gather", "AllGather",
     (ins Ascend_NonNegativeAttr:$axis), "", "`axis` $axis "> {
   let summary = "Joins the inputs of a group along an axis, for each rank";
   let description = [{
+    The parts are in the order of their places. `ranks`, `stride` and `into` are
+    as for `ascend.all_reduce`.
+
     ```mlir
     %y = ascend.all_gather %x axis 0 ranks 4 : tensor<16x512xf16> -> tensor<64x512xf16>
     ```
@@ -78,9 +81,12 @@ def Ascend_AllGatherOp : Ascend_CollectiveOp<"all_gather", "AllGather",
 
 def Ascend_ReduceScatterOp : Ascend_CollectiveOp<"reduce_scatter", "ReduceScatter",
     (ins Ascend_ReductionAttr:$reduction, Ascend_NonNegativeAttr:$axis),
-    "$reduction", "`axis` $axis "> {
+    "custom<Word>($reduction)", "`axis` $axis "> {
   let summary = "Combines the inputs of a group, and gives each rank its part";
   let description = [{
+    The combined tensor is split along `axis` into equal parts, in the order of
+    the places. `ranks`, `stride` and `into` are as for `ascend.all_reduce`.
+
     ```mlir
     %y = ascend.reduce_scatter add %x axis 0 ranks 4 : tensor<64x512xf16> -> tensor<16x512xf16>
     ```
@@ -137,6 +143,8 @@ def Ascend_ReceiveOp : Ascend_CommunicationOp<"receive", "Receive", [{
   }]> {
   let summary = "Receives what one rank has sent";
   let description = [{
+    The peer is a place in the group, and must send a tensor of the same type.
+
     ```mlir
     %y = ascend.receive from %peer ranks 4 -> tensor<16x512xf16>
     ```

@@ -14,7 +14,8 @@ def Ascend_Scalar : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
 def Ascend_CopyOp : Ascend_InstructionOp<"copy", [AttrSizedOperandSegments]> {
   let summary = "Moves data between two memories";
   let description = [{
-    The pipe follows from the two memory spaces.
+    The pipe follows from the two memory spaces. `docs/tile-kernels.md` lists
+    the pairs.
 
     - `nd2nz` loads a row-major matrix from GM as fractals, and zero-fills the
       rest of each row's last block. Without it, the GM side of a matrix is

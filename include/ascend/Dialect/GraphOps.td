@@ -109,8 +109,10 @@ def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]> {
 }
 
 def Ascend_AttentionOp : Ascend_Op<"attention", [Pure]> {
-  let summary = "softmax(scale * Q K^T + mask) V";
+  let summary = "Flash attention";
   let description = [{
+    Computes `softmax(scale * Q K^T + mask) V`.
+
     The query is `[B, S1, D]`, the key `[B, S2, D]` and the value `[B, S2, E]`,
     where `B` counts batch and heads together. The key and the value may have a
     divisor of `B`, and are then shared by that many consecutive heads. The mask

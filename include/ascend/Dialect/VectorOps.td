@@ -23,6 +23,8 @@ class Ascend_VectorInstructionOp<string mnemonic, string rate> : Ascend_Instruct
 class Ascend_ElementwiseOp<string mnemonic, string what, string rate, string elements>
     : Ascend_VectorInstructionOp<mnemonic, rate> {
   let summary = what;
+  string operands = "Works on " #
+      !subst("any", "all types", !subst("bits", "integers and masks", !tolower(elements))) # ". ";
   let extraClassDefinition = getWork # [{
     ::llvm::LogicalResult $cppClass::verify() {
       return verifyElementwise(*this, ElementSet::}] # elements # [{);
@@ -32,7 +34,7 @@ class Ascend_ElementwiseOp<string mnemonic, string what, string rate, string ele
 
 class Ascend_UnaryOp<string mnemonic, string what, string rate, string elements, string type = "f32">
     : Ascend_ElementwiseOp<mnemonic, what, rate, elements> {
-  let description = "A source dimension of size 1 is broadcast.\n\n```mlir\nascend." # mnemonic #
+  let description = operands # "A source dimension of size 1 is broadcast.\n\n```mlir\nascend." # mnemonic #
       " %x into %y : memref<8x64x" # type # ", #ascend.mem<ub>>\n```";
   let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target);
   let assemblyFormat = [{
@@ -42,7 +44,8 @@ class Ascend_UnaryOp<string mnemonic, string what, string rate, string elements,
 
 class Ascend_BinaryOp<string mnemonic, string what, string rate, string elements, string type = "f32">
     : Ascend_ElementwiseOp<mnemonic, what, rate, elements> {
-  let description = "A source dimension of size 1 is broadcast, and the second source may be a scalar. " #
+  let description = operands #
+      "A source dimension of size 1 is broadcast, and the second source may be a scalar. " #
       "One type stands for all operands.\n\n```mlir\nascend." # mnemonic #
       " %x, %y into %z : memref<8x64x" # type # ", #ascend.mem<ub>>\n```";
   let arguments = (ins Ascend_Source:$lhs, Ascend_SourceOrScalar:$rhs, Ascend_Destination:$target);
@@ -86,6 +89,8 @@ def Ascend_VDupOp : Ascend_ElementwiseOp<"vdup", "Fills with a scalar", "Simple"
 def Ascend_VIotaOp : Ascend_VectorInstructionOp<"viota", "Simple"> {
   let summary = "Counts up along one dimension";
   let description = [{
+    An element gets `start` plus its index along the dimension.
+
     ```mlir
     ascend.viota %start along 1 into %y : memref<8x64xi32, #ascend.mem<ub>>
     ```
@@ -135,6 +140,8 @@ def Ascend_VCmpOp : Ascend_VectorInstructionOp<"vcmp", "Simple"> {
 def Ascend_VSelectOp : Ascend_VectorInstructionOp<"vselect", "Simple"> {
   let summary = "Chooses by a mask";
   let description = [{
+    Takes the first source where the mask is true. Either source may be a scalar.
+
     ```mlir
     ascend.vselect %mask, %x, %zero into %y : memref<64xi1, #ascend.mem<ub>>,
         memref<64xf32, #ascend.mem<ub>>, f32, memref<64xf32, #ascend.mem<ub>>
@@ -152,6 +159,8 @@ def Ascend_VSelectOp : Ascend_VectorInstructionOp<"vselect", "Simple"> {
 def Ascend_VReduceOp : Ascend_VectorInstructionOp<"vreduce", "Reduce"> {
   let summary = "Reduces the dimensions in which the target has size 1";
   let description = [{
+    Overwrites the target; it does not combine with what was there.
+
     ```mlir
     ascend.vreduce max %x into %m : memref<8x512xf32, #ascend.mem<ub>>,
         memref<8x1xf32, #ascend.mem<ub>>

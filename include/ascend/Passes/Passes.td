@@ -16,12 +16,12 @@ defvar Ascend_LoweringOptions = Ascend_ChipOptions # [
   Option<"shapes", "shapes", "std::string", "", "Values for dynamic arguments, as in arg0:8x640,arg1:8">,
   Option<"weights", "weights", "std::string", "", "Arguments that are weights, as in arg1-arg290,arg295">,
   Option<"precision", "precision", "std::string", "", "Run an f32 model in f16, bf16 or hf32">,
-  Option<"fuse", "fuse", "bool", "true", "False gives one kernel for each operator">,
+  Option<"fuse", "fuse", "bool", "true", "False gives one kernel for each operator. Default: true">,
   Option<"tiling", "tiling", "std::string", "\"best\"",
-         "best, vendor, exhaustive, or values for every matmul, as in tm:128,tn:128/256,tk1:256">,
-  Option<"l2", "l2", "std::string", "\"cold\"", "cold or warm: whether arguments and weights start in L2">,
+         "best, vendor, exhaustive, or values for every matmul, as in tm:128,tn:128/256,tk1:256. Default: best">,
+  Option<"l2", "l2", "std::string", "\"cold\"", "cold or warm: whether arguments and weights start in L2. Default: cold">,
   Option<"direct", "direct", "bool", "true",
-         "False hands data between Cube and Vector cores through GM, even on a chip with direct paths">,
+         "False hands data between Cube and Vector cores through GM, even on a chip with direct paths. Default: true">,
   Option<"ranks", "ranks", "std::string", "", "The shape of the module's shard.grid, as in 8 or 2x4">
 ];
 
@@ -43,15 +43,15 @@ def EstimateLatencyPass : Pass<"estimate-latency", "::mlir::ModuleOp"> {
     `ascend.latency` attributes.
   }];
   let options = Ascend_LoweringOptions # [
-    Option<"exact", "exact", "bool", "false", "Simulate every instruction on every core">,
+    Option<"exact", "exact", "bool", "false", "Simulate every instruction on every core. Default: false">,
     Option<"reportPath", "report", "std::string", "", "Write the JSON report to this file">,
     Option<"profileDir", "profile-dir", "std::string", "",
            "Write the trace, the profiler's CSV files and report.html into this folder">,
-    Option<"advice", "advice", "bool", "true", "False saves the time that advice takes">,
+    Option<"advice", "advice", "bool", "true", "Give advice on each kernel; false saves its time. Default: true">,
     Option<"topology", "topology", "std::string", "",
            "The links between cards, or the path of a topology file. Default: the module's ascend.topology, else the chip's">,
     Option<"rank", "rank", "int64_t", "-1",
-           "The card to follow. Default: the slower side of each branch on the rank">,
+           "Which of the ranks to follow. Default: the slower side of each branch on the rank">,
     Option<"table", "table", "std::string", "\"auto\"",
            "Write a table to stderr: true, false, or auto for only on a terminal">
   ];
@@ -105,7 +105,7 @@ def AscendMultiBufferPass : Ascend_TilePass<"ascend-multi-buffer"> {
     loop, gets `depth` copies if they fit. `buffers` on an `ascend.alloc`
     overrides that.
   }];
-  let options = Ascend_ChipOptions # [Option<"depth", "depth", "unsigned", "2", "Copies of each buffer, 1 to 8">];
+  let options = Ascend_ChipOptions # [Option<"depth", "depth", "unsigned", "2", "Copies of each buffer, 1 to 8. Default: 2">];
 }
 
 def AscendPlanMemoryPass : Ascend_TilePass<"ascend-plan-memory"> {

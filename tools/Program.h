@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// What the programs set up first.
+
+#ifndef ASCEND_TOOLS_PROGRAM_H
+#define ASCEND_TOOLS_PROGRAM_H
+
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
+
+namespace mlir::ascend {
+
+/// Running out of memory is an error, not a bug to report.
+struct Program : llvm::InitLLVM {
+  Program(int &argc, char **&argv) : InitLLVM(argc, argv) {
+    llvm::setBugReportMsg("ascend-mlir has crashed. Please report this, with "
+                          "the input and the lines below.\n");
+    llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
+      llvm::errs() << "error: out of memory; try a smaller problem\n";
+      llvm::sys::RunInterruptHandlers();
+      std::_Exit(1);
+    });
+  }
+};
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_TOOLS_PROGRAM_H
