@@ -15,7 +15,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(ASCEND_BUILD_TESTS "Build the tests" ON)
 option(ASCEND_BUILD_PYTHON "Build the Python extension, which needs nanobind" OFF)
-option(ASCEND_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(ASCEND_SANITIZE OFF CACHE STRING
+  "ON for the address and undefined-behaviour sanitizers and the fuzzer, or thread")
 
 find_package(MLIR CONFIG)
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)

@@ -32,8 +32,14 @@ if(NOT SKBUILD)
   list(APPEND CMAKE_INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 endif()
 
-if(ASCEND_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+if(ASCEND_SANITIZE STREQUAL "thread")
+  add_compile_options(-O1 -gline-tables-only -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+elseif(ASCEND_SANITIZE)
+  # The counters guide the fuzzer, and cost the tests little.
+  add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize=vptr
+    -fno-sanitize-recover=all -fsanitize-coverage=inline-8bit-counters,pc-table)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

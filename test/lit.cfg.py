@@ -12,10 +12,15 @@ params = lit_config.params
 config.name = "ascend-mlir"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Inputs", "unit"]
+config.excludes = ["Inputs", "fuzz", "unit"]
 config.test_source_root = str(here)
 config.test_exec_root = params["scratch"]
 config.environment["PATH"] = os.pathsep.join([params["bin"], params["llvm"], os.environ["PATH"]])
+for name in ("ASCEND_PROPERTY_CASES", "ASCEND_PROPERTY_SEED", "ASAN_OPTIONS", "TSAN_OPTIONS"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+if params.get("sanitize", "OFF") != "OFF":
+    config.available_features.add("sanitizers")
 if shutil.which("chromium"):
     config.available_features.add("chromium")
 config.substitutions += [

@@ -10,6 +10,7 @@ add_ascend_executable(LoweringTests
   MutationTest.cpp
   PropertyTest.cpp
   RandomModels.cpp
+  TilePropertyTest.cpp
   LINK AscendExecution AscendPasses GTest::gtest_main)
 
 add_ascend_executable(CApiTests NO_MLIR CApiTest.cpp LINK AscendC GTest::gtest_main)

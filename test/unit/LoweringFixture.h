@@ -12,6 +12,17 @@
 
 namespace mlir::ascend {
 
+/// `factor` is for tests whose cases are cheap. docs/development.md describes
+/// the variables.
+inline auto getPropertySeeds(uint64_t factor = 1) {
+  auto read = [](const char *name, uint64_t fallback) -> uint64_t {
+    const char *text = std::getenv(name);
+    return text ? std::strtoull(text, nullptr, 10) : fallback;
+  };
+  uint64_t first = read("ASCEND_PROPERTY_SEED", 1);
+  return llvm::seq(first, first + factor * read("ASCEND_PROPERTY_CASES", 12));
+}
+
 class LoweringFixture : public testing::Test {
 protected:
   LoweringFixture()

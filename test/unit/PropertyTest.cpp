@@ -11,20 +11,13 @@
 using namespace mlir;
 using namespace mlir::ascend;
 
-static uint64_t getSetting(const char *name, uint64_t fallback) {
-  const char *text = std::getenv(name);
-  return text ? std::strtoull(text, nullptr, 10) : fallback;
-}
-
 namespace {
 class Property : public LoweringFixture {
 protected:
   void check(Model (RandomModel::*generate)()) {
-    uint64_t first = getSetting("ASCEND_PROPERTY_SEED", 1);
-    for (uint64_t seed = first;
-         seed < first + getSetting("ASCEND_PROPERTY_CASES", 12) &&
-         !HasFailure();
-         ++seed) {
+    for (uint64_t seed : getPropertySeeds()) {
+      if (HasFailure())
+        return;
       Model model = (RandomModel(seed).*generate)();
       for (const char *soc : {"910B1", "950PR"}) {
         SCOPED_TRACE(
