@@ -1,11 +1,11 @@
 // A convolution, a batch norm and a ReLU in f16. The norm computes in f32, with casts inside its
-// ops. Its epsilon is 2, so that it matters to the result.
+// ops, and still goes into the filter and the bias. Its epsilon is 2, so that it matters.
 
 // RUN: ascend-run %s --compare --soc 910B1
 // RUN: ascend-run %s --compare --soc 950PR
 // RUN: ascend-opt %s --estimate-latency="report=%t.json" -o %t.out
 // RUN: %expect %t.json -- 'not f.unmodelled' \
-// RUN:   'len(f.kernels) == 3'
+// RUN:   '[x.kind for x in f.kernels] == ["layout", "cube", "layout"]'
 
 // Nothing may be folded into the filter if the convolution's own result is wanted too.
 // RUN: sed -e '/^func/,/{$/s/-> \(tensor<.*>\) {/-> (\1, \1) {/' \
