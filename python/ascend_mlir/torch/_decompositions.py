@@ -6,7 +6,6 @@ A function that returns `NotImplemented` leaves its op to torch-mlir.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import torch
@@ -42,10 +41,6 @@ def _is_at_most(size: int | torch.SymInt, limit: int) -> bool:
     return isinstance(size, int) and 0 < size <= limit
 
 
-def _can_search(x: torch.Tensor, dim: int) -> bool:
-    return bool(x.is_floating_point() and x.ndim and _is_at_most(x.shape[dim], _MOST_POSITIONS))
-
-
 def _positions(x: torch.Tensor, dim: int, dtype: torch.dtype) -> torch.Tensor:
     """0, 1, 2 and so on along `dim`, to be broadcast against `x`."""
     later_axes = x.ndim - 1 - dim % x.ndim
@@ -53,9 +48,9 @@ def _positions(x: torch.Tensor, dim: int, dtype: torch.dtype) -> torch.Tensor:
 
 
 def _find_extreme(
-    x: torch.Tensor, dim: int, largest: bool, taken: torch.Tensor | None = None
+    x: torch.Tensor, dim: int, largest: bool, taken: torch.Tensor | None
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """The extreme and its first position, as f32, by two plain reductions that keep `dim`."""
+    """The extreme of what is not yet taken, and its first position as f32. Both keep `dim`."""
     if taken is not None:
         x = x.masked_fill(taken, -torch.inf if largest else torch.inf)
     value = x.amax(dim, keepdim=True) if largest else x.amin(dim, keepdim=True)
@@ -67,27 +62,10 @@ def _find_extreme(
     return value, places.amin(dim, keepdim=True)
 
 
-def _extreme(x: torch.Tensor, dim: int, keepdim: bool = False, *, largest: bool) -> Any:
-    """torch-mlir carries the position through the reduction, which then goes step by step."""
-    if not _can_search(x, dim):
-        return NotImplemented
-    value, place = _find_extreme(x, dim, largest)
-    return (value, place.long()) if keepdim else (value.squeeze(dim), place.squeeze(dim).long())
-
-
-def _arg_extreme(
-    x: torch.Tensor, dim: int | None = None, keepdim: bool = False, *, largest: bool
-) -> Any:
-    if dim is None:
-        found = _arg_extreme(x.flatten(), 0, largest=largest)
-        return found.view([1] * x.ndim) if keepdim and found is not NotImplemented else found
-    found = _extreme(x, dim, keepdim, largest=largest)
-    return found if found is NotImplemented else found[1]
-
-
 def _topk(x: torch.Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     """A router picks a few experts; torch-mlir would sort them all."""
-    if not _can_search(x, dim) or not _is_at_most(k, _MOST_STEPS):
+    can_search = x.is_floating_point() and x.ndim and _is_at_most(x.shape[dim], _MOST_POSITIONS)
+    if not can_search or not _is_at_most(k, _MOST_STEPS):
         return NotImplemented
     values, places, taken = [], [], None
     for _ in range(k):
@@ -136,11 +114,7 @@ def _upsample_nearest(
 
 _aten = torch.ops.aten
 DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
-    _aten.argmax.default: partial(_arg_extreme, largest=True),
-    _aten.argmin.default: partial(_arg_extreme, largest=False),
     _aten.cumsum.default: _cumsum,
-    _aten.max.dim: partial(_extreme, largest=True),
-    _aten.min.dim: partial(_extreme, largest=False),
     _aten.scatter.src: _scatter,
     _aten.scatter.value: _scatter,
     _aten.topk.default: _topk,
