@@ -16,6 +16,7 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import models
@@ -168,10 +169,16 @@ def calls(model):
         yield f"the call takes {called.us} us and holds {called.shares}; inlined {inlined.us}"
 
 
+@cache
+def get_figures(soc):
+    return json.loads(subprocess.check_output(["ascend-model", "chip", "-s", soc]))
+
+
 def loops(model):
     """A loop of kernels is within 2% of its unrolled, unfused form, at the same tilings.
 
-    The search would give the first, cold trip of the unrolled form tilings of its own.
+    The search would give the first, cold trip of the unrolled form tilings of its own. Where L2
+    overflows, the forms use different buffers and so write back different amounts of dead data.
     """
     body = model.square().build()
     if body.result.type != body.arguments[0].type:
@@ -181,19 +188,19 @@ def loops(model):
     forms = [form(body, trips) for form in (models.looped, models.unrolled)]
     yield (jobs := [make_job(model, text, "fuse=false tiling=vendor") for text in forms])
     looped, unrolled = jobs
-    if abs(looped.us / unrolled.us - 1) > 0.02:
+    chip = get_figures(model.soc)
+    fits = unrolled.report["peak_memory_bytes"] <= chip["l2.bytes"] * chip["l2.usable_share"]
+    if fits and abs(looped.us / unrolled.us - 1) > 0.02:
         yield f"{trips} trips take {looped.us} us, and {unrolled.us} unrolled"
 
 
 def write_faster_chip(soc, number):
     path = Path(f"{soc}-{number}.json")
-    if not path.exists():
-        figures = json.loads(subprocess.check_output(["ascend-model", "chip", "-s", soc]))
-        chip = {"format": 1, "inherits": soc}
-        for key, factor in BANDWIDTHS[number].items():
-            level, figure = key.split(".")
-            chip[level] = {figure: figures[key] * factor}
-        path.write_text(json.dumps(chip), encoding="utf-8")
+    chip = {"format": 1, "inherits": soc}
+    for key, factor in BANDWIDTHS[number].items():
+        level, figure = key.split(".")
+        chip[level] = {figure: get_figures(soc)[key] * factor}
+    path.write_text(json.dumps(chip), encoding="utf-8")
     return path
 
 
