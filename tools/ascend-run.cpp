@@ -89,6 +89,11 @@ static LogicalResult run(CommandLine &line) {
                      .outputs = line.outputs,
                      .compare = line.compare || !line.reference.empty(),
                      .verify = line.verify};
+  if (!std::isfinite(line.tolerance) || line.tolerance < 0) {
+    llvm::WithColor::error()
+        << "--tolerance must be a relative error of 0 or more, such as 0.01\n";
+    return failure();
+  }
   if (line.tolerance.getNumOccurrences())
     options.tolerance = Tolerance{.relative = line.tolerance};
   options.lowering.fuse = line.fuse;

@@ -207,11 +207,12 @@ LogicalResult HostWalker::walkBranch(scf::IfOp branch) {
 }
 
 LogicalResult HostWalker::walkCall(func::CallOp call) {
-  func::FuncOp callee = getCallee(call);
-  if (!callee)
+  auto callee =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+  if (!callee || !callee.getBody().hasOneBlock())
     return skip(call,
                 "it calls a function that is external, or has several blocks");
-  if (llvm::is_contained(calls, call.getOperation()))
+  if (activeCalls.contains(call))
     return skip(call, "the call is recursive");
   if (calls.size() >= kMaxCallDepth || launchesLeft < 0)
     return skip(call, launchesLeft < 0
@@ -219,11 +220,13 @@ LogicalResult HostWalker::walkCall(func::CallOp call) {
                           : "calls nest more than " +
                                 withCommas(kMaxCallDepth) + " deep");
   calls.push_back(call);
+  activeCalls.insert(call);
   values.forward(callee.getArguments(), call.getOperands());
   LogicalResult result = walk(callee.front());
   values.forward(call.getResults(),
                  callee.front().getTerminator()->getOperands());
   calls.pop_back();
+  activeCalls.erase(call);
   return result;
 }
 

@@ -17,6 +17,9 @@ namespace mlir::ascend {
 /// instructions.
 static constexpr int64_t kMaxSearchSteps = 20'000'000;
 
+/// No buffer holds a longer side, and products of three of these do not overflow.
+static constexpr int64_t kMaxPin = 1 << 20;
+
 /// What an earlier kernel or iteration wrote is taken to be in L2.
 bool TilingSearch::isResident(Value input) const {
   if (auto argument = dyn_cast<BlockArgument>(input))
@@ -72,9 +75,12 @@ std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
   llvm::Expected<sim::Timing> timing =
       kernel ? sim::simulate(kernel->program, plan.chip, l2)
              : kernel.takeError();
+  // No second tiling is tried for a kernel that is far too large for the chip.
   if (timing)
     return TimedTiling{tiling, timing->totalUs, timing->getBound(),
-                       timing->simulated};
+                       sim::isOversized(kernel->program, plan.chip)
+                           ? kMaxSearchSteps
+                           : timing->simulated};
   // Whoever times the kernel for real reports this, at the right place.
   llvm::consumeError(timing.takeError());
   return TimedTiling{.tiling = tiling, .steps = kernel ? kMaxSearchSteps : 0};
@@ -172,6 +178,8 @@ TilingSearch::rank(const KernelPlan &plan, Effort effort,
          takesOption ? ArrayRef(options.matmulPins) : ArrayRef(none)) {
       Tiling pins = own;
       pins.insert(shared.begin(), shared.end());
+      for (auto &[key, value] : pins)
+        value = std::min(value, kMaxPin);
       if (seen.insert(pins).second)
         choices.push_back(std::move(pins));
     }

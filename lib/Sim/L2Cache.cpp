@@ -36,6 +36,7 @@ L2Cache::L2Cache(const Program &program, int64_t capacity,
 
 /// Moves `bytes` from the segment's stamp to the newest.
 void L2Cache::take(Segment &segment, double bytes, Use use) {
+  ++pieces;
   uint32_t previous = std::exchange(segment.stamp, stamps.size() - 1);
   if (use == Use::Inherit || previous == segment.stamp)
     return;

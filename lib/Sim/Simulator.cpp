@@ -27,6 +27,13 @@ llvm::StringRef getName(Lane lane) {
   return names[static_cast<unsigned>(lane)];
 }
 
+bool isOversized(const Program &program, const Chip &chip) {
+  double bytes = 0;
+  for (const Buffer &buffer : program.buffers)
+    bytes += buffer.space == MemorySpace::GM ? buffer.bytes : 0;
+  return bytes > 8.0 * chip.memory.bytes;
+}
+
 Lane Timing::getBound() const {
   return static_cast<Lane>(llvm::max_element(laneUs) - laneUs.begin());
 }

@@ -11,7 +11,8 @@ namespace mlir::ascend::sim {
 
 /// A loop that the loop folder can handle is left to it beyond this.
 static constexpr int64_t kMaxRegularRounds = 32;
-static constexpr int64_t kMaxTasks = 4'000'000;
+/// A task that is not walked costs about as much as this many steps.
+static constexpr int64_t kStepsPerTask = 10;
 
 namespace {
 /// The loop of a stream whose iterations are tasks, and the code around it.
@@ -151,7 +152,9 @@ bool TaskRecorder::recordLoops(llvm::MutableArrayRef<Phases> phases,
     double span =
         static_cast<double>(walker.get(loop.bound)) - walker.get(loop.index);
     if (span / walker.get(loop.step) >
-        (isRegular ? kMaxRegularRounds : kMaxTasks / program.getNumCores()))
+        (isRegular ? kMaxRegularRounds
+                   : getStepLimit(program, chip) / kStepsPerTask /
+                         program.getNumCores()))
       return false;
     trips.push_back(
         span > 0 ? ceilDiv(walker.get(loop.bound) - walker.get(loop.index),

@@ -85,7 +85,8 @@ private:
   L2Cache &l2;
   bool foldLoops;
   std::vector<int64_t> periods;
-  int64_t fuel = kMaxSteps, stepsLeft = kMaxSteps;
+  int64_t fuel = kMaxSteps, stepLimit = getStepLimit(program, chip),
+          stepsLeft = stepLimit;
   Traces traces;
   std::deque<CoreState> cores;
   VariantTable variants;
@@ -204,8 +205,11 @@ llvm::Error Recorder::advance(CoreState &core) {
       return llvm::make_error<Fault>(
           program.origin,
           llvm::formatv(
-              "more than {0:N} instructions would have to be simulated{1}",
-              kMaxSteps,
+              "{0}more than {1:N} instructions would have to be simulated{2}",
+              stepLimit < kMaxSteps
+                  ? "its buffers take many times the chip's memory, and "
+                  : "",
+              stepLimit,
               foldLoops ? ", since the loops reach no steady state"
                         : "; drop exact=true"),
           std::vector<Fault::Note>(), /*isLimit=*/true);
@@ -252,7 +256,7 @@ void Recorder::replaySkipped(llvm::ArrayRef<CoreState *> group, int64_t repeats,
       scale = static_cast<double>(repeats - done) / (trailingChunks * chunk);
       done = repeats - trailingChunks * chunk;
     }
-    for (size_t index = 0; index < mostAccesses; ++index) {
+    for (size_t index = 0; index < mostAccesses && stepsLeft > 0; ++index) {
       reads.clear();
       for (CoreState *core : group) {
         if (index >= core->folder.getAccesses().size())
@@ -262,8 +266,11 @@ void Recorder::replaySkipped(llvm::ArrayRef<CoreState *> group, int64_t repeats,
         Region region = sampled.region;
         region.offset += (done + 1) * slope;
         region.axes.push_back({std::min(chunk, repeats - done), slope});
+        int64_t before = l2.countPieces();
         // An access that stays put fares as in the sample, but is kept recent.
         access(sampled, std::move(region), slope ? scale : 0);
+        // A piece costs as much as a step does.
+        stepsLeft -= l2.countPieces() - before;
       }
     }
   }

@@ -7,11 +7,17 @@
 
 #include "Variants.h"
 #include "ascend/Sim/L2Cache.h"
+#include "ascend/Sim/Simulator.h"
 
 namespace mlir::ascend::sim {
 
 /// Bounds the time and memory of one simulation.
 inline constexpr int64_t kMaxSteps = 40'000'000;
+/// An oversized kernel that does not fold at once would take minutes to reach
+/// that.
+inline int64_t getStepLimit(const Program &program, const Chip &chip) {
+  return isOversized(program, chip) ? 1'000'000 : kMaxSteps;
+}
 
 struct Step {
   uint32_t variant = 0;

@@ -81,6 +81,9 @@ private:
 
   DenseMap<Operation *, MemoryPlan> plans;
   DenseMap<Attribute, Value> globals;
+  /// Those of `calls`.
+  DenseSet<Operation *> activeCalls;
+  SymbolTableCollection symbols;
   int64_t repeats = 1;
   int64_t launchesLeft, opsLeft;
 };

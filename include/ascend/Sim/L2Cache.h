@@ -41,6 +41,8 @@ public:
 
   Traffic access(Region region, bool isWrite);
   L2State getState() const;
+  /// The work of all accesses so far, for those who bound it.
+  int64_t countPieces() const { return pieces; }
 
 private:
   /// The bytes whose latest use is one access. They leave L2 evenly.
@@ -78,6 +80,7 @@ private:
   size_t oldest = 1;
   double resident = 0;
   Traffic traffic;
+  int64_t pieces = 0;
 };
 
 } // namespace mlir::ascend::sim

@@ -69,6 +69,10 @@ struct Timing {
   Lane getBound() const;
 };
 
+/// Whether its buffers take over eight times the chip's memory. Such a kernel
+/// cannot run, and gets little effort.
+bool isOversized(const Program &program, const Chip &chip);
+
 /// Simulates `program` starting from `l2`, and leaves there what L2 then holds.
 /// Unless `exact`, steady loops and cores that behave alike are folded. The
 /// error is a Fault. `detail`, if given, is filled in.
