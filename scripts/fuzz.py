@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,7 @@ TARGETS: dict[str, Callable[[Path], Seeds]] = {
 }
 
 
-def fuzz(target: str, build: Path, seconds: int) -> bool:
+def fuzz(target: str, build: Path, seconds: int, timeout: int) -> bool:
     """Goes on after a fault, and keeps each one's input."""
     corpus, faults = (build / "fuzz" / target / name for name in ("corpus", "faults"))
     for folder in (corpus, faults):
@@ -103,7 +104,8 @@ def fuzz(target: str, build: Path, seconds: int) -> bool:
         if len(seed) <= LONGEST_SEED:
             (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     flags = {"max_total_time": seconds, "max_len": LONGEST_SEED, "artifact_prefix": f"{faults}/"}
-    flags |= {"timeout": 60, "rss_limit_mb": 4096, "fork": 1, "ignore_crashes": 1, "keep_seed": 1}
+    flags |= {"timeout": timeout, "rss_limit_mb": 4096}
+    flags |= {"fork": 1, "ignore_crashes": 1, "keep_seed": 1}
     command = [f"{build}/bin/ascend-fuzz", f"--target={target}"]
     done = subprocess.run(
         [*command, *(f"-{name}={value}" for name, value in flags.items()), corpus],
@@ -128,13 +130,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev fuzz", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--seconds", type=int, default=60, help="for each target")
+    parser.add_argument("--timeout", type=int, default=60, help="seconds for one input")
     parser.add_argument("--jobs", type=int, default=2, help="targets at a time")
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
     args = parser.parse_args()
     if unknown := set(args.targets) - TARGETS.keys():
         parser.error(f"there is no target {min(unknown)}; choose from {', '.join(TARGETS)}")
     with ThreadPoolExecutor(args.jobs) as pool:
-        passed = pool.map(lambda name: fuzz(name, args.build, args.seconds), args.targets or TARGETS)
+        run = partial(fuzz, build=args.build, seconds=args.seconds, timeout=args.timeout)
+        passed = pool.map(run, args.targets or TARGETS)
         return 0 if all(list(passed)) else 1
 
 

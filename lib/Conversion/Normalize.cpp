@@ -263,7 +263,32 @@ void convertToLinalg(func::FuncOp function) {
   convertElementwise(function);
 }
 
+/// Far beyond what is modelled, the arithmetic on sizes would overflow.
+static LogicalResult checkSizes(Operation *root) {
+  auto count = [](ArrayRef<int64_t> sizes) {
+    return llvm::product_of(llvm::map_range(
+        sizes, [](int64_t size) { return std::max<double>(size, 1); }));
+  };
+  auto check = [&](Operation *op) -> WalkResult {
+    for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                        llvm::to_vector(op->getResultTypes())))
+      if (auto tensor = dyn_cast<RankedTensorType>(type);
+          tensor && count(tensor.getShape()) > 0x1p50)
+        return emitError(op->getLoc())
+               << tensor << " has more than 2^50 elements; check its sizes";
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op);
+        structured && count(structured.getStaticLoopRanges()) > 0x1p62)
+      return emitError(
+          op->getLoc(),
+          "its loops have more than 2^62 iterations; check its sizes");
+    return success();
+  };
+  return failure(root->walk(check).wasInterrupted());
+}
+
 LogicalResult normalize(func::FuncOp function) {
+  if (failed(checkSizes(function)))
+    return failure();
   convertToLinalg(function);
   // A device kernel does not check its indices.
   function.walk([](cf::AssertOp check) {
@@ -281,6 +306,8 @@ LogicalResult normalize(func::FuncOp function) {
     if (!changed && round > 0)
       break;
   }
+  if (failed(checkSizes(function)))
+    return failure();
   function.walk([](Operation *op) {
     if (auto generate = dyn_cast<tensor::GenerateOp>(op);
         generate && generate.getType().hasStaticShape())

@@ -183,6 +183,13 @@ SmallVector<Tiling> CubeSpace::getNeighbours(const Tiling &best) const {
   for (const Scored &changed : changes)
     if (neighbours.size() < kNeighbours)
       addOnce(neighbours, changed.tiles.toTiling());
+  // The closed form does not see how evenly an order spreads the misses over
+  // time.
+  CubeTiles plain = tiles;
+  plain.swizzle = kFree;
+  if (Scored changed = score(plain);
+      std::isfinite(changed.cycles) && problem.countTasks(tiles) > tiles.cores)
+    addOnce(neighbours, changed.tiles.toTiling());
   return neighbours;
 }
 

@@ -17,7 +17,8 @@ namespace mlir::ascend {
 /// instructions.
 static constexpr int64_t kMaxSearchSteps = 20'000'000;
 
-/// No buffer holds a longer side, and products of three of these do not overflow.
+/// No buffer holds a longer side, and products of three of these do not
+/// overflow.
 static constexpr int64_t kMaxPin = 1 << 20;
 
 /// What an earlier kernel or iteration wrote is taken to be in L2.
@@ -75,7 +76,7 @@ std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
   llvm::Expected<sim::Timing> timing =
       kernel ? sim::simulate(kernel->program, plan.chip, l2)
              : kernel.takeError();
-  // No second tiling is tried for a kernel that is far too large for the chip.
+  // No second tiling is tried for a kernel that is too large for the chip.
   if (timing)
     return TimedTiling{tiling, timing->totalUs, timing->getBound(),
                        sim::isOversized(kernel->program, plan.chip)

@@ -299,13 +299,17 @@ VectorKernel::getNeighbours(const Tiling &best,
                                      parts > 1 ? chooseSplit(more) : 1));
   // Tiles are rounded down to whole rows, which can leave a core two small ones
   // where one would do.
-  if (rounds <= 4 && parts == 1 && !request.pins.contains("tile")) {
-    for (int64_t factor : {1, 2}) {
+  // Windows that overlap gain from larger tiles for longer.
+  if (rounds <= (getLargest().getReductionMask() ? 16 : 4) && parts == 1 &&
+      !request.pins.contains("tile")) {
+    for (int64_t factor : {1, 2, 4}) {
       TilingRequest sized = request;
       sized.pins["tile"] =
           computeProduct(getTiles(getLargest(), factor * best.at("tile")));
-      addOnce(neighbours,
-              spreadOver(chip.getCores(CoreKind::Vector), 1, sized));
+      Tiling spread = spreadOver(chip.getCores(CoreKind::Vector), 1, sized);
+      addOnce(neighbours, spread);
+      if (factor > 1 && spread.at("cores") <= cores)
+        break;
     }
   }
   return neighbours;

@@ -61,7 +61,7 @@ struct BlockStore {
   std::vector<int64_t> periods;
   bool foldsInStep = false;
   /// Loop iterations and instructions that may still be walked.
-  int64_t fuel = kMaxSteps, stepsLeft = getStepLimit(program, chip);
+  int64_t fuel = kMaxSteps, stepsLeft = kMaxSteps;
   std::deque<Block> blocks;
   /// By a hash of the trace.
   llvm::DenseMap<uint64_t, const Block *> firstBlocks;

@@ -31,7 +31,7 @@ bool isOversized(const Program &program, const Chip &chip) {
   double bytes = 0;
   for (const Buffer &buffer : program.buffers)
     bytes += buffer.space == MemorySpace::GM ? buffer.bytes : 0;
-  return bytes > 8.0 * chip.memory.bytes;
+  return bytes > chip.memory.bytes;
 }
 
 Lane Timing::getBound() const {
@@ -216,6 +216,7 @@ void Summary::addCores(llvm::ArrayRef<int> cores, int leader,
 
 Timing Summary::finish() {
   timing.demand.usefulMacs = timing.macs;
+  timing.simulated += traces.tasks * kStepsPerTask;
   timing.launchUs = chip.getLaunchUs(program.cube.cores, program.vector.cores);
   timing.totalUs =
       timing.launchUs + chip.toMicroseconds(std::max(ends[0], ends[1]));
@@ -263,11 +264,13 @@ llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
           std::vector<Fault::Note>(), /*isLimit=*/true);
   }
   L2Cache cache(program, chip.getUsableL2Bytes(), l2);
+  int64_t stepLimit = isOversized(program, chip) ? kMaxStepsOfHuge : kMaxSteps;
   std::optional<Traces> traces =
-      exact ? std::nullopt : recordTasks(program, chip, cache);
+      exact ? std::nullopt : recordTasks(program, chip, cache, stepLimit);
   if (!traces)
-    if (llvm::Error error =
-            recordTraces(program, chip, cache, !exact).moveInto(traces))
+    if (llvm::Error error = recordTraces(program, chip, cache, !exact,
+                                         exact ? kMaxSteps : stepLimit)
+                                .moveInto(traces))
       return error;
   std::vector<int> leaders = findLeaders(program, *traces);
   if (detail) {

@@ -11,8 +11,7 @@ namespace mlir::ascend::sim {
 
 /// A loop that the loop folder can handle is left to it beyond this.
 static constexpr int64_t kMaxRegularRounds = 32;
-/// A task that is not walked costs about as much as this many steps.
-static constexpr int64_t kStepsPerTask = 10;
+static constexpr int64_t kMaxTasks = kMaxSteps / kStepsPerTask;
 
 namespace {
 /// The loop of a stream whose iterations are tasks, and the code around it.
@@ -23,9 +22,11 @@ struct Phases {
 
 class TaskRecorder {
 public:
-  TaskRecorder(const Program &program, const Chip &chip, L2Cache &l2)
-      : program(program), chip(chip), store(program, chip, traces.variants),
-        rounds(store, l2, traces) {
+  TaskRecorder(const Program &program, const Chip &chip, L2Cache &l2,
+               int64_t &stepLimit)
+      : program(program), chip(chip), stepLimit(stepLimit),
+        store(program, chip, traces.variants), rounds(store, l2, traces) {
+    store.stepsLeft = stepLimit;
     traces.traffic.resize(program.buffers.size());
     for (int core = 0; core < program.getNumCores(); ++core)
       walkers.emplace_back(program, core, store.fuel);
@@ -49,6 +50,7 @@ private:
 
   const Program &program;
   const Chip &chip;
+  int64_t &stepLimit;
   Traces traces;
   BlockStore store;
   Rounds rounds;
@@ -152,15 +154,16 @@ bool TaskRecorder::recordLoops(llvm::MutableArrayRef<Phases> phases,
     double span =
         static_cast<double>(walker.get(loop.bound)) - walker.get(loop.index);
     if (span / walker.get(loop.step) >
-        (isRegular ? kMaxRegularRounds
-                   : getStepLimit(program, chip) / kStepsPerTask /
-                         program.getNumCores()))
+        (isRegular ? kMaxRegularRounds : kMaxTasks / program.getNumCores())) {
+      stepLimit = isRegular ? stepLimit : kMaxStepsOfHuge;
       return false;
+    }
     trips.push_back(
         span > 0 ? ceilDiv(walker.get(loop.bound) - walker.get(loop.index),
                            walker.get(loop.step))
                  : 0);
   }
+  traces.tasks = llvm::sum_of(trips);
   for (int64_t round = 0, most = *llvm::max_element(trips); round < most;
        ++round) {
     std::vector<Task> &tasks = all.emplace_back(walkers.size());
@@ -238,7 +241,7 @@ std::optional<Traces> TaskRecorder::run(bool foldsInStep) {
 }
 
 std::optional<Traces> recordTasks(const Program &program, const Chip &chip,
-                                  L2Cache &l2) {
+                                  L2Cache &l2, int64_t &stepLimit) {
   bool signalsInGroups =
       program.hasCrossCoreSync() &&
       program.vector.cores == program.cube.cores * kVectorsPerGroup &&
@@ -246,11 +249,11 @@ std::optional<Traces> recordTasks(const Program &program, const Chip &chip,
         return !instruction.work.isCrossCore() ||
                instruction.work.scope == SyncScope::Group;
       });
-  TaskRecorder recorder(program, chip, l2);
+  TaskRecorder recorder(program, chip, l2, stepLimit);
   std::optional<Traces> traces = recorder.run(/*foldsInStep=*/signalsInGroups);
-  return recorder.fellOutOfStep
-             ? TaskRecorder(program, chip, l2).run(/*foldsInStep=*/false)
-             : std::move(traces);
+  return recorder.fellOutOfStep ? TaskRecorder(program, chip, l2, stepLimit)
+                                      .run(/*foldsInStep=*/false)
+                                : std::move(traces);
 }
 
 } // namespace mlir::ascend::sim

@@ -65,7 +65,7 @@ struct CoreState {
 class Recorder {
 public:
   Recorder(const Program &program, const Chip &chip, L2Cache &l2,
-           bool foldLoops);
+           bool foldLoops, int64_t stepLimit);
   llvm::Expected<Traces> run();
 
 private:
@@ -85,8 +85,7 @@ private:
   L2Cache &l2;
   bool foldLoops;
   std::vector<int64_t> periods;
-  int64_t fuel = kMaxSteps, stepLimit = getStepLimit(program, chip),
-          stepsLeft = stepLimit;
+  int64_t stepLimit, stepsLeft = stepLimit, fuel = kMaxSteps;
   Traces traces;
   std::deque<CoreState> cores;
   VariantTable variants;
@@ -106,9 +105,9 @@ private:
 } // namespace
 
 Recorder::Recorder(const Program &program, const Chip &chip, L2Cache &l2,
-                   bool foldLoops)
+                   bool foldLoops, int64_t stepLimit)
     : program(program), chip(chip), l2(l2), foldLoops(foldLoops),
-      periods(getLoopPeriods(program)),
+      periods(getLoopPeriods(program)), stepLimit(stepLimit),
       variants(program, chip, traces.variants),
       poolOf(program.instructions.size()) {
   traces.traces.resize(program.getNumCores());
@@ -206,9 +205,7 @@ llvm::Error Recorder::advance(CoreState &core) {
           program.origin,
           llvm::formatv(
               "{0}more than {1:N} instructions would have to be simulated{2}",
-              stepLimit < kMaxSteps
-                  ? "its buffers take many times the chip's memory, and "
-                  : "",
+              stepLimit < kMaxSteps ? "the kernel is huge, and " : "",
               stepLimit,
               foldLoops ? ", since the loops reach no steady state"
                         : "; drop exact=true"),
@@ -346,8 +343,9 @@ llvm::Expected<Traces> Recorder::run() {
 }
 
 llvm::Expected<Traces> recordTraces(const Program &program, const Chip &chip,
-                                    L2Cache &l2, bool foldLoops) {
-  return Recorder(program, chip, l2, foldLoops).run();
+                                    L2Cache &l2, bool foldLoops,
+                                    int64_t stepLimit) {
+  return Recorder(program, chip, l2, foldLoops, stepLimit).run();
 }
 
 } // namespace mlir::ascend::sim

@@ -7,17 +7,16 @@
 
 #include "Variants.h"
 #include "ascend/Sim/L2Cache.h"
-#include "ascend/Sim/Simulator.h"
 
 namespace mlir::ascend::sim {
 
 /// Bounds the time and memory of one simulation.
 inline constexpr int64_t kMaxSteps = 40'000'000;
-/// An oversized kernel that does not fold at once would take minutes to reach
-/// that.
-inline int64_t getStepLimit(const Program &program, const Chip &chip) {
-  return isOversized(program, chip) ? 1'000'000 : kMaxSteps;
-}
+/// The same for a kernel that is oversized, or has too many tasks. Unless that
+/// folds at once, it seldom does.
+inline constexpr int64_t kMaxStepsOfHuge = 2'000'000;
+/// A task that is not walked costs about as much as this many steps.
+inline constexpr int64_t kStepsPerTask = 10;
 
 struct Step {
   uint32_t variant = 0;
@@ -107,6 +106,7 @@ struct Traces {
   std::vector<Counts> taskClasses;
   /// By buffer.
   std::vector<Traffic> traffic;
+  int64_t tasks = 0;
 
   const Trace &getTrace(int core) const { return traces[cores[core].trace]; }
 };
@@ -117,13 +117,15 @@ Region getRegion(const Program &program, const Walker &walker,
 
 /// Walks all cores side by side, sending their GM accesses through `l2`.
 llvm::Expected<Traces> recordTraces(const Program &program, const Chip &chip,
-                                    L2Cache &l2, bool foldLoops);
+                                    L2Cache &l2, bool foldLoops,
+                                    int64_t stepLimit);
 
 /// The same, but walking only one of each kind of task, and leaving out most
 /// rounds of them. Gives nothing, with `l2` unchanged, where the program does
-/// not suit that or has a fault.
+/// not suit that or has a fault. It lowers `stepLimit` if there are too many
+/// tasks.
 std::optional<Traces> recordTasks(const Program &program, const Chip &chip,
-                                  L2Cache &l2);
+                                  L2Cache &l2, int64_t &stepLimit);
 
 } // namespace mlir::ascend::sim
 

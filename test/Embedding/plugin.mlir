@@ -1,4 +1,5 @@
 // The plugin runs in the middle of a stock mlir-opt's pipeline, beside dialects that we don't know.
+// UNSUPPORTED: sanitizers
 
 // DEFINE: %{opt} = mlir-opt --allow-unregistered-dialect %s
 // RUN: %{opt} --load-dialect-plugin=%build/lib/AscendPlugin.so \

@@ -61,7 +61,8 @@ struct Timing {
   double l2HitRate = 0;
   Demand demand;
   std::vector<InstructionTiming> instructions;
-  /// Instructions that all cores run, and those that had to be simulated.
+  /// Instructions that all cores run, and those that had to be simulated. A
+  /// task that is not walked counts as a few.
   double executed = 0;
   int64_t simulated = 0;
 
@@ -69,7 +70,7 @@ struct Timing {
   Lane getBound() const;
 };
 
-/// Whether its buffers take over eight times the chip's memory. Such a kernel
+/// Whether its buffers take more than the chip's memory. Such a kernel
 /// cannot run, and gets little effort.
 bool isOversized(const Program &program, const Chip &chip);
 

@@ -78,6 +78,15 @@ def test_time_follows_size_up_to_2_to_the_40():
     assert math.isclose(result["latency"], get_us(large), rel_tol=0.02)
 
 
+def test_largest_pins_are_clipped():
+    path = write("pinned.mlir", sources.matmul(48, 80, 96))
+    for key, whole in {"tm": 48, "tn": 80, "tk1": 96, "tk0": 96}.items():
+        largest, fitting = (
+            get_us(estimate(path, f"tiling={key}:{size}")["matmul"]) for size in (2**63 - 1, whole)
+        )
+        assert largest == fitting, key
+
+
 def test_host_loop_of_a_trillion_trips():
     short = get_us(estimate(write("loop.mlir", sources.host_loops(10**6)))["loops"])
     path = write("loop.mlir", sources.host_loops(TRILLION))

@@ -18,7 +18,19 @@ def leaves_out(reason, name, text, options=""):
 def test_elements():
     assert get_us(estimate(write("most.mlir", sources.negation(tensor(2**46))))["negation"]) > 0
     leaves_out(r"2\^46 elements", "elements", sources.negation(tensor(2**46 + 1)))
-    leaves_out(r"2\^46 elements", "overflow", sources.negation(tensor(2**32, 2**32)))
+    for reason, text in [
+        (r"2\^50 elements", sources.negation(tensor(2**32, 2**32))),
+        (r"2\^50 elements", sources.negation(tensor(0, 2**62, 72))),
+        (r"2\^50 elements", sources.convolution(1, 4, 2**62, 16)),
+        (r"2\^62 iterations", sources.matmul(2**22, 2**22, 2**22)),
+    ]:
+        refuses(reason, "ascend-opt", write("overflow.mlir", text), "--estimate-latency")
+
+
+def test_huge_kernels_that_do_not_fold():
+    side = 2**20
+    for text in (sources.matmul(side, side, side), sources.transpose(side, side)):
+        leaves_out("the kernel is huge", "huge", text)
 
 
 def test_buffer():

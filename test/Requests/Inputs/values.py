@@ -63,7 +63,15 @@ def check(case, ir, prefix):
 
 
 # These need several ranks, so test/Collectives has their values.
-COLLECTIVES = {"AllGather", "AllReduce", "AllToAll", "Broadcast", "Receive", "ReduceScatter", "Send"}
+COLLECTIVES = {
+    "AllGather",
+    "AllReduce",
+    "AllToAll",
+    "Broadcast",
+    "Receive",
+    "ReduceScatter",
+    "Send",
+}
 
 
 def main():
