@@ -244,13 +244,15 @@ static LogicalResult lowerToLLVM(ModuleOp module) {
   return runPasses(module, kToLLVM);
 }
 
+/// A bf16 is returned in the low bits of a float's register. As a `__bf16`, it
+/// might make the compiler call this very function.
 template <typename From>
-static __bf16 roundToBF16(From value) {
+static float roundToBF16(From value) {
   APFloat real(value);
   bool losesInfo = false;
   real.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &losesInfo);
-  return std::bit_cast<__bf16>(
-      static_cast<uint16_t>(real.bitcastToAPInt().getZExtValue()));
+  return std::bit_cast<float>(
+      static_cast<uint32_t>(real.bitcastToAPInt().getZExtValue()));
 }
 
 /// LLVM calls these on a CPU without bf16, and GCC's runtime has them only from
