@@ -22,6 +22,11 @@ set(headers
 add_library(AscendPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_precompile_headers(AscendPrecompiled PRIVATE ${headers})
 
+# CMake would also name the header itself, by a path that ccache does not make relative.
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+endif()
+
 # The precompiled header holds its own path, so it is not cached, and ccache hashes this instead.
 set_target_properties(AscendPrecompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
 file(CONFIGURE OUTPUT CMakeFiles/AscendPrecompiled.dir/cmake_pch.hxx.pch.sum
