@@ -20,8 +20,7 @@ static LogicalResult fail(const Twine &message) {
   return failure();
 }
 
-/// Upstream's driver would crash on input that nests too deeply, and on a full
-/// disk.
+/// Upstream's driver would crash on some bad input, and on a full disk.
 static LogicalResult run(StringRef inputPath, StringRef outputPath,
                          DialectRegistry &registry,
                          const MlirOptMainConfig &config) {
@@ -36,7 +35,7 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath,
   MLIRContext context(MLIRContext::Threading::DISABLED);
   llvm::SourceMgr sources;
   if (SourceMgrDiagnosticHandler handler(sources, &context);
-      failed(ascend::checkNesting(*input, context)))
+      failed(ascend::checkParsable(*input, context)))
     return failure();
   std::unique_ptr<llvm::ToolOutputFile> output =
       openOutputFile(outputPath, &problem);

@@ -21,6 +21,7 @@ BROKEN = {
     "surrogate": "func.func \ud800 {",
     "cut": MATMUL[:150],
     "invalid": ADD.replace("-> tensor<4x8xf32>", "-> i1"),
+    "open list": "linalg.transpose permutation = [1, 0",
     "deep regions": "module {" * DEPTH + "}" * DEPTH,
     "deep attribute": "module attributes {a.b = " + "[" * DEPTH + "]" * DEPTH + "} {}",
     "deep type": "func.func private @f(" + "tuple<" * DEPTH + ">" * DEPTH + ")",

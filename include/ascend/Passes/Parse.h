@@ -11,10 +11,11 @@
 
 namespace mlir::ascend {
 
-/// Fails on text that nests deeply enough to overflow the parser's stack.
-LogicalResult checkNesting(llvm::MemoryBufferRef source, MLIRContext &context);
+/// Fails on text that is known to crash upstream's parser: deep nesting, and
+/// some mistakes in common ops.
+LogicalResult checkParsable(llvm::MemoryBufferRef source, MLIRContext &context);
 
-/// Takes text or bytecode, and checks the nesting first.
+/// Takes text or bytecode, and calls `checkParsable` first.
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
                                   MLIRContext &context);
 

@@ -112,6 +112,38 @@ def test_deep_mlir():
     assert len(set(map(get_us, estimate(write("nested.mlir", once + nested)).values()))) == 1
 
 
+def test_mistakes_that_crash_upstream():
+    matrix, vector = "tensor<2x4xf32>", "tensor<2xf32>"
+    lists = ["[1, 0", "1", "[a]", "[1.5]", "[1 0]", "[1,]", '["1"]', f"[{2**63}]"]
+    # The op, what is right in the place of the @, and what is wrong.
+    cases = [
+        (
+            f"linalg.transpose ins(%m : {matrix}) outs(%m : {matrix}) permutation = @",
+            "[0, 0x1]",
+            lists,
+        ),
+        (f"linalg.broadcast ins(%v : {vector}) outs(%m : {matrix}) dimensions = @", "[1]", lists),
+        (
+            f"linalg.reduce {{arith.addf}} ins(%m : {matrix}) outs(%v : {vector}) dimensions = @",
+            "[ // a\n1]",
+            lists,
+        ),
+        (f"tensor.concat dim(@) %v, %v : ({vector}, {vector}) -> tensor<4xf32>", "0", ["-1"]),
+        (
+            f"tensor.expand_shape %m @ output_shape [1, 2, 4] : {matrix} into tensor<1x2x4xf32>",
+            "[[0, 1], [2]]",
+            ["[[0, 1], []]", "[[], [0, 1, 2]]"],
+        ),
+    ]
+    header = f"func.func @f(%m: {matrix}, %v: {vector})"
+    for op, right, mistakes in cases:
+        text = f"{{\n%dimensions = {op}\nreturn\n}}"
+        succeeds("ascend-opt", write("op.mlir", header + text.replace("@", right)))
+        for mistake in mistakes:
+            path = write("op.mlir", header + text.replace("@", mistake))
+            refuses(rf"op.mlir:2:\d+: error: '{op.split()[0]}' needs", "ascend-opt", path)
+
+
 def get_writers(path):
     return [
         ["ascend-opt", "small.mlir", f"--estimate-latency=report={path}"],
