@@ -15,7 +15,6 @@
 namespace mlir::ascend::report {
 
 namespace json = llvm::json;
-using llvm::StringRef;
 
 namespace {
 /// A function or a kernel, as far as it is compared. Figures are those of all
