@@ -177,7 +177,7 @@ def get_figures(soc):
 def loops(model):
     """A loop of kernels is within 2% of its unrolled, unfused form, at the same tilings.
 
-    The search would give the first, cold trip of the unrolled form tilings of its own. Where L2
+    The search gives the first, cold trip of the unrolled form tilings of its own. Where L2
     overflows, the forms use different buffers and so write back different amounts of dead data.
     """
     body = model.square().build()
@@ -186,12 +186,14 @@ def loops(model):
         return
     trips = random.Random(model.seed).choice([2, 3, 5, 8])
     forms = [form(body, trips) for form in (models.looped, models.unrolled)]
-    yield (jobs := [make_job(model, text, "fuse=false tiling=vendor") for text in forms])
-    looped, unrolled = jobs
+    gaps = {"vendor": 0.02, "best": 0.1}
+    options = [f"fuse=false tiling={tiling}" for tiling in gaps]
+    yield (jobs := [make_job(model, text, each) for each in options for text in forms])
     chip = get_figures(model.soc)
-    fits = unrolled.report["peak_memory_bytes"] <= chip["l2.bytes"] * chip["l2.usable_share"]
-    if fits and abs(looped.us / unrolled.us - 1) > 0.02:
-        yield f"{trips} trips take {looped.us} us, and {unrolled.us} unrolled"
+    for (tiling, gap), looped, unrolled in zip(gaps.items(), jobs[::2], jobs[1::2], strict=True):
+        fits = unrolled.report["peak_memory_bytes"] <= chip["l2.bytes"] * chip["l2.usable_share"]
+        if fits and abs(looped.us / unrolled.us - 1) > gap:
+            yield f"at {tiling}, {trips} trips take {looped.us} us, and {unrolled.us} unrolled"
 
 
 def write_faster_chip(soc, number):
