@@ -22,7 +22,7 @@ namespace {
 struct Entry {
   std::string name, location;
   std::vector<std::string> ops;
-  double us = 0;
+  double us = 0, macs = 0;
   bool isPartial = false;
   std::map<std::string, double> pipes, bytes;
   std::vector<Entry> kernels;
@@ -44,6 +44,7 @@ bool fromJSON(const json::Value &value, Entry &entry, json::Path path) {
       !object.mapOptional("location", entry.location) ||
       !object.mapOptional("ops", entry.ops) ||
       !object.mapOptional("count", count) ||
+      !object.mapOptional("macs", entry.macs) ||
       !object.mapOptional("partial", entry.isPartial) ||
       !object.mapOptional("pipes_us", entry.pipes) ||
       !object.mapOptional("bytes", entry.bytes) ||
@@ -125,10 +126,20 @@ static std::vector<Pair> match(llvm::ArrayRef<Entry> before,
 static std::string getPlace(const Entry &entry) {
   return entry.location == "unknown" ? "" : entry.location;
 }
+/// The Vector work that is split off a product may list the same ops.
 static std::string getOps(const Entry &entry) {
-  return llvm::join(entry.ops, " ");
+  return llvm::join(entry.ops, " ") +
+         (entry.macs > 0 && !entry.ops.empty() ? " on Cube" : "");
+}
+static std::string getProduct(const Entry &entry) {
+  return entry.macs > 0 ? std::to_string(entry.macs) : "";
 }
 static std::string getOwnName(const Entry &entry) { return entry.name; }
+
+template <Key getRest>
+static std::string getPlaceAnd(const Entry &entry) {
+  return getPlace(entry).empty() ? "" : getPlace(entry) + " " + getRest(entry);
+}
 
 /// Kernels are numbered anew when fusion changes, so their names come last.
 static std::vector<Pair> matchKernels(Pair functions) {
@@ -137,12 +148,8 @@ static std::vector<Pair> matchKernels(Pair functions) {
                            : llvm::ArrayRef<Entry>();
   };
   return match(get(0), get(1),
-               {[](const Entry &entry) {
-                  return getPlace(entry).empty()
-                             ? ""
-                             : getPlace(entry) + getOps(entry);
-                },
-                getPlace, getOps, getOwnName});
+               {getPlaceAnd<getOps>, getPlaceAnd<getProduct>, getOps,
+                getProduct, getOwnName});
 }
 
 /// The figures that either side has, without those that are zero on both.
