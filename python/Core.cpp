@@ -188,7 +188,8 @@ public:
   }
 
   auto getOps() const {
-    std::vector<std::tuple<Text, Text, Text, double, double, Text, int64_t>>
+    std::vector<
+        std::tuple<Text, Text, Text, double, double, Text, int64_t, Text>>
         ops;
     auto toText = [](MlirStringRef text) {
       return Text{{text.data, text.length}};
@@ -202,13 +203,14 @@ public:
       MlirOperation function = latency.op;
       while (getName(function).bytes != "func.func")
         function = mlirOperationGetParentOperation(function);
+      MlirLocation location = mlirOperationGetLocation(latency.op);
+      Text place = describe(location);
       ops.emplace_back(
           toText(mlirStringAttrGetValue(mlirOperationGetAttributeByName(
               function, mlirStringRefCreateFromCString("sym_name")))),
-          getName(latency.op),
-          print(mlirLocationPrint, mlirOperationGetLocation(latency.op)),
+          getName(latency.op), place.bytes.empty() ? Text{"unknown"} : place,
           latency.pipelineUs, latency.rooflineUs, toText(latency.bound),
-          latency.kernel);
+          latency.kernel, print(mlirLocationPrint, location));
     }
     return ops;
   }

@@ -41,7 +41,7 @@ def estimate(
 
     Raises `AscendError` for bad input, and issues an `AscendWarning` for each op left out.
     """
-    formatted = format_options(options, Options.__annotations__)
+    formatted = format_options(options, [*Options.__annotations__, "profile_dir"])
     report = Report._make(Job(read_source(source), formatted), profile=profile_dir is not None)
     if profile_dir is not None:
         report.write_profile(profile_dir)

@@ -23,9 +23,8 @@ class Estimate:
         """Needs the option `profile` to have been "true"."""
     def annotated(self) -> str:
         """The source with `ascend.latency` attributes."""
-    def ops(self) -> list[tuple[str, str, str, float, float, str, int]]:
-        """For each op that costs something: its function, its name, its whole location as MLIR
-        prints it, pipeline_us, roofline_us, bound, and the index of its kernel."""
+    def ops(self) -> list[tuple[str, str, str, float, float, str, int, str]]:
+        """For each op that costs something, the fields of `records.Op`."""
 
 def version() -> str: ...
 def estimate(source: bytes, name: str, options: Mapping[str, str]) -> Estimate: ...

@@ -43,6 +43,7 @@ class Op:
     roofline_us: float
     bound: str
     kernel: int
+    mlir_location: str
 
 
 @dataclass(frozen=True)

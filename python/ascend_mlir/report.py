@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -70,7 +71,12 @@ class Report:
 
     @classmethod
     def load(cls, path: PathLike) -> Report:
-        """Reads a JSON report. It has no IR, so `ops`, `annotated_ir` and profiles are errors."""
+        """Reads a JSON report, or that of a profile's folder.
+
+        It has no IR, so `ops`, `annotated_ir` and profiles are errors.
+        """
+        if os.path.isdir(path):
+            path = os.path.join(path, "report.json")
         text = read_bytes(path)
         try:
             return cls(text)
@@ -82,12 +88,13 @@ class Report:
         write_whole(path, self._json)
 
     def function(self, name: str | None = None) -> Function:
-        """By default the only one that is not internal, or else `main` or `forward`."""
+        """By default the only one with kernels that is not internal, else `main` or `forward`."""
         entries = self._get_entries()
+        entries = [function for function in entries if function.kernels] or entries
         if name is None and len(entries) == 1:
             return entries[0]
         for wanted in _MAIN_NAMES if name is None else [name]:
-            for function in self.functions:
+            for function in entries if name is None else self.functions:
                 if function.name == wanted:
                     return function
         names = ", ".join(repr(function.name) for function in self.functions)

@@ -35,6 +35,8 @@ class Trial:
     roofline_us: float | None = None
     error: str | None = None
     report: Report | None = field(default=None, repr=False)
+    # Whether the times leave out ops that are not modelled.
+    partial: bool = False
 
     @property
     def pins(self) -> dict[str, int]:
@@ -86,7 +88,8 @@ class Sweep(Sequence[Trial]):
         rows = [["tiling", "time us", ""]]
         for trial in self._trials[:_MOST_SHOWN]:
             time = "illegal" if trial.error else f"{trial.pipeline_us:.2f}"
-            rows.append([trial.tiling, time, (trial.error or "").partition("\n")[0]])
+            note = "partial" if trial.partial else (trial.error or "").partition("\n")[0]
+            rows.append([trial.tiling, time, note])
         if len(self) > _MOST_SHOWN:
             rows.append([f"{len(self) - _MOST_SHOWN} more", "", ""])
         return format_table(rows, "<><")
@@ -143,7 +146,13 @@ def sweep(
         except AscendError as error:
             return Trial(tiling, error=str(error))
         function = report.function(entry)
-        return Trial(tiling, function.pipeline_us, function.roofline_us, report=report)
+        return Trial(
+            tiling,
+            function.pipeline_us,
+            function.roofline_us,
+            report=report,
+            partial=function.partial,
+        )
 
     with ThreadPoolExecutor(threads) as pool:
         trials = list(pool.map(attempt, listed))

@@ -70,7 +70,8 @@ def test_ops_share_the_time() -> None:
     [op] = report.ops
     assert (op.function, op.name, op.kernel) == ("fc", "linalg.matmul", 0)
     assert op.pipeline_us == pytest.approx(report.pipeline_us)
-    assert ":4:" in op.location
+    assert ":4:" in op.location and op.location == report.kernels[0].location
+    assert op.mlir_location.startswith("loc(")
 
 
 def test_rows_are_flat_and_add_up() -> None:
@@ -92,6 +93,10 @@ def test_a_callee_is_not_counted_twice() -> None:
     assert report.function().name == "outer"
     assert report.function("add").internal
     assert [kernel.function for kernel in report.kernels] == ["outer"]
+
+
+def test_a_main_without_kernels_is_passed_over() -> None:
+    assert estimate(ADD + "func.func @main() { return }").function().name == "add"
 
 
 def test_the_time_of_several_functions_needs_a_name() -> None:
@@ -175,7 +180,11 @@ def test_profiles(tmp_path: Path) -> None:
     estimate(MATMUL).write_profile(tmp_path / "later")
     for name in ("report.json", "trace.json", "report.html", "PipeUtilization.csv"):
         assert (tmp_path / "now" / name).read_bytes() == (tmp_path / "later" / name).read_bytes()
-    assert Report.load(tmp_path / "now" / "report.json") == matmul_report()
+    assert (
+        Report.load(tmp_path / "now" / "report.json")
+        == Report.load(tmp_path / "now")
+        == matmul_report()
+    )
     with pytest.raises(AscendError, match="report.json"):
         matmul_report().write_profile(tmp_path / "now" / "report.json")
 

@@ -64,3 +64,10 @@ def test_a_warning_is_issued_once() -> None:
     with pytest.warns(AscendWarning) as caught:
         sweep(LOOP, {"tm": [16, 32, 64]})
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_partial_time_is_marked() -> None:
+    with pytest.warns(AscendWarning):
+        trials = sweep(LOOP, "vendor")
+    assert trials.best.partial and str(trials).endswith("partial")
+    assert not sweep(MATMUL, "vendor").best.partial

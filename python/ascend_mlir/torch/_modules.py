@@ -74,7 +74,7 @@ class ModuleReport:
         function = report.function().name
         for op in report.ops:
             if op.function == function:
-                self._ops.get(_find_module(op.location, modules), []).append(op)
+                self._ops.get(_find_module(op.mlir_location, modules), []).append(op)
 
     @property
     def pipeline_us(self) -> float:
