@@ -3,6 +3,7 @@
 // Estimates operator requests in msOpModeling's format, and profiles.
 
 #include "Program.h"
+#include "ascend/Report/Profile.h"
 #include "ascend/Requests/Profile.h"
 #include "ascend/Target/ChipFigures.h"
 #include "ascend/Target/OutputFile.h"
@@ -112,7 +113,7 @@ static Expected<bool> runRequests(StringRef text, const CommandLine &line,
   if (line.kvLength)
     WithColor::warning()
         << "--kv-len is for profiles; a request takes extra_param.kv_len\n";
-  settings.setProfileFolder(line.profileDir, requests->size());
+  settings.prepareProfileFolder(line.profileDir, requests->size());
   std::vector<Answer> answers =
       answerAll(*requests, settings, ProgressLine(requests->size()));
   std::vector<std::pair<std::string, const Answer *>> named;
@@ -164,6 +165,7 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
         failure || (failure = llvm::sys::fs::access(
                         folder, llvm::sys::fs::AccessMode::Write)))
       return makeError("cannot write {0}: {1}", folder, failure.message());
+    report::removeProfiles(folder, "line_");
     settings.getProfileFolder = [&, folder](size_t index) {
       return folder + "line_" + std::to_string(profile->kernels[index].line);
     };

@@ -94,7 +94,7 @@ MlirLogicalResult ascendAnswerRequests(MlirStringRef requests,
         request::parseRequests(unwrap(requests), "the requests");
     if (!parsed)
       return parsed.takeError();
-    settings.setProfileFolder(folder.str(), parsed->size());
+    settings.prepareProfileFolder(folder.str(), parsed->size());
     writeAnswers(answerAll(*parsed, settings), os);
     return llvm::Error::success();
   });

@@ -42,22 +42,46 @@ static llvm::Error writeProfilerFiles(const std::string &folder,
   return llvm::Error::success();
 }
 
-/// Removes our files from the folders of an earlier profile's kernels, and the
-/// folders that this empties.
-static void removeStaleFiles(const std::string &folder, int depth) {
+static std::vector<std::string> listFolders(StringRef folder) {
   std::error_code failure;
   std::vector<std::string> children;
   for (fs::directory_iterator entry(folder, failure, /*follow_symlinks=*/false),
        end;
-       depth > 0 && !failure && entry != end; entry.increment(failure))
+       !failure && entry != end; entry.increment(failure))
     if (entry->type() == fs::file_type::directory_file)
       children.push_back(entry->path());
-  for (const std::string &child : children)
-    removeStaleFiles(child, depth - 1);
-  for (StringRef name : llvm::ArrayRef(kProfilerFiles)
-                            .take_front(depth ? 0 : std::size(kProfilerFiles)))
-    std::ignore = fs::remove(folder + "/" + name);
+  return children;
+}
+
+/// Removes our files from the folders of an earlier profile's kernels, and the
+/// folders that this empties.
+static void removeStaleFiles(const std::string &folder, int depth) {
+  if (depth > 0)
+    for (const std::string &child : listFolders(folder))
+      removeStaleFiles(child, depth - 1);
+  else
+    for (StringRef name : kProfilerFiles)
+      std::ignore = fs::remove(folder + "/" + name);
   std::ignore = fs::remove(folder);
+}
+
+static void removeKernelFolders(const std::string &profile) {
+  if (std::string nested = profile + "/device0"; fs::is_directory(nested))
+    removeStaleFiles(nested, /*depth=*/2);
+}
+
+void removeProfiles(StringRef folder, StringRef prefix) {
+  for (const std::string &child : listFolders(folder)) {
+    StringRef name = llvm::sys::path::filename(child);
+    if (!name.consume_front(prefix) || name.empty() ||
+        !llvm::all_of(name, llvm::isDigit) ||
+        !fs::exists(child + "/report.html"))
+      continue;
+    removeKernelFolders(child);
+    for (StringRef file : {"report.json", "trace.json", "report.html"})
+      std::ignore = fs::remove(child + "/" + file);
+    removeStaleFiles(child, /*depth=*/0);
+  }
 }
 
 static std::string toFolderName(StringRef name) {
@@ -70,8 +94,8 @@ static std::string toFolderName(StringRef name) {
 llvm::Error writeProfile(const Report &report, const Chip &chip,
                          StringRef given) {
   std::string folder = given.str(), nested = folder + "/device0";
-  if (fs::exists(folder + "/report.html") && fs::is_directory(nested))
-    removeStaleFiles(nested, /*depth=*/2);
+  if (fs::exists(folder + "/report.html"))
+    removeKernelFolders(folder);
 
   using Writer = std::function<void(llvm::raw_ostream &)>;
   for (const auto &[name, write] :

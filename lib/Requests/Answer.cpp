@@ -270,11 +270,13 @@ Answer Job::run(StringRef profileFolder) && {
   return std::move(answer);
 }
 
-void Settings::setProfileFolder(std::string folder, size_t requests) {
-  if (!folder.empty())
-    getProfileFolder = [folder = std::move(folder), requests](size_t index) {
-      return requests == 1 ? folder : folder + "/OP_" + std::to_string(index);
-    };
+void Settings::prepareProfileFolder(std::string folder, size_t requests) {
+  if (folder.empty())
+    return;
+  report::removeProfiles(folder, "OP_");
+  getProfileFolder = [folder = std::move(folder), requests](size_t index) {
+    return requests == 1 ? folder : folder + "/OP_" + std::to_string(index);
+  };
 }
 
 std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,

@@ -32,6 +32,10 @@ void writeProfilerFile(ProfilerFile file,
 llvm::Error writeProfile(const Report &report, const Chip &chip,
                          llvm::StringRef folder);
 
+/// Removes the profiles in the subfolders that are named `prefix` and a number.
+/// Other files stay.
+void removeProfiles(llvm::StringRef folder, llvm::StringRef prefix);
+
 } // namespace mlir::ascend::report
 
 #endif // ASCEND_REPORT_PROFILE_H

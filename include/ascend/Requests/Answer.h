@@ -30,8 +30,8 @@ struct Settings {
   std::function<std::string(size_t)> getProfileFolder;
 
   /// Profiles go into `folder`; those of several requests into `OP_0` and so on
-  /// there.
-  void setProfileFolder(std::string folder, size_t requests);
+  /// there. Removes those of an earlier batch.
+  void prepareProfileFolder(std::string folder, size_t requests);
 };
 
 struct Answer {
