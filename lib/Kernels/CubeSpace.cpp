@@ -128,9 +128,10 @@ StringRef CubeSpace::findConflict(const CubeTiles &tiles) const {
           tiles.span)
     return "with work on the Vector cores, span must divide the number of "
            "tiles";
-  if (tiles.unitFlag && !canUseUnitFlag() && tiles.splitK == 1)
-    return "unit_flag needs Fixpipe to write each tile whole, and here it "
-           "writes halves into UB";
+  // Only a pin gives up the direct path for the unit flag.
+  if (tiles.unitFlag && pins.unitFlag == kFree && !canUseUnitFlag() &&
+      tiles.splitK == 1)
+    return "unit_flag would rule out the direct path into UB";
   return "";
 }
 

@@ -30,7 +30,8 @@ CubeKernel::Handoff::Handoff(const CubeKernel &kernel, TileBuilder &builder,
   // The slots must leave the Vector cores a third of UB to work in.
   int64_t fitting = 2 * chip.getCapacity(MemorySpace::UB) / (3 * slotBytes);
   isInUB =
-      chip.hasPath(MemorySpace::L0C, MemorySpace::UB) && strides.back() == 1 &&
+      chip.hasPath(MemorySpace::L0C, MemorySpace::UB) && !tiles.unitFlag &&
+      strides.back() == 1 &&
       width * getByteSize(getElementKind(kernel.epilogue.type)) % kBlockBytes ==
           0 &&
       fitting > 0;

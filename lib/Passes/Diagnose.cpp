@@ -64,7 +64,6 @@ Operation *Diagnosis::findBusiestOp(Lane lane) const {
 }
 
 void Diagnosis::findBound() {
-
   Lane unit =
       getBusyUs(Lane::Cube) >= getBusyUs(Lane::Vec) ? Lane::Cube : Lane::Vec;
   Lane lane = isNearlyAlwaysBusy(unit) ? unit : timing.getBound();
@@ -130,6 +129,7 @@ std::optional<Finding> Diagnosis::judgeTransfer(size_t index) const {
   constexpr double leastWaste = 1.15, leastEfficiency = 0.5;
   const sim::Cost &cost = timed.detail.typicalCosts[index];
   StringRef pipe = getName(timing.instructions[index].lane);
+  auto usefulBytes = static_cast<double>(cost.rows.count * cost.rows.bytes);
   sim::Rows aligned{cost.rows.count, cost.rows.bytes, chip.dma.maxRequestBytes};
   if (cost.requestBytes > leastWaste * sim::getRequestBytes(chip, aligned))
     return Finding{
@@ -140,24 +140,37 @@ std::optional<Finding> Diagnosis::judgeTransfer(size_t index) const {
             "make the tile's rows, and their pitch in GM, a multiple of {4} "
             "bytes",
             cost.rows.bytes, cost.rows.alignment, pipe,
-            static_cast<double>(cost.requestBytes) /
-                (cost.rows.count * cost.rows.bytes),
+            cost.requestBytes / usefulBytes,
             std::min<int64_t>(
                 chip.dma.maxRequestBytes,
                 std::max<int64_t>(chip.dma.minRequestBytes,
                                   llvm::PowerOf2Ceil(cost.rows.bytes)))),
         getOp(index)};
-  if (cost.peakCycles >= leastEfficiency * cost.cycles)
+  if (cost.rows.bytes > chip.dma.maxRequestBytes &&
+      cost.requestBytes > leastWaste * usefulBytes)
+    return Finding{
+        "unaligned_transfers",
+        llvm::formatv("unaligned transfers: rows of {0:N} bytes end early in "
+                      "their last request, so {1} requests {2:f1} times their "
+                      "bytes; make the tile's rows a multiple of {3} bytes",
+                      cost.rows.bytes, pipe, cost.requestBytes / usefulBytes,
+                      chip.dma.maxRequestBytes),
+        getOp(index)};
+  // Rows that touch in GM may still be short ones on chip.
+  bool isSlowedByRows = cost.peakCycles < leastEfficiency * cost.workCycles;
+  int64_t count = std::max(cost.rows.count, isSlowedByRows ? cost.bursts : 0),
+          rowBytes = cost.rows.count * cost.rows.bytes / count;
+  // Long rows lose only the start-up to their size.
+  if ((rowBytes < chip.dma.maxRequestBytes
+           ? cost.peakCycles
+           : cost.workCycles) >= leastEfficiency * cost.cycles)
     return std::nullopt;
   return Finding{
       "small_transfers",
       llvm::formatv("small transfers: {0:N} x {1:N} bytes at a time reach "
                     "{2:p0} of the rate of {3}; move longer rows{4}",
-                    cost.rows.count, cost.rows.bytes,
-                    cost.peakCycles / cost.cycles, pipe,
-                    cost.peakCycles < leastEfficiency * cost.workCycles
-                        ? ""
-                        : ", or more of them at once"),
+                    count, rowBytes, cost.peakCycles / cost.cycles, pipe,
+                    isSlowedByRows ? "" : ", or more of them at once"),
       getOp(index)};
 }
 

@@ -130,6 +130,15 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
 FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options,
                                     const TimingOptions &timing) {
+  module.walk([](AllocOp alloc) {
+    if (alloc.getBuffers() > 1U &&
+        llvm::any_of(alloc->getUsers(), [](Operation *user) {
+          return user->getParentOfType<scf::ForOp>();
+        }))
+      emitWarning(alloc.getLoc())
+          << "this buffer asks for " << *alloc.getBuffers()
+          << " copies, but is timed as one; run --ascend-multi-buffer first";
+  });
   OwningOpRef<ModuleOp> copy = module.clone();
   markOrigins(module, *copy);
   hoistFunctions(*copy);

@@ -138,15 +138,24 @@ static void tryDoubleBuffers(const TimedLaunch &timed, double knownGain,
     if (!first && isa<AllocOp>(op) && doubled.contains(op->getLoc()))
       first = op;
   });
+  Tiling tiling = toTiling(LaunchOp(timed.launch).getTilingAttr());
+  bool needsShorterLoads =
+      isGenerated(timed.launch) && !tiling["keep"] &&
+      2 * getBufferBytes(
+              timed.kernel.program)[static_cast<unsigned>(MemorySpace::L1)] >
+          timed.chip.getCapacity(MemorySpace::L1);
   findings.push_back(
       {"single_buffer",
        llvm::formatv("a single buffer makes the pipes take turns; a second "
-                     "copy of {0}{1} gains {2}",
+                     "copy of {0}{1} gains {2}{3}",
                      count == 1
                          ? "it"
                          : llvm::formatv("it and of {0} more", count - 1).str(),
                      knownGain > 0 ? ", without the barriers," : "",
-                     describeGain(timed, *gain)),
+                     describeGain(timed, *gain),
+                     needsShorterLoads ? "; depth 2 copies both operands, so "
+                                         "it needs a smaller tk1 to fit L1"
+                                       : ""),
        first, gain});
 }
 
@@ -203,8 +212,9 @@ static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
       {"round_trip",
        llvm::formatv(
            "a GM round trip: what {0} writes to GM is read back into {1}, but "
-           "{2} has a direct path from {0} to {1}; {3}",
+           "{2} has a direct path from {0} to {1}{3}; {4}",
            getName(from), getName(to), timed.chip.name,
+           first && hasUnitFlag(first) ? ", for a tile without unit_flag" : "",
            gain ? "the move alone gains " + describeGain(timed, *gain)
            : room >= 2 * oneSlot
                ? "taking it would end that traffic, but gain little time"

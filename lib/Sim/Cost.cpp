@@ -84,15 +84,15 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
     Rows rows = cost.rows = getRows(global);
     cost.requestBytes = getRequestBytes(chip, rows);
     // Converting to or from fractals goes row by row, however GM lies.
-    int64_t bursts = isFractal(local.buffer->space)
-                         ? (global.sizes.size() == 2 ? global.getRows() : 1)
-                         : getRows(local).count;
+    cost.bursts = isFractal(local.buffer->space)
+                      ? (global.sizes.size() == 2 ? global.getRows() : 1)
+                      : getRows(local).count;
     bool intoFractals = to == MemorySpace::L1 && global.sizes.size() == 2;
     // Rows that touch are read as one, and only cut up afterwards.
     double burstCycles =
         std::min(chip.dma.rowCycles, getCyclesPerRow(chip, intoFractals));
-    double rowCycles =
-        std::max(getRowCycles(chip, rows, intoFractals), bursts * burstCycles);
+    double rowCycles = std::max(getRowCycles(chip, rows, intoFractals),
+                                cost.bursts * burstCycles);
     cost.workCycles =
         std::max(cost.requestBytes / path.bytesPerCycle, rowCycles);
     if (path.missBytesPerCycle > 0)

@@ -191,12 +191,18 @@ static void chooseDepths(LaunchOp launch, const Chip &chip,
                          ArrayRef<AllocOp> allocs, int64_t depth) {
   SmallVector<std::pair<int64_t, AllocOp>> candidates;
   for (AllocOp alloc : allocs) {
-    if (alloc.getBuffers() || alloc.getAddress())
+    if (alloc.getBuffers())
       continue;
     Uses uses = findUses(alloc);
-    if (uses.home && canCount(uses.home) && joinsPipes(uses) &&
-        isDeadBetweenIterations(uses))
+    if (!uses.home || !canCount(uses.home) || !joinsPipes(uses) ||
+        !isDeadBetweenIterations(uses))
+      continue;
+    if (!alloc.getAddress())
       candidates.emplace_back(getMaxExecutions(uses.home), alloc);
+    else if (getMaxExecutions(uses.home) > 1)
+      emitWarning(alloc.getLoc(),
+                  "this buffer has an address, so it stays single; remove `at` "
+                  "to have it rotated, or say `buffers 1`");
   }
   llvm::stable_sort(candidates,
                     [](auto &a, auto &b) { return a.first > b.first; });

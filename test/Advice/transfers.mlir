@@ -15,6 +15,9 @@
 // RUN:   '{a.op for a in ks[2].advice if a.kind == "small_transfers"} == {"ascend.copy"}' \
 // RUN:   'not any(hasattr(a, "gain_us") for poor in ks for a in poor.advice)'
 
+// RUN: sed 's/PITCH/256/g; s/ROWS/64/g; s/128/136/g' %s | %{estimate} 2>&1 | FileCheck %s --check-prefix=TAIL
+
+// TAIL: unaligned_transfers {{.*}} rows of 544 bytes end early {{.*}} 1.9 times {{.*}} multiple of 512
 // GOOD: remark: [Analysis] bound
 
 !from = memref<49152xPITCHxf32>

@@ -37,6 +37,8 @@ struct Cost {
   int64_t elements = 0;
   /// How a transfer's bytes lie in GM.
   Rows rows;
+  /// Into how many pieces the layout on chip cuts them.
+  int64_t bursts = 0;
 };
 
 /// Describes a window that is not fractal, joining rows that touch.
