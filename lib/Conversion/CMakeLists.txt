@@ -1,5 +1,6 @@
 add_ascend_library(AscendConversion
   Activations.cpp
+  Annotations.cpp
   Arguments.cpp
   AssignLayouts.cpp
   Attention.cpp

@@ -3,6 +3,7 @@
 // Runs upstream's partitioner. That takes its preconditions for granted, so
 // they are checked or met here.
 
+#include "Annotations.h"
 #include "Grids.h"
 #include "ShardingModels.h"
 #include "Stages.h"
@@ -15,25 +16,8 @@
 
 namespace mlir::ascend {
 
-using shard::GridAxis;
 using shard::ShardingOp;
 using shard::ShardOp;
-
-/// For each dimension of a tensor, the axes of the grid that split it.
-using Split = SmallVector<SmallVector<GridAxis>>;
-
-static ShardingOp getSharding(ShardOp annotation) {
-  return annotation.getSharding().getDefiningOp<ShardingOp>();
-}
-
-static Split getSplit(ShardOp annotation) {
-  Split split;
-  for (shard::GridAxesAttr axes :
-       getSharding(annotation).getSplitAxes().getAxes())
-    split.emplace_back(axes.asArrayRef());
-  split.resize(annotation.getType().getRank());
-  return split;
-}
 
 static bool hasAnnotations(Operation *root) {
   return root->walk([](ShardOp) { return WalkResult::interrupt(); })
@@ -124,11 +108,7 @@ public:
 
 private:
   LogicalResult checkAnnotations();
-
   LogicalResult runPass(std::unique_ptr<Pass> pass);
-  ShardOp annotate(Value value, const Split &split, bool forUsers);
-  void annotateDefinition(Value value);
-  void reshardInSteps(ShardOp target);
   Attribute describeShard(ShardOp annotation) const;
 
   func::FuncOp function;
@@ -166,71 +146,6 @@ LogicalResult Partitioner::runPass(std::unique_ptr<Pass> pass) {
   return success();
 }
 
-ShardOp Partitioner::annotate(Value value, const Split &split, bool forUsers) {
-  ImplicitLocOpBuilder builder(value.getLoc(), value.getContext());
-  builder.setInsertionPointAfterValue(value);
-  auto axes = llvm::map_to_vector(split, [&](ArrayRef<GridAxis> own) {
-    return builder.getDenseI16ArrayAttr(own);
-  });
-  while (axes.size() > 1 && axes.back().empty())
-    axes.pop_back();
-  return ShardOp::create(
-      builder, value,
-      ShardingOp::create(
-          builder, shard::Sharding::get(FlatSymbolRefAttr::get(grid), axes)),
-      forUsers);
-}
-
-/// Each tensor has to have one user, which says how it is split.
-void Partitioner::annotateDefinition(Value value) {
-  auto type = dyn_cast<RankedTensorType>(value.getType());
-  // Of the tensors of rank 0, only a reduction's result needs it: its
-  // all-reduce takes the grid from there.
-  if (!type || value.getDefiningOp<ShardOp>() ||
-      (!type.getRank() && !value.getDefiningOp<linalg::LinalgOp>()))
-    return;
-  Split split(std::max<int64_t>(type.getRank(), 1));
-
-  for (Operation *user : value.getUsers())
-    if (auto own = dyn_cast<ShardOp>(user); own && !own.getAnnotateForUsers())
-      split = getSplit(own);
-  ShardOp annotation = annotate(value, split, /*forUsers=*/false);
-  value.replaceAllUsesExcept(annotation, annotation);
-}
-
-/// Upstream reshards by one axis at a time: it adds, drops or moves the last
-/// one of a dimension.
-void Partitioner::reshardInSteps(ShardOp target) {
-  auto source = target.getSrc().getDefiningOp<ShardOp>();
-  if (!source)
-    return;
-  Split now = getSplit(source), wanted = getSplit(target);
-  auto isOnTheWay = [&](size_t dim) {
-    return ArrayRef(wanted[dim]).take_front(now[dim].size()) ==
-           ArrayRef(now[dim]);
-  };
-  auto findGrowing = [&](std::optional<GridAxis> axis) {
-    return *llvm::find_if(llvm::seq(now.size() + 1), [&](size_t dim) {
-      return dim == now.size() ||
-             (isOnTheWay(dim) && now[dim] != wanted[dim] &&
-              (!axis || wanted[dim][now[dim].size()] == *axis));
-    });
-  };
-  while (now != wanted) {
-    std::optional<GridAxis> dropped;
-    for (size_t dim = 0; dim < now.size() && !dropped; ++dim)
-      if (!isOnTheWay(dim))
-        dropped = now[dim].pop_back_val();
-    if (size_t dim = findGrowing(dropped); dim < now.size())
-      now[dim].push_back(wanted[dim][now[dim].size()]);
-    source = annotate(source, now, /*forUsers=*/true);
-  }
-  target.getSrcMutable().assign(source);
-  // Equal splits that are written differently would be resharded too.
-
-  target.getShardingMutable().assign(source.getSharding());
-}
-
 Attribute Partitioner::describeShard(ShardOp annotation) const {
   if (!annotation)
     return nullptr;
@@ -244,13 +159,6 @@ Attribute Partitioner::describeShard(ShardOp annotation) const {
                       : size / shard::collectiveProcessGroupSize(axes, grid)));
   return AffineMapAttr::get(
       AffineMap::get(1, 0, offsets, annotation.getContext()));
-}
-
-/// Whether `op` costs nothing to repeat for each of its users.
-static bool isBlank(Operation *op) {
-  return isa<tensor::EmptyOp, linalg::FillOp>(op) ||
-         (op->hasTrait<OpTrait::ConstantLike>() &&
-          getSplatValue(op->getResult(0)));
 }
 
 /// Users that are split differently must not share a destination. And a body
@@ -327,14 +235,7 @@ LogicalResult Partitioner::run() {
   dropScalarAnnotations(function);
   if (failed(checkAnnotations()))
     return failure();
-
-  SmallVector<Value> values(function.getArguments());
-  for (Operation &op : function.getOps())
-    llvm::append_range(values, op.getResults());
-  for (Value value : values)
-    annotateDefinition(value);
-  for (ShardOp annotation : llvm::to_vector(function.getOps<ShardOp>()))
-    reshardInSteps(annotation);
+  completeAnnotations(function, grid);
 
   for (BlockArgument argument : function.getArguments())
     if (Attribute shard = describeShard(

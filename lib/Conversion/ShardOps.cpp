@@ -75,20 +75,19 @@ static void removeGuard(shard::AllReduceOp sum) {
   Value initial = guard.thenYield().getOperand(0);
   TypedAttr neutral = getSplatValue(guard.elseYield().getOperand(0));
   Type element = getElementTypeOrSelf(initial);
-  // A maximum that starts from NaN, which it ignores, has that for its neutral
-  // value.
-  if (neutral && getSplatValue(initial) == neutral &&
-      neutral ==
+  if (!neutral || !cast<ShapedType>(initial.getType()).hasStaticShape())
+    return;
+  TensorBuilder builder(op);
+  arith::AtomicRMWKind combine = getCombinerKind(*kind, element);
+  TypedAttr identity =
+      arith::getIdentityValueAttr(combine, element, builder, op.getLoc());
+  // That of maxnumf is NaN, which the chip's maximum does not ignore.
+  if (neutral != identity &&
+      neutral !=
           arith::getNeutralElement(op.getBlock()
                                        ->getTerminator()
                                        ->getOperand(partial.getResultNumber())
                                        .getDefiningOp()))
-    return init->set(initial);
-  TensorBuilder builder(op);
-  arith::AtomicRMWKind combine = getCombinerKind(*kind, element);
-  if (!neutral || !cast<ShapedType>(initial.getType()).hasStaticShape() ||
-      neutral !=
-          arith::getIdentityValueAttr(combine, element, builder, op.getLoc()))
     return;
   if (getSplatValue(initial) == neutral ||
       shard::collectiveProcessGroupSize(sum.getGridAxes(),
@@ -97,7 +96,7 @@ static void removeGuard(shard::AllReduceOp sum) {
 
   init->set(linalg::FillOp::create(
                 builder,
-                arith::ConstantOp::create(builder, neutral).getResult(),
+                arith::ConstantOp::create(builder, identity).getResult(),
                 builder.empty(getShape(initial), element))
                 .getResult(0));
   builder.setInsertionPointAfter(sum);
@@ -188,7 +187,7 @@ Value GroupRewriter::reduce(Value input, shard::ReductionKind kind,
       isMean ? Reduction::Add : findReduction(kind);
   if (!reduction)
     return refuse("it reduces by " + stringifyEnum(kind) +
-                  ", not by sum, average, max or min");
+                  ", not by sum, max, min or an average of floats");
   input = convert(input, element);
   for (auto [ranks, stride] : runs)
     input = scatterAxis
@@ -273,11 +272,14 @@ Value GroupRewriter::shift(shard::ShiftOp shift) {
 
 Value GroupRewriter::rewrite() {
   Value input = op->getOperand(0);
-  for (Type type : {input.getType(), op->getResult(0).getType()})
-    if (!isa<RankedTensorType>(type) ||
-        !cast<ShapedType>(type).hasStaticShape())
+  for (Type type : {input.getType(), op->getResult(0).getType()}) {
+    if (!isa<TensorType>(type))
+      return refuse("it is not on tensors; on memrefs, use ascend.all_reduce "
+                    "and the like");
+    if (!cast<ShapedType>(type).hasStaticShape())
       return refuse(
           "it is not on tensors whose sizes are known at compile time");
+  }
   if (runs.size() > 1 &&
       isa<shard::AllToAllOp, shard::SendOp, shard::RecvOp>(op))
     return refuse("its axes of the grid are not neighbours in order");
