@@ -3,11 +3,12 @@
 // Finds the dynamic sizes that follow from static ones. Upstream's patterns do
 // not carry a size through a linalg op's destination or through a reshape.
 
+#include "Grids.h"
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Shard/IR/ShardOps.h"
+#include "mlir/Dialect/Shard/IR/ShardDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/FoldUtils.h"
 
@@ -18,6 +19,46 @@ static bool isStatic(Value value) {
          cast<TensorType>(value.getType()).hasStaticShape();
 }
 
+/// Upstream's ops that take one tensor on some axes of a grid, and give one.
+static bool isShardCollective(Operation *op) {
+  return isa_and_nonnull<shard::ShardDialect>(op->getDialect()) &&
+         op->hasAttr("grid") && op->getNumOperands() &&
+         op->getNumResults() == 1 &&
+         isa<RankedTensorType>(op->getOperand(0).getType()) &&
+         isa<RankedTensorType>(op->getResult(0).getType()) &&
+         !isa<shard::UpdateHaloOp>(op);
+}
+
+/// Nothing if the ranks do not divide it, or if it contradicts the result's
+/// type.
+static std::optional<SmallVector<int64_t>> inferCollective(Operation *op) {
+  auto shape = llvm::to_vector(getShape(op->getOperand(0)));
+  auto axes = op->getAttrOfType<shard::GridAxesAttr>("grid_axes");
+  int64_t ranks =
+      axes ? shard::collectiveProcessGroupSize(
+                 axes.asArrayRef(),
+                 findGrid(op, op->getAttrOfType<FlatSymbolRefAttr>("grid")))
+           : 1;
+  if (ranks < 1)
+    return std::nullopt;
+  auto findSize = [&](StringRef name) -> int64_t * {
+    auto axis = op->getAttrOfType<IntegerAttr>(name);
+    return axis && axis.getValue().ult(shape.size()) ? &shape[axis.getInt()]
+                                                     : nullptr;
+  };
+  for (StringRef name : {"gather_axis", "concat_axis"})
+    if (int64_t *size = findSize(name);
+        size && llvm::MulOverflow(*size, ranks, *size))
+      return std::nullopt;
+  for (StringRef name : {"scatter_axis", "slice_axis", "split_axis"})
+    if (int64_t *size = findSize(name);
+        size && std::exchange(*size, *size / ranks) % ranks)
+      return std::nullopt;
+  if (failed(verifyCompatibleShape(shape, getShape(op->getResult(0)))))
+    return std::nullopt;
+  return shape;
+}
+
 /// Whether `user` can read `known` in place of a tensor with dynamic sizes.
 /// Some exports cast to sizes that contradict those before; the later ones then
 /// hold.
@@ -26,7 +67,7 @@ static bool accepts(Operation *user, Value known) {
     return tensor::CastOp::areCastCompatible(known.getType(), cast.getType());
   return isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp,
              tensor::ExtractSliceOp, tensor::ConcatOp, shard::ShardOp>(user) ||
-         isReshape(user);
+         isReshape(user) || isShardCollective(user);
 }
 
 /// Makes the users of `dynamic` read `known`, through a cast where they must.
@@ -40,6 +81,18 @@ static void substitute(Value dynamic, Value known) {
                 ? known
                 : tensor::CastOp::create(builder, known.getLoc(), type, known));
   }
+}
+
+static void retype(OpResult result, Type type) {
+  Type old = result.getType();
+  if (type == old)
+    return;
+  result.setType(type);
+  OpBuilder builder(result.getContext());
+  builder.setInsertionPointAfterValue(result);
+  auto cast = tensor::CastOp::create(builder, result.getLoc(), old, result);
+  result.replaceAllUsesExcept(cast, cast);
+  substitute(cast, result);
 }
 
 /// The shape of a reshape's result: its static sizes, those that its operands
@@ -99,18 +152,16 @@ bool resolveSizes(func::FuncOp function) {
         op->replaceAllUsesWith(folded);
     } else if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
                linalgOp || isa<shard::ShardOp>(op)) {
-      for (OpResult result : op->getResults()) {
-        Type type = (linalgOp ? linalgOp.getTiedOpOperand(result)->get()
-                              : op->getOperand(0))
-                        .getType(),
-             old = result.getType();
-        if (type == old)
-          continue;
-        result.setType(type);
-        builder.setInsertionPointAfter(op);
-        auto cast = tensor::CastOp::create(builder, old, result);
-        result.replaceAllUsesExcept(cast, cast);
-        substitute(cast, result);
+      for (OpResult result : op->getResults())
+        retype(result, (linalgOp ? linalgOp.getTiedOpOperand(result)->get()
+                                 : op->getOperand(0))
+                           .getType());
+    } else if (isShardCollective(op) && isStatic(op->getOperand(0)) &&
+               !isStatic(op->getResult(0))) {
+      if (std::optional<SmallVector<int64_t>> shape = inferCollective(op)) {
+        retype(op->getResult(0),
+               cast<ShapedType>(op->getResult(0).getType()).clone(*shape));
+        changed = true;
       }
     } else if (auto pad = dyn_cast<tensor::PadOp>(op);
                pad && pad->getNumOperands() > 1) {

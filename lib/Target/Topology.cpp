@@ -31,7 +31,12 @@ Expected<SmallVector<int64_t>> Topology::placeJob(int64_t ranks) const {
     while (level.mayBePartial && left % count)
       --count;
     cards *= level.size;
-    if (left % count || (&level == &levels.back() && left > count))
+    if (left > count && &level == &levels.back())
+      return makeError(
+          "{0} ranks do not fit the topology {1}, as they cannot be spread "
+          "evenly over the up to {2} units of a {3}; use a number that can",
+          ranks, name, level.size, level.name);
+    if (left % count)
       return makeError("{0} ranks do not fit the topology {1}, where a {2} has "
                        "{3} cards; use {3} at most, or a multiple of {3}",
                        ranks, name, level.name, cards);

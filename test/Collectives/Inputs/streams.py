@@ -122,6 +122,21 @@ def test_a_collective_starts_before_work_that_it_does_not_need():
     assert function["hidden_communication_us"] > 0, function
 
 
+def test_spare_work_is_spread_behind_all_collectives():
+    lines, x, z = [], "%x", "%z"
+    for step in range(6):
+        lines += [f"%a{step} = {sum_of(x)}", f"%b{step} = math.tanh {z} : !t"]
+        x, z = f"%a{step}", f"%b{step}"
+    function, _ = estimate("\n".join(lines), f"{x}, {z}", "fuse=false")
+    assert near(function["pipeline_us"], function["communication_us"]), function
+
+
+def test_an_empty_collective_costs_nothing():
+    body = """%none = tensor.empty() : tensor<0x8xf32>
+      %a = ascend.all_reduce add %none ranks 8 : tensor<0x8xf32> -> tensor<0x8xf32>"""
+    assert not estimate(body, "%x")[0]["communication_us"]
+
+
 def test_collectives_share_one_stream():
     function, _ = estimate(f"%a = {sum_of('%x')}\n%b = {sum_of('%z')}", "%a, %b")
     first, second = function["kernels"]
