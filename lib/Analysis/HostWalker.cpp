@@ -149,12 +149,19 @@ LogicalResult HostWalker::walkLoop(scf::ForOp loop) {
   std::optional<int64_t> lower = values.getConstant(loop.getLowerBound()),
                          upper = values.getConstant(loop.getUpperBound()),
                          step = values.getConstant(loop.getStep());
-  if (!lower || !upper || !step || *step <= 0)
+  bool isUnsigned = loop.getUnsignedCmp();
+  if (!lower || !upper || !step || (isUnsigned ? *step == 0 : *step <= 0))
     return skip(loop, "the loop's trip count is not known at compile time");
+  Type type = loop.getStep().getType();
+  unsigned width =
+      type.isIndex() ? 64 : std::clamp(type.getIntOrFloatBitWidth(), 1U, 64U);
+  auto widen = [&](int64_t bound) {
+    return bound & llvm::maskTrailingOnes<uint64_t>(isUnsigned ? width : 64);
+  };
   int64_t trips = 0;
-  if (*upper > *lower)
+  if (isUnsigned ? widen(*upper) > widen(*lower) : *upper > *lower)
     trips = std::min<uint64_t>(
-        (static_cast<uint64_t>(*upper) - *lower - 1) / *step + 1, INT64_MAX);
+        (widen(*upper) - widen(*lower) - 1) / widen(*step) + 1, INT64_MAX);
   bool folds = mayFoldLoops() && differsOnlyInOffsets(loop);
   if ((!folds && trips > kMaxIterations) ||
       (trips && repeats > INT64_MAX / trips))
@@ -170,7 +177,8 @@ LogicalResult HostWalker::walkLoop(scf::ForOp loop) {
     repeats *= times;
     trip += times - 1;
     values.bind(loop.getInductionVar(),
-                values.builder.getConstant(*lower + trip * *step));
+                values.builder.getConstant(llvm::SignExtend64(
+                    widen(*lower) + trip * widen(*step), width)));
     values.forward(loop.getRegionIterArgs(), loop.getResults());
     auto walkBody = [&] { return walk(*loop.getBody()); };
     if (failed(times > 1 ? visitFoldedIteration(times, walkBody) : walkBody()))

@@ -125,6 +125,11 @@ void Translator::translateLoop(scf::ForOp loop, sim::Origin origin) {
   bind(carried, loop.getRegionIterArgs());
   Reg lower = require(loop, loop.getLowerBound(), "lower bound"),
       upper = require(loop, loop.getUpperBound(), "upper bound");
+  if (loop.getUnsignedCmp() &&
+      std::min(builder.getValue(lower).value_or(0),
+               builder.getValue(upper).value_or(0)) < 0)
+    return giveUp(
+        loop, "its unsigned bounds need the sign bit; count with a wider type");
   builder.createLoop(lower, upper, require(loop, loop.getStep(), "step"),
                      carried.regs, origin, [&](Reg index) {
                        values.bind(loop.getInductionVar(), index);

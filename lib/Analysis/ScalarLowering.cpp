@@ -197,6 +197,19 @@ std::optional<Reg> ValueLowering::lowerInteger(Operation *op,
   return result;
 }
 
+/// Registers are signed and have 64 bits. Folding is exact, but slow.
+static bool dependsOnWidthOrSign(Operation *op, ArrayRef<Attribute> constants) {
+  auto isNarrow = [](Type type) {
+    return type.isInteger() && !type.isInteger(1) && !type.isInteger(64);
+  };
+  return llvm::any_of(op->getOperandTypes(), isNarrow) ||
+         llvm::any_of(op->getResultTypes(), isNarrow) ||
+         llvm::any_of(constants, [](Attribute constant) {
+           auto integer = dyn_cast<IntegerAttr>(constant);
+           return integer && integer.getValue().isNegative();
+         });
+}
+
 bool ValueLowering::lowerScalarOp(Operation *op, sim::Origin origin) {
   if (TypedAttr constant; matchPattern(op, m_Constant(&constant))) {
     bind(op->getResult(0), constant);
@@ -227,15 +240,22 @@ bool ValueLowering::lowerScalarOp(Operation *op, sim::Origin origin) {
     else if (FloatAttr real = getFloat(operand))
       constants.push_back(real);
   }
-  if (operands.size() == op->getNumOperands()) {
-    if (std::optional<Reg> result = lowerInteger(op, operands, origin)) {
-      bind(op->getResult(0), *result);
-      return true;
-    }
-  }
-  if (constants.size() == op->getNumOperands())
-    if (auto folded = dyn_cast_or_null<TypedAttr>(foldScalarOp(op, constants)))
+  auto fold = [&] {
+    auto folded = constants.size() == op->getNumOperands()
+                      ? dyn_cast_or_null<TypedAttr>(foldScalarOp(op, constants))
+                      : nullptr;
+    if (folded)
       bind(op->getResult(0), folded);
+    return folded != nullptr;
+  };
+  if (dependsOnWidthOrSign(op, constants) && fold())
+    return true;
+  if (std::optional<Reg> result = operands.size() == op->getNumOperands()
+                                      ? lowerInteger(op, operands, origin)
+                                      : std::nullopt)
+    bind(op->getResult(0), *result);
+  else
+    fold();
   return true;
 }
 

@@ -14,6 +14,7 @@ add_ascend_library(AscendConversion
   Groups.cpp
   LayoutConversions.cpp
   Lowering.cpp
+  Movement.cpp
   Normalize.cpp
   Options.cpp
   Origins.cpp

@@ -236,21 +236,6 @@ static void restoreCopies(KernelOp kernel) {
               .getResult(0));
 }
 
-static void dropIfEmpty(Operation *collective) {
-  auto isEmpty = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.hasStaticShape() && !tensor.getNumElements();
-  };
-  if (llvm::none_of(collective->getOperandTypes(), isEmpty) &&
-      llvm::none_of(collective->getResultTypes(), isEmpty))
-    return;
-  TensorBuilder builder(collective);
-  for (Value result : collective->getResults())
-    result.replaceAllUsesWith(
-        builder.empty(getShape(result), getElementTypeOrSelf(result)));
-  collective->erase();
-}
-
 void eraseDeadOps(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (!isa<func::FuncOp, LaunchOp>(op) && isOpTriviallyDead(op))
@@ -333,8 +318,8 @@ LogicalResult normalize(func::FuncOp function) {
       simplifyLinalg(linalgOp);
     else if (auto kernel = dyn_cast<KernelOp>(op))
       restoreCopies(kernel);
-    else if (isa<CollectiveOpInterface>(op))
-      dropIfEmpty(op);
+    else
+      simplifyMovement(op);
   });
   eraseDeadOps(function);
   return success();

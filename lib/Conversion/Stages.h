@@ -18,6 +18,9 @@ void convertTosa(func::FuncOp function);
 /// The values that replace the results of an "all", an "any" or an argmax; none
 /// for another op.
 SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op);
+/// Rewrites a copy or a collective that has an empty tensor or a negative
+/// stride, and may erase it.
+void simplifyMovement(Operation *op);
 bool hasDynamicSizes(func::FuncOp function);
 /// One sweep that makes sizes static where it can. Says whether another may
 /// help.

@@ -45,6 +45,7 @@ private:
   std::optional<NodeId> lowerMath(Operation *op, ArrayRef<NodeId> operands);
   NodeId lowerFloatComparison(Operation *op, NodeId lhs, NodeId rhs);
   NodeId lowerIntegerComparison(Operation *op, NodeId lhs, NodeId rhs);
+  NodeId lowerUnsignedDivision(Operation *op, NodeId x, NodeId y);
   NodeId lowerPower(NodeId base, NodeId exponent);
   NodeId lowerErf(NodeId x);
   NodeId lowerSine(NodeId x, double quarterTurns);

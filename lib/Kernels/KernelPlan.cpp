@@ -79,7 +79,7 @@ static llvm::Error checkSizes(const OpGroup &group) {
       for (int64_t size : shaped.getShape())
         elements *= size;
       if (elements > kMaxElements ||
-          (elements == 0 && !isa<tensor::ConcatOp, tensor::EmptyOp>(op)))
+          (elements == 0 && !isa<tensor::EmptyOp>(op)))
         return makeError("{0} must have from 1 to 2^46 elements", type);
     }
   }

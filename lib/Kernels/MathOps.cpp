@@ -138,7 +138,9 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
           .Case([&](math::AtanOp) { return getArctangent(x); })
           .Case([&](math::Atan2Op) {
             NodeId run = cast(operands[1], f32),
-                   angle = getArctangent(apply(Div, {x, run}));
+                   angle =
+                       getArctangent(select(compare(Comparison::EQ, x, zero),
+                                            zero, apply(Div, {x, run})));
             return select(
                 compare(Comparison::LT, run, zero),
                 apply(Add,

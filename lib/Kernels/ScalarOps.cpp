@@ -90,7 +90,6 @@ NodeId ExpressionBuilder::lowerFloatComparison(Operation *op, NodeId lhs,
                                                NodeId rhs) {
   using enum arith::CmpFPredicate;
   arith::CmpFPredicate predicate = mlir::cast<arith::CmpFOp>(op).getPredicate();
-
   auto ordered = [&](arith::CmpFPredicate which) -> NodeId {
     switch (which) {
     case OEQ:
@@ -166,22 +165,41 @@ Result ExpressionBuilder::lowerConversion(Operation *op, NodeId operand) {
       .Default(std::nullopt);
 }
 
+NodeId ExpressionBuilder::lowerUnsignedDivision(Operation *op, NodeId x,
+                                                NodeId y) {
+  // Unsigned values are exact in the next wider signed type. An index is not
+  // negative.
+  Type type = nest[x].type,
+       wide = op->getOperand(0).getType().isIndex()
+                  ? type
+                  : builder.getIntegerType(
+                        type.getIntOrFloatBitWidth() < 32 ? 32 : 64);
+  x = extendWithZeros(x, wide);
+  y = extendWithZeros(y, wide);
+  NodeId zero = getConstant(wide, 0);
+  auto getRest = [&](NodeId quotient) {
+    return apply(Sub, {x, apply(Mul, {quotient, y})});
+  };
+  auto divideWidest = [&] {
+    // Half of x has no sign, and its quotient, doubled, is at most one short.
+    NodeId low = select(compare(Comparison::LT, y, zero), zero,
+                        apply(Shl, apply(Div, {apply(ShrU, x, 1), y}), 1));
+    return select(compare(Comparison::GE, flipSign(getRest(low)), flipSign(y)),
+                  apply(Add, low, 1), low);
+  };
+  NodeId quotient = type.isInteger(64) ? divideWidest() : apply(Div, {x, y});
+  if (isa<arith::CeilDivUIOp>(op))
+    quotient = select(compare(Comparison::NE, getRest(quotient), zero),
+                      apply(Add, quotient, 1), quotient);
+  return cast(isa<arith::RemUIOp>(op) ? getRest(quotient) : quotient, type);
+}
+
 Result ExpressionBuilder::lowerArithmetic(Operation *op,
                                           ArrayRef<NodeId> operands) {
   NodeId a = operands.front(), b = operands.back();
   Type type = nest[a].type;
   auto getRemainder = [&](NodeId x, NodeId y) {
     return apply(Sub, {x, apply(Mul, {apply(Div, {x, y}), y})});
-  };
-  // Unsigned values are exact in the next wider signed type.
-  auto inWiderType = [&](auto compute) -> Result {
-    if (op->getOperand(0).getType().isIndex())
-      return compute(a, b);
-    if (type.isInteger(64))
-      return std::nullopt;
-    Type wide = builder.getIntegerType(type.isInteger(32) ? 64 : 32);
-    return cast(compute(extendWithZeros(a, wide), extendWithZeros(b, wide)),
-                type);
   };
   auto divideRounding = [&](Comparison signs, double step) {
     NodeId remainder = getRemainder(a, b), zero = getConstant(type, 0);
@@ -197,31 +215,26 @@ Result ExpressionBuilder::lowerArithmetic(Operation *op,
       .Case([&](arith::CmpIOp) { return lowerIntegerComparison(op, a, b); })
       .Case([&](arith::SelectOp) { return select(a, operands[1], b); })
       .Case([&](arith::RemSIOp) { return getRemainder(a, b); })
-      .Case([&](arith::RemUIOp) { return inWiderType(getRemainder); })
-      .Case([&](arith::DivUIOp) {
-        return inWiderType(
-            [&](NodeId x, NodeId y) { return apply(Div, {x, y}); });
-      })
-      .Case([&](arith::CeilDivUIOp) {
-        return inWiderType([&](NodeId x, NodeId y) {
-          return apply(Div, {apply(Add, apply(Add, {x, y}), -1), y});
-        });
-      })
+      .Case<arith::DivUIOp, arith::CeilDivUIOp, arith::RemUIOp>(
+          [&](auto) { return lowerUnsignedDivision(op, a, b); })
       .Case([&](arith::FloorDivSIOp) {
         return divideRounding(Comparison::LT, -1);
       })
       .Case(
           [&](arith::CeilDivSIOp) { return divideRounding(Comparison::GE, 1); })
       .Case([&](arith::RemFOp) {
-        return apply(Sub, {a, apply(Mul, {cast(add({Div, type, {a, b}}), type,
-                                               Rounding::Trunc),
-                                          b})});
+        // A 16-bit quotient has too few digits.
+        Type f32 = builder.getF32Type();
+        NodeId x = cast(a, f32), y = cast(b, f32),
+               whole = cast(add({Div, f32, {x, y}}), f32, Rounding::Trunc);
+        return cast(apply(Sub, {x, apply(Mul, {whole, y})}), type);
       })
-      .Case([&](arith::ShRUIOp) -> Result {
-        if (type.getIntOrFloatBitWidth() > 8)
-          return apply(ShrU, {a, b});
-        return inWiderType(
-            [&](NodeId x, NodeId y) { return apply(ShrU, {x, y}); });
+      .Case([&](arith::ShRUIOp) {
+        Type wide =
+            type.getIntOrFloatBitWidth() > 8 ? type : builder.getI32Type();
+        return cast(
+            apply(ShrU, {extendWithZeros(a, wide), extendWithZeros(b, wide)}),
+            type);
       })
       .Case<arith::MaxUIOp, arith::MinUIOp>([&](auto) {
         return flipSign(apply(isa<arith::MaxUIOp>(op) ? Max : Min,
@@ -255,6 +268,10 @@ Result ExpressionBuilder::lower(Operation *op, ArrayRef<NodeId> operands) {
     for (size_t side : {0, 1})
       if (std::isnan(nest[operands[side]].getNumber().value_or(0)))
         return operands[1 - side];
+  // As a signed number, true is -1.
+  if (isa<arith::MaxSIOp, arith::MinSIOp>(op) &&
+      nest[operands[0]].type.isInteger(1))
+    return apply(isa<arith::MaxSIOp>(op) ? And : Or, operands);
   if (std::optional<NodeKind> kind = getInstruction(op))
     return apply(*kind, operands);
   if (Result result = lowerConversion(op, operands.front()))

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Rewrites the copies that no DMA can make: of nothing, or backwards.
+
+#include "Stages.h"
+#include "ascend/Analysis/TensorOps.h"
+#include "ascend/Conversion/TensorBuilder.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+
+namespace mlir::ascend {
+
+static bool isStaticTensor(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type && type.hasStaticShape();
+}
+
+static bool isEmpty(Value value) {
+  return isStaticTensor(value) && llvm::is_contained(getShape(value), 0);
+}
+
+/// Gives `slice` positive strides over the same elements. Returns the map that
+/// then puts `part` back in order; null if there was nothing to do.
+template <typename SliceOp>
+static AffineMap turnForwards(TensorBuilder &builder, SliceOp slice,
+                              Value part) {
+  auto strides = llvm::to_vector(slice.getStaticStrides());
+  if (!slice.getSizes().empty() || !slice.getStrides().empty() ||
+      !isStaticTensor(part) ||
+      llvm::none_of(strides, [](int64_t stride) { return stride < 0; }))
+    return {};
+  SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
+  SmallVector<AffineExpr> indices;
+  llvm::SmallBitVector dropped = slice.getDroppedDims();
+  for (auto [dim, size] : llvm::enumerate(slice.getStaticSizes())) {
+    AffineExpr index = builder.getAffineDimExpr(indices.size());
+    if (!dropped[dim])
+      indices.push_back(strides[dim] < 0 ? size - 1 - index : index);
+    if (strides[dim] >= 0)
+      continue;
+    offsets[dim] = affine::makeComposedFoldedAffineApply(
+        builder, builder.getLoc(),
+        builder.getAffineDimExpr(0) + (size - 1) * strides[dim],
+        {offsets[dim]});
+    strides[dim] = -strides[dim];
+  }
+  auto [fixed, varying] = decomposeMixedValues(offsets);
+  slice.setStaticOffsets(fixed);
+  slice.getOffsetsMutable().assign(varying);
+  slice.setStaticStrides(strides);
+  return AffineMap::get(indices.size(), 0, indices, builder.getContext());
+}
+
+static Value reorder(TensorBuilder &builder, Value tensor, AffineMap map) {
+  return builder.map(
+      tensor, map, getShape(tensor), getElementTypeOrSelf(tensor),
+      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+}
+
+static void simplify(TensorBuilder &builder, tensor::ExtractSliceOp slice) {
+  if (AffineMap map = turnForwards(builder, slice, slice)) {
+    builder.setInsertionPointAfter(slice);
+    Value ordered = reorder(builder, slice, map);
+    slice.getResult().replaceAllUsesExcept(ordered, ordered.getDefiningOp());
+  }
+}
+
+static void simplify(TensorBuilder &builder, tensor::InsertSliceOp slice) {
+  if (isEmpty(slice.getSource()))
+    slice.replaceAllUsesWith(slice.getDest());
+  else if (AffineMap map = turnForwards(builder, slice, slice.getSource()))
+    slice.getSourceMutable().assign(reorder(builder, slice.getSource(), map));
+}
+
+static void simplify(TensorBuilder &builder, tensor::PadOp pad) {
+  Value value = pad.getConstantPaddingValue();
+  TypedAttr padding = value ? getSplatValue(value) : nullptr;
+  if (padding && isEmpty(pad.getSource()) && isStaticTensor(pad))
+    pad.replaceAllUsesWith(
+        linalg::FillOp::create(
+            builder, arith::ConstantOp::create(builder, padding).getResult(),
+            builder.empty(getShape(pad), padding.getType()))
+            .getResult(0));
+}
+
+static void simplify(TensorBuilder &, tensor::ConcatOp concat) {
+  if (isStaticTensor(concat))
+    concat.getInputsMutable().assign(llvm::filter_to_vector(
+        concat.getInputs(), [](Value input) { return !isEmpty(input); }));
+}
+
+void simplifyMovement(Operation *op) {
+  if (!isa<CollectiveOpInterface, tensor::ExtractSliceOp, tensor::InsertSliceOp,
+           tensor::PadOp, tensor::ConcatOp>(op))
+    return;
+  TensorBuilder builder(op);
+  if (llvm::any_of(op->getResults(), isEmpty) ||
+      (isa<SendOp>(op) && isEmpty(op->getOperand(0)))) {
+    for (Value result : op->getResults())
+      result.replaceAllUsesWith(
+          builder.empty(getShape(result), getElementTypeOrSelf(result)));
+    return op->erase();
+  }
+  TypeSwitch<Operation *>(op)
+      .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::PadOp,
+            tensor::ConcatOp>([&](auto own) { simplify(builder, own); });
+}
+
+} // namespace mlir::ascend
