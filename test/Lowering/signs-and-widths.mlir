@@ -6,7 +6,7 @@
 // RUN: ascend-run %s --entry elements --compare --soc 950PR
 
 // RUN: ascend-opt %s --estimate-latency=report=%t.json --verify-diagnostics=only-expected -o /dev/null
-// RUN: %expect %t.json -- '[sum(getattr(one, "count", 1) for one in each.kernels) for each in fs[:2]] == [200, 258]'
+// RUN: %expect %t.json -- '[[getattr(one, "count", 1) for one in each.kernels] for each in reports[0].functions[:2]] == [[1, 199], [1, 257]]'
 
 !t = tensor<8xf32>
 
