@@ -109,9 +109,17 @@ void BlockRecorder::summarize(Block &block, const Walker &walker) {
   block.isBalanced =
       llvm::all_of(balance, [](auto &entry) { return entry.second == 0; });
   for (auto [footprint, offset] :
-       llvm::zip_equal(block.footprints, shape.offsets))
-    for (Region &region : footprint.regions)
+       llvm::zip_equal(block.footprints, shape.offsets)) {
+    std::vector<Region> &regions = footprint.regions;
+    // A second read of a region would count as another core that waits for its
+    // miss.
+    llvm::stable_sort(regions, [](const Region &a, const Region &b) {
+      return a.offset < b.offset;
+    });
+    regions.erase(llvm::unique(regions), regions.end());
+    for (Region &region : regions)
       region.offset -= getBaseBytes(store, offset);
+  }
   for (const TaskShape::Moving &result : shape.results)
     block.results.push_back(
         evaluate(Opcode::Sub, walker.get(result.owner), result.base));

@@ -109,6 +109,7 @@ void LoopFolder::beginSample(Frame &frame) {
   frame.countdown = frame.sampleLength;
   frame.firstStep = trace.steps.size();
   frame.firstAccess = accesses.size();
+  frame.firstOpCount = walker.getOpCount();
   trace.samples.push_back({sample});
   sample = trace.samples.size() - 1;
 }
@@ -167,6 +168,14 @@ void LoopFolder::skip(int64_t repeats) {
                evaluate(Opcode::Add, walker.get(reg),
                         evaluate(Opcode::Mul, slopes[reg][level], repeats)));
   trace.samples[sample].repeats = repeats;
+  // Scalar work is timed with the next instruction, and here that comes after
+  // the loop.
+  if (constexpr int64_t mostOps = INT64_MAX / 4;
+      trace.steps.size() == frame.firstStep && walker.getOpCount() < mostOps)
+    walker.addOpCount(std::min<uint64_t>(
+        llvm::SaturatingMultiply<uint64_t>(repeats, walker.getOpCount() -
+                                                        frame.firstOpCount),
+        mostOps));
   for (size_t index = frame.firstAccess, end = accesses.size(); index < end;
        ++index) {
     SampledAccess skipped = accesses[index];

@@ -75,6 +75,7 @@ private:
     int64_t patience = 1;
     bool isSampling = false;
     size_t firstStep = 0, firstAccess = 0;
+    int64_t firstOpCount = 0;
     /// The carried values one iteration ago; in a sample, at its start.
     llvm::SmallVector<int64_t, 2> values;
     llvm::SmallVector<Slopes::Vector, 2> slopes;

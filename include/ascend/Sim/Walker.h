@@ -115,6 +115,7 @@ public:
   /// The counted ops since the last call.
   int64_t takeOpCount() { return std::exchange(opCount, 0); }
 
+  int64_t getOpCount() const { return opCount; }
   void addOpCount(int64_t count) { opCount += count; }
 
   int64_t get(Reg reg) const { return registers[reg]; }
