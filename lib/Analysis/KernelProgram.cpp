@@ -184,8 +184,8 @@ void Translator::addOperand(sim::Instruction &instruction, Operation *op,
   if (!view)
     return giveUp(
         op, "an operand is not a view of one known buffer with known sizes; "
-            "allocate on-chip "
-            "buffers with ascend.alloc, and rotate them with ascend.slot");
+            "allocate on-chip buffers with ascend.alloc, take parts with "
+            "memref.subview or ascend.view, and rotate them with ascend.slot");
   sim::Buffer &buffer = values.program.buffers[view->window.buffer];
   if (buffer.bytes > kMaxBufferBytes)
     return giveUp(op, "an operand is larger than 2^50 bytes");

@@ -105,7 +105,9 @@ void ScheduleChecker::checkOrder(const Event &earlier, bool wrote,
   if (!isNew(event.instruction->origin, earlier.instruction->origin))
     return;
 
-  std::string remedy = "order them with cross_core_set and cross_core_wait";
+  std::string remedy = llvm::formatv(
+      "order them with cross_core_set and cross_core_wait, the set `after {0}`",
+      stringifyEnum(earlier.pipe));
   if (samePipe)
     remedy = llvm::formatv("put `ascend.barrier {0}` between them",
                            stringifyEnum(event.pipe));

@@ -104,6 +104,29 @@ resolveTopology(func::FuncOp function, int64_t ranks, const Chip &chip,
   return std::optional(std::move(*topology));
 }
 
+static void warnOfIgnoredRequests(ModuleOp module, const Chip &chip) {
+  module.walk([](AllocOp alloc) {
+    if (alloc.getBuffers() > 1U &&
+        llvm::any_of(alloc->getUsers(), [](Operation *user) {
+          return user->getParentOfType<scf::ForOp>();
+        }))
+      emitWarning(alloc.getLoc())
+          << "this buffer asks for " << *alloc.getBuffers()
+          << " copies, but is timed as one; run --ascend-multi-buffer first";
+  });
+  module.walk([&](ModuleOp nested) {
+    auto target = nested->getAttrOfType<StringAttr>(AscendDialect::kTargetAttr);
+    if (!target || nested == module)
+      return;
+    if (std::optional<Chip> own =
+            llvm::expectedToStdOptional(Chip::load(target));
+        !own || own->name != chip.name)
+      emitWarning(nested.getLoc())
+          << "this module is for " << target.getValue() << ", but is timed on "
+          << chip.name << " like the one around it; run the pass on it alone";
+  });
+}
+
 /// `entries` has those of each function's kernels.
 static void addProfile(report::Report &report,
                        ArrayRef<std::vector<Profiler::Entry>> entries,
@@ -130,15 +153,7 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
 FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options,
                                     const TimingOptions &timing) {
-  module.walk([](AllocOp alloc) {
-    if (alloc.getBuffers() > 1U &&
-        llvm::any_of(alloc->getUsers(), [](Operation *user) {
-          return user->getParentOfType<scf::ForOp>();
-        }))
-      emitWarning(alloc.getLoc())
-          << "this buffer asks for " << *alloc.getBuffers()
-          << " copies, but is timed as one; run --ascend-multi-buffer first";
-  });
+  warnOfIgnoredRequests(module, chip);
   OwningOpRef<ModuleOp> copy = module.clone();
   markOrigins(module, *copy);
   hoistFunctions(*copy);

@@ -82,6 +82,15 @@ llvm::Error makeDeadlock(const Program &program,
     if (named.insert(wait.instruction->origin).second)
       notes.push_back(
           {wait.instruction->origin, "also stuck: " + describe(wait)});
+  const StuckWait &first = waits.front();
+  if (first.instruction->work.isCrossCore() &&
+      llvm::any_of(
+          getSenders(program, first.core, first.instruction->work, first.id),
+          [](Sender sender) { return sender.core < 0; }))
+    notes.insert(notes.begin(),
+                 {first.instruction->origin,
+                  "it waits for a core that the launch does not start; a group "
+                  "is one Cube core and two Vector cores"});
   return llvm::make_error<Fault>(
       waits.front().instruction->origin,
       "deadlock: " + describe(waits.front()) +

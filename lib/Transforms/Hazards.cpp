@@ -106,7 +106,9 @@ static bool mayOverlap(const Access &a, const Access &b) {
   if (a.root != b.root) {
     // Arguments and allocations in GM are distinct; a chosen memref may be any.
     auto isChosen = [](Value root) {
-      return isa_and_nonnull<arith::SelectOp>(root.getDefiningOp());
+      return isa_and_nonnull<arith::SelectOp, scf::ForOp, scf::IfOp>(
+          isa<OpResult>(root) ? root.getDefiningOp()
+                              : root.getParentBlock()->getParentOp());
     };
     return a.space != MemorySpace::GM || isChosen(a.root) || isChosen(b.root);
   }

@@ -171,6 +171,7 @@ func.func @last_core_has_no_partner() {
     ascend.vector %core in 3 {
       ascend.cross_core_set pair [%c0] after mte3
       // expected-error @below {{deadlock: Vector core 2 waits for cross-core flag pair [0]}}
+      // expected-note @below {{it waits for a core that the launch does not start}}
       ascend.cross_core_wait pair [%c0]
     }
   }
