@@ -120,6 +120,10 @@ LogicalResult checkParsable(llvm::MemoryBufferRef source,
   int depth = 0, signs = 0, opDepth = 0;
   const Pitfall *ahead = nullptr;
   for (StringRef token; !(token = takeToken(text)).empty();) {
+    if (StringRef rest = text; token == "array" && takeToken(rest) == "<" &&
+                               takeToken(rest) == "index")
+      return emitErrorAt(token)
+             << "an array cannot hold 'index'; write array<i64: ...>";
     if (ahead && token == ahead->token && depth == opDepth) {
       if (ahead->isFatal(text))
         return emitErrorAt(token)

@@ -144,6 +144,12 @@ def test_mistakes_that_crash_upstream():
             refuses(rf"op.mlir:2:\d+: error: '{op.split()[0]}' needs", "ascend-opt", path)
 
 
+def test_an_array_of_indices():
+    module = "module attributes {{test.sizes = array<{}: 1, 2>}} {{}}".format
+    succeeds("ascend-opt", write("array.mlir", module("i64")))
+    refuses("cannot hold 'index'", "ascend-opt", write("array.mlir", module("index")))
+
+
 def get_writers(path):
     return [
         ["ascend-opt", "small.mlir", f"--estimate-latency=report={path}"],
