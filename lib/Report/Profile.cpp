@@ -16,6 +16,9 @@ using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
 static constexpr size_t kMaxListedKernels = 1024, kMaxFolders = 64;
+static constexpr llvm::StringLiteral kJsonFile = "report.json",
+                                     kTraceFile = "trace.json",
+                                     kPageFile = "report.html";
 /// In the order of ProfilerFile.
 static constexpr llvm::StringLiteral kProfilerFiles[] = {
     "OpBasicInfo.csv", "PipeUtilization.csv", "Memory.csv", "L2Cache.csv"};
@@ -75,10 +78,10 @@ void removeProfiles(StringRef folder, StringRef prefix) {
     StringRef name = llvm::sys::path::filename(child);
     if (!name.consume_front(prefix) || name.empty() ||
         !llvm::all_of(name, llvm::isDigit) ||
-        !fs::exists(child + "/report.html"))
+        !fs::exists(child + "/" + kPageFile))
       continue;
     removeKernelFolders(child);
-    for (StringRef file : {"report.json", "trace.json", "report.html"})
+    for (StringRef file : {kJsonFile, kTraceFile, kPageFile})
       std::ignore = fs::remove(child + "/" + file);
     removeStaleFiles(child, /*depth=*/0);
   }
@@ -94,16 +97,15 @@ static std::string toFolderName(StringRef name) {
 llvm::Error writeProfile(const Report &report, const Chip &chip,
                          StringRef given) {
   std::string folder = given.str(), nested = folder + "/device0";
-  if (fs::exists(folder + "/report.html"))
+  if (fs::exists(folder + "/" + kPageFile))
     removeKernelFolders(folder);
 
   using Writer = std::function<void(llvm::raw_ostream &)>;
   for (const auto &[name, write] :
        {std::pair<StringRef, Writer>(
-            "report.json",
-            [&](llvm::raw_ostream &os) { writeJson(report, os); }),
-        {"trace.json", [&](llvm::raw_ostream &os) { writeTrace(report, os); }},
-        {"report.html",
+            kJsonFile, [&](llvm::raw_ostream &os) { writeJson(report, os); }),
+        {kTraceFile, [&](llvm::raw_ostream &os) { writeTrace(report, os); }},
+        {kPageFile,
          [&](llvm::raw_ostream &os) { writeHtml(report, chip, os); }}})
     if (llvm::Error error = writeFile(folder, name, write))
       return error;
