@@ -128,11 +128,10 @@ IndexedTensor ContractionImporter::expandWindows(const IndexedTensor &image,
   for (auto [loop, size] : llvm::enumerate(sizes))
     if (size > 1 && image.map.isFunctionOfDim(loop) && !loops.contains(loop))
       return image;
-  Value rows = builder.map(
+  Value rows = builder.copy(
       image.tensor,
       image.map.replaceDimsAndSymbols(renamed, {}, loops.size(), 0),
-      getSizes(loops.getArrayRef()), getElementTypeOrSelf(image.tensor),
-      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+      getSizes(loops.getArrayRef()));
   return {rows, AffineMap::getMultiDimMapWithTargets(
                     sizes.size(), loops.getArrayRef(), builder.getContext())};
 }

@@ -50,16 +50,10 @@ static AffineMap turnForwards(TensorBuilder &builder, SliceOp slice,
   return AffineMap::get(indices.size(), 0, indices, builder.getContext());
 }
 
-static Value reorder(TensorBuilder &builder, Value tensor, AffineMap map) {
-  return builder.map(
-      tensor, map, getShape(tensor), getElementTypeOrSelf(tensor),
-      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
-}
-
 static void simplify(TensorBuilder &builder, tensor::ExtractSliceOp slice) {
   if (AffineMap map = turnForwards(builder, slice, slice)) {
     builder.setInsertionPointAfter(slice);
-    Value ordered = reorder(builder, slice, map);
+    Value ordered = builder.copy(slice, map, getShape(slice));
     slice.getResult().replaceAllUsesExcept(ordered, ordered.getDefiningOp());
   }
 }
@@ -68,18 +62,15 @@ static void simplify(TensorBuilder &builder, tensor::InsertSliceOp slice) {
   if (isEmpty(slice.getSource()))
     slice.replaceAllUsesWith(slice.getDest());
   else if (AffineMap map = turnForwards(builder, slice, slice.getSource()))
-    slice.getSourceMutable().assign(reorder(builder, slice.getSource(), map));
+    slice.getSourceMutable().assign(
+        builder.copy(slice.getSource(), map, getShape(slice.getSource())));
 }
 
 static void simplify(TensorBuilder &builder, tensor::PadOp pad) {
   Value value = pad.getConstantPaddingValue();
   TypedAttr padding = value ? getSplatValue(value) : nullptr;
   if (padding && isEmpty(pad.getSource()) && isStaticTensor(pad))
-    pad.replaceAllUsesWith(
-        linalg::FillOp::create(
-            builder, arith::ConstantOp::create(builder, padding).getResult(),
-            builder.empty(getShape(pad), padding.getType()))
-            .getResult(0));
+    pad.replaceAllUsesWith(builder.fill(getShape(pad), padding));
 }
 
 static void simplify(TensorBuilder &, tensor::ConcatOp concat) {

@@ -140,21 +140,13 @@ static Value simplifyElementwise(TensorBuilder &builder, linalg::LinalgOp op) {
   if (Attribute splat =
           computes && !op.hasIndexSemantics() ? foldSplats(op) : nullptr;
       isa_and_nonnull<IntegerAttr, FloatAttr>(splat))
-    return linalg::FillOp::create(
-               builder,
-               arith::ConstantOp::create(builder, cast<TypedAttr>(splat))
-                   .getResult(),
-               builder.empty(type.getShape(), type.getElementType()))
-        .getResult(0);
+    return builder.fill(type.getShape(), cast<TypedAttr>(splat));
   Operation *copy = op;
   if (OpOperand *input = findPassedInput(op);
       input && op.getIndexingMapsArray().back().isIdentity())
     copy = builder
-               .map(input->get(), op.getMatchingIndexingMap(input),
-                    type.getShape(), type.getElementType(),
-                    [](ImplicitLocOpBuilder &, ValueRange values) {
-                      return values[0];
-                    })
+               .copy(input->get(), op.getMatchingIndexingMap(input),
+                     type.getShape())
                .getDefiningOp();
   return isReshape(copy) ? builder.reshape(copy->getOperand(0), type.getShape())
          : copy == op    ? nullptr

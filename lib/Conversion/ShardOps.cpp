@@ -94,11 +94,7 @@ static void removeGuard(shard::AllReduceOp sum) {
                                         findGrid(sum, sum.getGridAttr())) == 1)
     return init->set(initial);
 
-  init->set(linalg::FillOp::create(
-                builder,
-                arith::ConstantOp::create(builder, identity).getResult(),
-                builder.empty(getShape(initial), element))
-                .getResult(0));
+  init->set(builder.fill(getShape(initial), identity));
   builder.setInsertionPointAfter(sum);
   Value whole =
       builder.map({sum, initial}, {}, getShape(initial), element,

@@ -13,6 +13,12 @@ Value TensorBuilder::empty(ArrayRef<int64_t> shape, Type element) {
   return tensor::EmptyOp::create(*this, shape, element);
 }
 
+Value TensorBuilder::fill(ArrayRef<int64_t> shape, TypedAttr value) {
+  Value scalar = arith::ConstantOp::create(*this, value);
+  return linalg::FillOp::create(*this, scalar, empty(shape, value.getType()))
+      .getResult(0);
+}
+
 Value TensorBuilder::reshape(Value tensor, ArrayRef<int64_t> shape) {
   while (isa_and_nonnull<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
              tensor.getDefiningOp()) &&
@@ -108,13 +114,18 @@ Value TensorBuilder::add(Value a, Value b) {
              });
 }
 
+Value TensorBuilder::copy(Value tensor, AffineMap indices,
+                          ArrayRef<int64_t> shape) {
+  return map(
+      tensor, indices, shape, getElementTypeOrSelf(tensor),
+      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+}
+
 Value TensorBuilder::sum(Value tensor, int64_t dim, int64_t factor,
                          int64_t offset) {
   SmallVector<int64_t> shape(getShape(tensor));
   shape.erase(shape.begin() + dim);
-  Value zero = arith::ConstantOp::create(*this, getI32IntegerAttr(0));
-  Value init = linalg::FillOp::create(*this, zero, empty(shape, getI32Type()))
-                   .getResult(0);
+  Value init = fill(shape, getI32IntegerAttr(0));
   auto reduce = linalg::ReduceOp::create(
       *this, tensor, init, dim,
       [&](OpBuilder &builder, Location loc, ValueRange values) {

@@ -244,9 +244,7 @@ static Results buildConv(OperatorBuilder &op) {
                                         ArrayRef<int64_t>{0, 2, 3})
                 ->getResult(0);
   } else {
-    Value zero = arith::ConstantOp::create(op, op.getZeroAttr(type));
-    start =
-        linalg::FillOp::create(op, zero, op.empty(shape, type)).getResult(0);
+    start = op.fill(shape, op.getZeroAttr(type));
   }
   Value result = op.cast(convolve(op, padImage(op, image, 2, sliding), kernel,
                                   start, groups, sliding),

@@ -230,9 +230,7 @@ static Results buildFill(OperatorBuilder &op) {
   if (!type)
     return op.fail("output_precision", "it is missing, and {0} needs it",
                    op.request.op);
-  Value zero = arith::ConstantOp::create(op, op.getZeroAttr(type));
-  return {
-      linalg::FillOp::create(op, zero, op.empty(*output, type)).getResult(0)};
+  return {op.fill(*output, op.getZeroAttr(type))};
 }
 
 static Results buildCopy(OperatorBuilder &op) {

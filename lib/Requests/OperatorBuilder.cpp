@@ -117,10 +117,7 @@ Value OperatorBuilder::broadcast(Value tensor, ArrayRef<int64_t> shape) {
          describe(getShape(tensor)), describe(shape));
   if (hasFailed() || !checkSize(shape, "input_shapes", problems))
     return nullptr;
-  return map(
-      tensor, getBroadcastMap(getShape(tensor), shape), shape,
-      getElementTypeOrSelf(tensor),
-      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+  return copy(tensor, getBroadcastMap(getShape(tensor), shape), shape);
 }
 
 Value OperatorBuilder::reduce(Value tensor, ArrayRef<int64_t> dims,

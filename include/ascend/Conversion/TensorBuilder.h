@@ -18,6 +18,7 @@ public:
       : ImplicitLocOpBuilder(op->getLoc(), op) {}
 
   Value empty(ArrayRef<int64_t> shape, Type element);
+  Value fill(ArrayRef<int64_t> shape, TypedAttr value);
   Value reshape(Value tensor, ArrayRef<int64_t> shape);
   /// Dimension `i` of the result is dimension `order[i]` of `tensor`.
   Value transpose(Value tensor, ArrayRef<int64_t> order);
@@ -34,6 +35,8 @@ public:
   /// empty.
   Value map(ValueRange inputs, ArrayRef<AffineMap> maps,
             ArrayRef<int64_t> shape, Type element, Body body);
+  /// A generic, always a new one, that reads `tensor` through `indices`.
+  Value copy(Value tensor, AffineMap indices, ArrayRef<int64_t> shape);
   /// Sums integers over one dimension into i32, keeping it with size 1. Each
   /// sum is multiplied by `factor` and added to `offset`.
   Value sum(Value tensor, int64_t dim, int64_t factor, int64_t offset = 0);
