@@ -4,12 +4,14 @@
 
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Passes.h"
+#include "ascend/Target/Paths.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 
 using namespace mlir;
 
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
+  ascend::protectInputFiles();
   return {MLIR_PLUGIN_API_VERSION, "Ascend", ASCEND_VERSION,
           [](DialectRegistry *registry) {
             registry->insert<ascend::AscendDialect>();
@@ -19,6 +21,7 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
 }
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
+  ascend::protectInputFiles();
   return {MLIR_PLUGIN_API_VERSION, "Ascend", ASCEND_VERSION,
           [] { ascend::registerAscendPasses(); }};
 }

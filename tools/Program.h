@@ -5,6 +5,7 @@
 #ifndef ASCEND_TOOLS_PROGRAM_H
 #define ASCEND_TOOLS_PROGRAM_H
 
+#include "ascend/Target/Paths.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -16,6 +17,7 @@ namespace mlir::ascend {
 /// Running out of memory is an error, not a bug to report.
 struct Program : llvm::InitLLVM {
   Program(int &argc, char **&argv) : InitLLVM(argc, argv) {
+    protectInputFiles();
     llvm::setBugReportMsg("ascend-mlir has crashed. Please report this, with "
                           "the input and the lines below.\n");
     llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {

@@ -150,17 +150,17 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
   if (!profile)
     return profile.takeError();
   if (settings.mode == Mode::Theo)
-    WithColor::warning()
-        << "theo is for requests; a profile is always simulated, as with eng\n";
+    profile->warnings.emplace_back(
+        "theo is for requests; a profile is always simulated, as with eng");
   if (!settings.chip)
-    WithColor::warning()
-        << "a profile does not name its chip, and -s names none, so "
-        << Chip::kDefaultName << " is taken\n";
+    profile->warnings.push_back(llvm::formatv(
+        "a profile does not name its chip, and -s names none, so {0} is taken",
+        Chip::kDefaultName));
   for (const std::string &warning : profile->warnings)
     WithColor::warning() << toPrintable(warning) << '\n';
   if (!line.profileDir.empty()) {
     // Later on, this would only make each kernel unmodelled.
-    std::string folder = line.profileDir + "/";
+    std::string folder = expandHome(line.profileDir) + "/";
     if (std::error_code failure = llvm::sys::fs::create_directories(folder);
         failure || (failure = llvm::sys::fs::access(
                         folder, llvm::sys::fs::AccessMode::Write)))

@@ -5,6 +5,7 @@
 #include "Program.h"
 #include "ascend/Passes/Parse.h"
 #include "ascend/Passes/Passes.h"
+#include "ascend/Target/OutputFile.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -20,13 +21,21 @@ static LogicalResult fail(const Twine &message) {
   return failure();
 }
 
-/// Upstream's driver would crash on some bad input, and on a full disk.
+static std::optional<llvm::sys::fs::UniqueID> identify(StringRef path) {
+  llvm::sys::fs::UniqueID id;
+  return llvm::sys::fs::getUniqueID(path, id) ? std::nullopt
+                                              : std::optional(id);
+}
+
+/// Upstream's driver would crash on some bad input and on a full disk, and
+/// would empty the output before the passes have read their files.
 static LogicalResult run(StringRef inputPath, StringRef outputPath,
                          DialectRegistry &registry,
                          const MlirOptMainConfig &config) {
   if (inputPath == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "reading MLIR from the terminal; Ctrl-D ends it, and "
                     "--help lists the options\n";
+  ascend::noteInputFile(inputPath);
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> input =
       openInputFile(inputPath, &problem);
@@ -37,20 +46,26 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath,
   if (SourceMgrDiagnosticHandler handler(sources, &context);
       failed(ascend::checkParsable(*input, context)))
     return failure();
-  std::unique_ptr<llvm::ToolOutputFile> output =
-      openOutputFile(outputPath, &problem);
-  if (!output)
-    return fail(problem);
-
-  LogicalResult result =
-      MlirOptMain(output->os(), std::move(input), registry, config);
-  output->os().flush();
-  if (std::error_code failure = output->os().error()) {
-    output->os().clear_error();
-    result = fail("cannot write " + outputPath + ": " + failure.message());
+  LogicalResult result = success();
+  auto runPasses = [&](raw_ostream &os) {
+    result = MlirOptMain(os, std::move(input), registry, config);
+  };
+  std::string text;
+  llvm::raw_string_ostream buffer(text);
+  if (outputPath != "-") {
+    std::optional<llvm::sys::fs::UniqueID> before = identify(outputPath);
+    runPasses(buffer);
+    if (failed(result))
+      return failure();
+    if (identify(outputPath) != before)
+      return fail("a pass has written " + outputPath +
+                  " too; give -o another name");
   }
-  if (succeeded(result))
-    output->keep();
+  if (llvm::Error error =
+          ascend::writeOutputFile(outputPath, [&](raw_ostream &os) {
+            outputPath == "-" ? runPasses(os) : (void)(os << text);
+          }))
+    return fail("cannot write " + llvm::toString(std::move(error)));
   return result;
 }
 
@@ -66,5 +81,6 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   mlir::ascend::Program program(argc, argv);
-  return asMainReturnCode(run(input, output, registry, config));
+  return asMainReturnCode(
+      run(input, ascend::expandHome(output), registry, config));
 }

@@ -64,7 +64,7 @@ struct CommandLine {
       cl::value_desc("FILE"), cl::cat(own)};
   cl::opt<double> tolerance{
       "tolerance",
-      cl::desc("The relative error allowed, instead of that of the types"),
+      cl::desc("The relative error allowed, instead of each element's own"),
       cl::cat(own)};
   cl::opt<bool> verify{"verify-schedule",
                        cl::desc("Check each launch before running it"),
@@ -73,7 +73,8 @@ struct CommandLine {
 } // namespace
 
 static OwningOpRef<ModuleOp> parse(StringRef path, MLIRContext &context) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  noteInputFile(expandHome(path));
+  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(expandHome(path));
   if (!buffer) {
     llvm::WithColor::error() << "cannot read " << path << ": "
                              << buffer.getError().message() << '\n';
@@ -95,7 +96,7 @@ static LogicalResult run(CommandLine &line) {
     return failure();
   }
   if (line.tolerance.getNumOccurrences())
-    options.tolerance = Tolerance{.relative = line.tolerance};
+    options.tolerance = line.tolerance;
   options.lowering.fuse = line.fuse;
   options.lowering.direct = line.direct;
   if (llvm::Error error =

@@ -6,6 +6,7 @@ add_ascend_library(AscendAnalysis
   KernelWalk.cpp
   MemoryPlan.cpp
   OperandChecks.cpp
+  ResolveChip.cpp
   ScalarLowering.cpp
   ScheduleChecker.cpp
   TensorOps.cpp

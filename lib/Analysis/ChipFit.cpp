@@ -72,7 +72,7 @@ void FitChecker::checkInstruction(InstructionOpInterface op) {
             [&](const Chip &c) { return c.getMacsPerCycle(mode) > 0; });
   } else if (work.kind == WorkKind::Vector) {
     if (getElementTypeOrSelf(source).isBF16() &&
-        !isa<VCastOp, VCopyOp, VDupOp, VSelectOp, VTransposeOp>(op))
+        !isa<VBitcastOp, VCastOp, VCopyOp, VDupOp, VSelectOp, VTransposeOp>(op))
       require(op, "bf16 vector arithmetic, so cast to f32 first",
               [](const Chip &c) { return c.vector.hasBF16; });
   } else {

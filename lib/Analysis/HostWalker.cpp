@@ -257,11 +257,14 @@ LogicalResult HostWalker::walkCollective(CollectiveOpInterface op) {
 }
 
 LogicalResult HostWalker::walkGlobal(Operation *op, SymbolRefAttr name) {
-  auto [entry, isNew] = globals.try_emplace(name, op->getResult(0));
-  if (isNew)
-    return allocate(op->getResult(0));
-  values.forward(op->getResult(0), entry->second);
-  return success();
+  Value loaded = op->getResult(0);
+  if (std::optional<View> view = globals.lookup(name)) {
+    values.bind(loaded, *view);
+    return success();
+  }
+  LogicalResult result = allocate(loaded);
+  globals[name] = values.getView(loaded);
+  return result;
 }
 
 LogicalResult HostWalker::walk(Operation *op) {
@@ -289,6 +292,16 @@ LogicalResult HostWalker::walk(Operation *op) {
       })
       .Case<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(
           [&](auto load) { return walkGlobal(op, load.getGlobal()); })
+      .Case([&](ml_program::GlobalStoreOp store) {
+        globals[store.getGlobal()] = values.getView(store.getValue());
+        return success();
+      })
+      .Case([&](memref::LoadOp load) {
+        values.forget(load);
+        return values.getView(load.getMemRef())
+                   ? visitLoad(load)
+                   : skip(op, "it does not read a known buffer in GM");
+      })
       .Case<AllocOp, memref::AllocOp, memref::AllocaOp, tensor::EmptyOp,
             tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::ReshapeOp>(
           [&](auto) { return allocate(op->getResult(0)); })

@@ -17,17 +17,21 @@ static constexpr int64_t kMaxBufferBytes = int64_t{1} << 50;
 
 char Unmodelled::ID = 0;
 
+void KernelProgram::emit(const sim::Fault &fault,
+                         DiagnosticSeverity severity) const {
+  Location loc = getOp(fault.origin)->getLoc();
+  InFlightDiagnostic diagnostic =
+      loc.getContext()->getDiagEngine().emit(loc, severity) << fault.text;
+  for (Operation *call : llvm::reverse(sources[fault.origin].calls))
+    diagnostic.attachNote(call->getLoc()) << "called from here";
+  for (const sim::Fault::Note &note : fault.notes)
+    diagnostic.attachNote(getOp(note.origin)->getLoc()) << note.text;
+}
+
 LogicalResult KernelProgram::emit(llvm::Error error) const {
   llvm::handleAllErrors(
       std::move(error),
-      [&](const sim::Fault &fault) {
-        InFlightDiagnostic diagnostic =
-            emitError(getOp(fault.origin)->getLoc(), fault.text);
-        for (Operation *call : llvm::reverse(sources[fault.origin].calls))
-          diagnostic.attachNote(call->getLoc()) << "called from here";
-        for (const sim::Fault::Note &note : fault.notes)
-          diagnostic.attachNote(getOp(note.origin)->getLoc()) << note.text;
-      },
+      [&](const sim::Fault &fault) { emit(fault, DiagnosticSeverity::Error); },
       [](const Unmodelled &unmodelled) {
         emitError(unmodelled.op->getLoc(), unmodelled.reason);
       });

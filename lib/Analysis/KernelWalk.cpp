@@ -45,32 +45,4 @@ Value getRootBuffer(Value memref) {
   return memref;
 }
 
-FailureOr<Chip> resolveChip(Operation *op, StringRef soc) {
-  for (Operation *scope = op; scope && soc.empty();
-       scope = scope->getParentOp())
-    if (auto target =
-            scope->getAttrOfType<StringAttr>(AscendDialect::kTargetAttr))
-      soc = target.getValue();
-  llvm::Expected<Chip> chip =
-      Chip::load(soc.empty() ? StringRef(Chip::kDefaultName) : soc);
-  if (!chip)
-    return emitError(op->getLoc(), llvm::toString(chip.takeError()));
-  DictionaryAttr figures;
-  for (Operation *scope = op; scope && !figures; scope = scope->getParentOp())
-    figures = scope->getAttrOfType<DictionaryAttr>(AscendDialect::kFiguresAttr);
-  for (NamedAttribute figure :
-       figures ? figures.getValue() : ArrayRef<NamedAttribute>()) {
-    auto real = dyn_cast<FloatAttr>(figure.getValue());
-    if (llvm::Error error =
-            chip->setFigure(figure.getName(),
-                            real ? real.getValueAsDouble()
-                                 : cast<IntegerAttr>(figure.getValue())
-                                       .getValue()
-                                       .signedRoundToDouble(),
-                            AscendDialect::kFiguresAttr))
-      return emitError(op->getLoc(), llvm::toString(std::move(error)));
-  }
-  return std::move(*chip);
-}
-
 } // namespace mlir::ascend

@@ -196,6 +196,21 @@ static Complaint checkFractalAlignment(const sim::Issued &issued,
       fractal.columns);
 }
 
+/// An Mmad has no stride for its target, so it lays its columns of fractals
+/// right after one another.
+static Complaint checkAccumulator(const sim::Issued &issued) {
+  const Window &target = issued.windows.back();
+  if (issued.getWork().kind != WorkKind::Mmad || !target.getNumElements() ||
+      target.getColumns() <= kFractalRows)
+    return std::nullopt;
+  if (int64_t row = sim::getWindowStart(target).rows)
+    return llvm::formatv(
+        "an Mmad writes from row {0} of a taller accumulator, but it has no "
+        "stride for that; give each band of rows a buffer of its own",
+        row);
+  return std::nullopt;
+}
+
 /// The bytes from a window's first element to its last.
 static std::pair<int64_t, int64_t> getByteSpan(const Window &window) {
   int64_t last = window.offset, element = getByteSize(window.buffer->element);
@@ -254,6 +269,8 @@ llvm::Error checkOperands(const KernelProgram &kernel, int core,
   }
   if (!complaint)
     complaint = checkInPlace(issued);
+  if (!complaint)
+    complaint = checkAccumulator(issued);
   if (!complaint)
     return llvm::Error::success();
   return llvm::make_error<sim::Fault>(

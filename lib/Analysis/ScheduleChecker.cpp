@@ -17,12 +17,19 @@ namespace mlir::ascend {
 
 /// After this many, further faults are mostly echoes of the first.
 static constexpr size_t kMaxFaults = 16;
+/// The unit in which a core writes GM.
+static constexpr int64_t kGlobalBlockBytes = 32;
+/// The ranges of bytes that a brief check follows on a core. Most faults show
+/// on every core, so the first two groups get more.
+static constexpr int64_t kBriefRanges = 2'000, kBriefRangesOfFirst = 50'000;
 
 namespace {
 /// What last happened to the bytes from its key up to the next cell's.
 struct Cell {
   Event write;
   const sim::Buffer *writtenThrough = nullptr;
+  /// The first of the writes since the last read.
+  Event firstUnread;
   /// Since the write: the latest on each pipe of each core.
   SmallVector<Event, 1> reads;
 };
@@ -30,8 +37,8 @@ using Shadow = std::map<int64_t, Cell>;
 
 class ScheduleChecker : public sim::Visitor {
 public:
-  ScheduleChecker(const KernelProgram &kernel, const Chip &chip);
-  llvm::Error run();
+  ScheduleChecker(const KernelProgram &kernel, const Chip &chip, bool isBrief);
+  ScheduleFindings run();
 
 private:
   struct Access {
@@ -43,10 +50,16 @@ private:
 
   void queue(int core, Pipe pipe) override { order.queue(core, pipe); }
   llvm::Error visit(int core, const sim::Issued &issued) override;
+  bool wantsMore(int core) override;
+  bool isBounded() const override { return isBrief; }
   void checkRange(const Access &access, Shadow &shadow, int64_t begin,
                   int64_t end);
-  void checkOrder(const Event &earlier, bool wrote, const Access &access,
+  void checkOrder(const Cell &cell, const Event &earlier, const Access &access,
                   int64_t address);
+  void checkBlockEdge(const Access &access, int64_t edge);
+  bool hasFlags(int core) const;
+  std::string findRemedy(const Cell &cell, const Event &earlier,
+                         const Event &event) const;
   void checkOwner(const Cell &cell, const Access &access, int64_t address);
   bool isNew(sim::Origin origin, sim::Origin other);
   void report(sim::Fault fault);
@@ -61,13 +74,20 @@ private:
   std::map<sim::StorageKey, Shadow> shadows;
   DenseSet<const sim::Buffer *> writtenBuffers;
   std::set<std::pair<sim::Origin, sim::Origin>> reported;
-  std::vector<sim::Fault> faults;
+  bool isBrief;
+  /// By core, the instructions and the ranges of bytes so far.
+  std::vector<int64_t> effort;
+  /// The latest write to a part of each block of GM.
+  DenseMap<std::pair<const sim::Buffer *, int64_t>, Event> partialBlocks;
+  ScheduleFindings findings;
 };
 } // namespace
 
-ScheduleChecker::ScheduleChecker(const KernelProgram &kernel, const Chip &chip)
+ScheduleChecker::ScheduleChecker(const KernelProgram &kernel, const Chip &chip,
+                                 bool isBrief)
     : kernel(kernel), program(kernel.program), chip(chip),
-      order(program, chip, reporter) {
+      order(program, chip, reporter), isBrief(isBrief),
+      effort(program.getNumCores()) {
   for (const sim::Instruction &instruction : program.instructions)
     for (const sim::Operand &operand : instruction.operands)
       if (operand.writes)
@@ -75,7 +95,7 @@ ScheduleChecker::ScheduleChecker(const KernelProgram &kernel, const Chip &chip)
 }
 
 bool ScheduleChecker::isNew(sim::Origin origin, sim::Origin other) {
-  return faults.size() < kMaxFaults &&
+  return findings.faults.size() < kMaxFaults &&
          !reported.contains(std::minmax(origin, other));
 }
 
@@ -84,16 +104,65 @@ void ScheduleChecker::report(sim::Fault fault) {
   if (!isNew(fault.origin, other))
     return;
   reported.insert(std::minmax(fault.origin, other));
-  faults.push_back(std::move(fault));
+  findings.faults.push_back(std::move(fault));
 }
 
-void ScheduleChecker::checkOrder(const Event &earlier, bool wrote,
+bool ScheduleChecker::wantsMore(int core) {
+  bool wants = !isBrief || ++effort[core] < (program.getGroup(core) < 2
+                                                 ? kBriefRangesOfFirst
+                                                 : kBriefRanges);
+  findings.isComplete &= wants;
+  return wants;
+}
+
+bool ScheduleChecker::hasFlags(int core) const {
+  return llvm::any_of(program.getStream(core).code, [&](sim::ScalarOp op) {
+    if (op.opcode != sim::Opcode::Issue)
+      return false;
+    const Work &work = program.instructions[op.result].work;
+    return !work.isUnit &&
+           (work.kind == WorkKind::SetFlag || work.kind == WorkKind::WaitFlag);
+  });
+}
+
+std::string ScheduleChecker::findRemedy(const Cell &cell, const Event &earlier,
+                                        const Event &event) const {
+  if (earlier.core == event.core) {
+    std::string remedy =
+        earlier.pipe == event.pipe
+            ? llvm::formatv("put `ascend.barrier {0}` between them",
+                            stringifyEnum(event.pipe))
+                  .str()
+            : llvm::formatv(
+                  "put a set_flag and a wait_flag {0} -> {1} between them",
+                  stringifyEnum(earlier.pipe), stringifyEnum(event.pipe))
+                  .str();
+    return hasFlags(event.core)
+               ? remedy
+               : remedy + ", or let --ascend-insert-sync add all flags, since "
+                          "there are none";
+  }
+  // If a flag announced what was there before, its sender has run ahead.
+  bool ranAhead = &earlier == &cell.write &&
+                  cell.firstUnread.core == earlier.core &&
+                  order.isComplete(cell.firstUnread, event);
+  const Event &sender = ranAhead ? event : earlier,
+              &receiver = ranAhead ? earlier : event;
+  return llvm::formatv(
+      "{0}{1} needs a cross_core_set `after {2}`, and {3} a cross_core_wait "
+      "for it before its access",
+      ranAhead ? "the flag back is missing: " : "",
+      program.describeCore(sender.core), stringifyEnum(sender.pipe),
+      program.describeCore(receiver.core));
+}
+
+void ScheduleChecker::checkOrder(const Cell &cell, const Event &earlier,
                                  const Access &access, int64_t address) {
   const Event &event = access.event;
   if (!earlier.instruction || order.isComplete(earlier, event))
     return;
-  bool sameCore = earlier.core == event.core,
-       samePipe = sameCore && earlier.pipe == event.pipe;
+  bool wrote = &earlier == &cell.write,
+       samePipe = earlier.core == event.core && earlier.pipe == event.pipe;
   if (samePipe && earlier.number == event.number)
     return;
   const sim::Window &target = access.issued.windows.back();
@@ -105,29 +174,19 @@ void ScheduleChecker::checkOrder(const Event &earlier, bool wrote,
   if (!isNew(event.instruction->origin, earlier.instruction->origin))
     return;
 
-  std::string remedy = llvm::formatv(
-      "order them with cross_core_set and cross_core_wait, the set `after {0}`",
-      stringifyEnum(earlier.pipe));
-  if (samePipe)
-    remedy = llvm::formatv("put `ascend.barrier {0}` between them",
-                           stringifyEnum(event.pipe));
-  else if (sameCore)
-    remedy =
-        llvm::formatv("put a set_flag and a wait_flag {0} -> {1} between them",
-                      stringifyEnum(earlier.pipe), stringifyEnum(event.pipe));
   MemorySpace space = access.window.buffer->space;
-  report(
-      {event.instruction->origin,
-       llvm::formatv("race: {0} of {1} {2} byte {3} of {4} while an earlier "
-                     "{5} may be unfinished; {6}",
-                     getName(event.pipe), program.describeCore(event.core),
-                     access.writes ? "writes" : "reads", withCommas(address),
-                     space == MemorySpace::GM ? "a GM buffer" : getName(space),
-                     wrote ? "write" : "read", remedy),
-       {{earlier.instruction->origin,
-         llvm::formatv("the earlier {0}, by {1} of {2}",
-                       wrote ? "write" : "read", getName(earlier.pipe),
-                       program.describeCore(earlier.core))}}});
+  report({event.instruction->origin,
+          llvm::formatv(
+              "race: {0} of {1} {2} byte {3} of {4} while an earlier "
+              "{5} may be unfinished; {6}",
+              getName(event.pipe), program.describeCore(event.core),
+              access.writes ? "writes" : "reads", withCommas(address),
+              space == MemorySpace::GM ? "a GM buffer" : getName(space),
+              wrote ? "write" : "read", findRemedy(cell, earlier, event)),
+          {{earlier.instruction->origin,
+            llvm::formatv("the earlier {0}, by {1} of {2}",
+                          wrote ? "write" : "read", getName(earlier.pipe),
+                          program.describeCore(earlier.core))}}});
 }
 
 void ScheduleChecker::checkOwner(const Cell &cell, const Access &access,
@@ -151,6 +210,27 @@ void ScheduleChecker::checkOwner(const Cell &cell, const Access &access,
            {access.event.instruction->origin, "read here"}}});
 }
 
+void ScheduleChecker::checkBlockEdge(const Access &access, int64_t edge) {
+  if (edge % kGlobalBlockBytes == 0 || findings.sharedBlock)
+    return;
+  const Event &event = access.event;
+  Event other = std::exchange(
+      partialBlocks[{access.window.buffer, edge / kGlobalBlockBytes}], event);
+  if (!other.instruction || other.core == event.core ||
+      order.isComplete(other, event))
+    return;
+  findings.sharedBlock.emplace(
+      event.instruction->origin,
+      llvm::formatv("{0} and {1} store parts of the {2}-byte block at byte {3} "
+                    "of a GM buffer, which has corrupted data on an A3; give "
+                    "each core whole blocks",
+                    program.describeCore(other.core),
+                    program.describeCore(event.core), kGlobalBlockBytes,
+                    withCommas(edge - edge % kGlobalBlockBytes)),
+      std::vector<sim::Fault::Note>{
+          {other.instruction->origin, "the other store"}});
+}
+
 void ScheduleChecker::checkRange(const Access &access, Shadow &shadow,
                                  int64_t begin, int64_t end) {
   auto cut = [&](int64_t address) {
@@ -162,12 +242,12 @@ void ScheduleChecker::checkRange(const Access &access, Shadow &shadow,
   const Event &event = access.event;
   auto last = cut(end), first = cut(begin);
   for (auto &[address, cell] : llvm::make_range(first, last)) {
-    checkOrder(cell.write, /*wrote=*/true, access, address);
+    checkOrder(cell, cell.write, access, address);
     if (access.reads)
       checkOwner(cell, access, address);
     if (access.writes) {
       for (const Event &read : cell.reads)
-        checkOrder(read, /*wrote=*/false, access, address);
+        checkOrder(cell, read, access, address);
       continue;
     }
     llvm::erase_if(cell.reads, [&](const Event &read) {
@@ -177,7 +257,13 @@ void ScheduleChecker::checkRange(const Access &access, Shadow &shadow,
   }
   if (access.writes) {
     shadow.erase(std::next(first), last);
-    first->second = {event, access.window.buffer};
+    Cell &cell = first->second;
+    cell = {event, access.window.buffer,
+            cell.write.instruction && cell.reads.empty() ? cell.firstUnread
+                                                         : event};
+    if (access.window.buffer->space == MemorySpace::GM)
+      for (int64_t edge : {begin, end})
+        checkBlockEdge(access, edge);
   }
 }
 
@@ -201,25 +287,46 @@ llvm::Error ScheduleChecker::visit(int core, const sim::Issued &issued) {
     Shadow &shadow = shadows[sim::getStorageKey(program, core, issued, window)];
     shadow.try_emplace(0);
     sim::forEachByteRange(chip, window, [&](int64_t begin, int64_t end) {
+      ++effort[core];
       checkRange(access, shadow, begin, end);
     });
   }
   return llvm::Error::success();
 }
 
-llvm::Error ScheduleChecker::run() {
+ScheduleFindings ScheduleChecker::run() {
   llvm::Error stop = sim::interleave(program, chip, *this);
-  if (!stop)
+  if (!stop && findings.isComplete)
     order.finish();
-  llvm::Error all = llvm::Error::success();
-  for (sim::Fault &fault : faults)
-    all = llvm::joinErrors(std::move(all),
-                           llvm::make_error<sim::Fault>(std::move(fault)));
-  return llvm::joinErrors(std::move(all), std::move(stop));
+  llvm::handleAllErrors(std::move(stop), [&](sim::Fault &fault) {
+    findings.faults.push_back(std::move(fault));
+  });
+  return std::move(findings);
+}
+
+ScheduleFindings checkScheduleBriefly(const KernelProgram &kernel,
+                                      const Chip &chip) {
+  return ScheduleChecker(kernel, chip, /*isBrief=*/true).run();
 }
 
 llvm::Error checkSchedule(const KernelProgram &kernel, const Chip &chip) {
-  return ScheduleChecker(kernel, chip).run();
+  llvm::Error all = llvm::Error::success();
+  for (sim::Fault &fault :
+       ScheduleChecker(kernel, chip, /*isBrief=*/false).run().faults)
+    all = llvm::joinErrors(std::move(all),
+                           llvm::make_error<sim::Fault>(std::move(fault)));
+  return all;
+}
+
+LogicalResult reportSchedule(const KernelProgram &kernel, const Chip &chip,
+                             bool warns) {
+  ScheduleFindings findings =
+      ScheduleChecker(kernel, chip, /*isBrief=*/false).run();
+  for (const sim::Fault &fault : findings.faults)
+    kernel.emit(fault, DiagnosticSeverity::Error);
+  if (warns && findings.sharedBlock && findings.faults.empty())
+    kernel.emit(*findings.sharedBlock, DiagnosticSeverity::Warning);
+  return success(findings.faults.empty());
 }
 
 namespace {
@@ -232,9 +339,8 @@ public:
 private:
   LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel,
                             int64_t) override {
-    visited.insert(launch);
-    llvm::Error faults = checkSchedule(kernel, chip);
-    return faults ? kernel.emit(std::move(faults)) : success();
+    return reportSchedule(kernel, chip,
+                          /*warns=*/visited.insert(launch).second);
   }
 
   /// Host ops are not the checker's business, unless they hide a launch.

@@ -175,6 +175,14 @@ bool isMarkedResident(Value value) {
   return false;
 }
 
+bool isByteMatrix(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type && type.getElementType().isIntOrFloat() &&
+         type.getElementTypeBitWidth() == 8 &&
+         llvm::count_if(type.getShape(),
+                        [](int64_t size) { return size > 1; }) > 1;
+}
+
 bool isZeroSplat(Value value) {
   TypedAttr splat = getSplatValue(value);
   return splat && (matchPattern(splat, m_AnyZeroFloat()) ||

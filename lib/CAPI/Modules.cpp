@@ -69,6 +69,7 @@ AscendEstimate ascendEstimateCreate(MlirModule module, intptr_t numOptions,
       reader.getFlag("exact", false), reader.getFlag("advice", true),
       reader.getFlag("profile", false), reader.getText("topology").str(),
       reader.getInteger("rank")};
+  WarningRecorder recorder(unwrap(module).getContext());
   FailureOr<Chip> chip = prepare(unwrap(module), reader);
   if (failed(chip))
     return {nullptr};
@@ -76,6 +77,7 @@ AscendEstimate ascendEstimateCreate(MlirModule module, intptr_t numOptions,
       estimateLatency(unwrap(module), *chip, lowering, timing);
   if (failed(estimate))
     return {nullptr};
+  estimate->report.warnings = std::move(recorder.warnings);
   return wrap(new EstimatedModule{unwrap(module), std::move(*chip),
                                   std::move(*estimate), timing.profile});
 }
@@ -148,8 +150,7 @@ MlirLogicalResult ascendRun(MlirModule module, intptr_t numOptions,
       .seed = static_cast<uint64_t>(reader.getInteger("seed").value_or(0)),
       .compare = reader.getFlag("compare", false),
       .verify = reader.getFlag("verify-schedule", true)};
-  if (std::optional<double> tolerance = reader.getNumber("tolerance"))
-    run.tolerance = Tolerance{.relative = *tolerance};
+  run.tolerance = reader.getNumber("tolerance");
   for (MlirStringRef input : ArrayRef(inputs, numInputs))
     run.inputData.push_back(unwrap(input));
   run.takeOutput = [&](const Array &output) {

@@ -69,7 +69,10 @@ static void hoistWeights(scf::ForOp loop) {
 
 void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
   SmallVector<Operation *> ops;
+  DenseSet<Operation *> ownConversions;
   function.walk([&](Operation *op) {
+    if (isa<ConvertLayoutOp>(op))
+      ownConversions.insert(op);
     auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
     bool isCandidate = linalgOp ? linalgOp.hasPureTensorSemantics() &&
                                       !linalgOp.hasDynamicShape()
@@ -95,7 +98,9 @@ void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
   }
   function.walk([&](scf::ForOp loop) { activations.carry(loop); });
   // The source may block a result again that has just been unblocked.
-  function.walk([](ConvertLayoutOp conversion) {
+  function.walk([&](ConvertLayoutOp conversion) {
+    if (!ownConversions.contains(conversion))
+      markStaging(conversion, conversion.getSource());
     if (SmallVector<OpFoldResult> same;
         succeeded(conversion->fold(same)) && !same.empty())
       conversion.replaceAllUsesWith(cast<Value>(same.front()));

@@ -5,13 +5,18 @@ add_ascend_library(AscendConversion
   AssignLayouts.cpp
   Attention.cpp
   BatchNorm.cpp
+  Branches.cpp
   ChooseTilings.cpp
+  ComplexValues.cpp
   Contractions.cpp
   Convolutions.cpp
+  DeadWork.cpp
   EmitKernels.cpp
   FloatTypes.cpp
   Fuse.cpp
   Groups.cpp
+  InPlace.cpp
+  IntegerSigns.cpp
   LayoutConversions.cpp
   Lowering.cpp
   Movement.cpp
@@ -28,8 +33,10 @@ add_ascend_library(AscendConversion
   ShardingModels.cpp
   ShardOps.cpp
   Softmax.cpp
+  SplitResults.cpp
   TensorBuilder.cpp
   Tosa.cpp
   Weights.cpp
+  WideIndices.cpp
   Widening.cpp
   LINK AscendKernels)

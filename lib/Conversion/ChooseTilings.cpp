@@ -16,6 +16,8 @@ struct Outcome {
   std::string unmodelled, error;
   StringRef slowness;
   SmallVector<TimedTiling, 1> ranking;
+  /// What the kernel makes of the fastest, if values were pinned.
+  Tiling applied;
 };
 } // namespace
 
@@ -38,6 +40,8 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
   Outcome outcome{.slowness = (*plan)->getSlowness()};
   outcome.error = llvm::toString(
       search.rank(**plan, effort, candidates).moveInto(outcome.ranking));
+  if (!outcome.ranking.empty() && !outcome.ranking.front().pins.empty())
+    outcome.applied = (*plan)->getApplied(outcome.ranking.front().tiling);
   return outcome;
 }
 
@@ -64,8 +68,23 @@ static void remarkOn(KernelOp kernel, const Outcome &outcome) {
                         outcome.ranking.size(), llvm::join(finalists, "; "));
 }
 
+/// One option pins many kernels, so each change is said once.
+static void warnOfChangedPins(KernelOp kernel, const Outcome &outcome,
+                              llvm::StringSet<> &changedPins) {
+  for (const auto &[key, wanted] : outcome.ranking.front().pins) {
+    int64_t applied = outcome.applied.at(key);
+    std::string change =
+        llvm::formatv("{0}:{1} in place of {0}:{2}", key, applied, wanted);
+    if (applied != wanted && changedPins.insert(change).second)
+      emitWarning(kernel.getLoc())
+          << kernel.getName() << " runs with " << change
+          << ", which its sizes or the chip do not allow";
+  }
+}
+
 LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
-                            TilingSearch &search) {
+                            TilingSearch &search,
+                            llvm::StringSet<> &changedPins) {
   SmallVector<KernelOp> kernels;
   function.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
   std::vector<Outcome> outcomes(kernels.size());
@@ -85,6 +104,7 @@ LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
              << "cannot tile " << kernel.getName() << ": " << outcome.error;
     }
     remarkOn(kernel, outcome);
+    warnOfChangedPins(kernel, outcome, changedPins);
     kernel.setTilingAttr(
         toAttribute(outcome.ranking.front().tiling, kernel.getContext()));
     kernel.removeCandidatesAttr();

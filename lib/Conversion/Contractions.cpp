@@ -81,8 +81,9 @@ Value ContractionImporter::arrange(const IndexedTensor &operand,
   Value tensor = builder.reshape(operand.tensor, getSizes(present));
   SmallVector<int64_t> shape = {getSize(batch), getSize(rows),
                                 getSize(columns)};
-  tensor = builder.transpose(builder.convert(tensor, sum.element),
-                             findPositions(wanted, present));
+  tensor = builder.convert(tensor, sum.element);
+  tensor = markStaging(
+      builder.transpose(tensor, findPositions(wanted, present)), tensor);
   return builder.reshape(tensor, ArrayRef(shape).drop_front(batch.empty()));
 }
 
@@ -132,8 +133,9 @@ IndexedTensor ContractionImporter::expandWindows(const IndexedTensor &image,
       image.tensor,
       image.map.replaceDimsAndSymbols(renamed, {}, loops.size(), 0),
       getSizes(loops.getArrayRef()));
-  return {rows, AffineMap::getMultiDimMapWithTargets(
-                    sizes.size(), loops.getArrayRef(), builder.getContext())};
+  return {markStaging(rows, image.tensor),
+          AffineMap::getMultiDimMapWithTargets(
+              sizes.size(), loops.getArrayRef(), builder.getContext())};
 }
 
 bool ContractionImporter::run(bool hf32, bool expandsWindows) {
@@ -181,7 +183,8 @@ bool ContractionImporter::run(bool hf32, bool expandsWindows) {
   Loops present = llvm::to_vector(llvm::concat<const unsigned>(batch, m, n));
   product = builder.reshape(product, getSizes(present));
   product = builder.reshape(
-      builder.transpose(product, findPositions(written, present)),
+      markStaging(builder.transpose(product, findPositions(written, present)),
+                  product),
       getShape(result.tensor));
   product = builder.convert(product, element);
   if (holdsAddend(result.tensor))

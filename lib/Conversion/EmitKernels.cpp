@@ -2,7 +2,9 @@
 //
 // Replaces kernels by launches, and the tensors between them by buffers.
 
+#include "InPlace.h"
 #include "Stages.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Kernels/ScratchBuffers.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -22,9 +24,9 @@ static MemRefType findBufferType(Type type) {
 }
 
 namespace {
-/// Every kernel writes fresh buffers and none is written again, so a buffer can
-/// stand for a tensor without any analysis of aliases. Ops that stay on tensors
-/// are joined to the rest by `to_tensor` and `to_buffer`.
+/// A kernel writes fresh buffers, or one whose tensor is dead by then, so a
+/// buffer can stand for a tensor. Ops that stay on tensors are joined to the
+/// rest by `to_tensor` and `to_buffer`.
 class Bufferizer {
 public:
   Bufferizer(func::FuncOp function, const Chip &chip, SymbolTable &symbols)
@@ -45,6 +47,8 @@ private:
   void replace(Value tensor, Value buffer);
   void retype(ValueRange values);
   void convertOperands(Operation *op);
+  Value reuse(Value tensor, MemRefType type);
+  void markOverwrittenArguments();
   LogicalResult convertKernel(KernelOp kernel);
   void convertCollective(CollectiveOpInterface op);
   LogicalResult convert(Operation *op);
@@ -57,6 +61,7 @@ private:
   Operation *anchor = nullptr;
   DenseMap<Operation *, Written> written;
   DenseMap<Value, Value> converted;
+  SetVector<Value> overwritten;
   bool convertsSignature = false;
 };
 } // namespace
@@ -115,6 +120,18 @@ void Bufferizer::convertOperands(Operation *op) {
     operand.set(getBuffer(operand.get()));
 }
 
+/// Whether all that a kernel does is to rearrange data for the Cube unit.
+static bool isStaging(const OpGroup &group) {
+  auto isMarked = [](Operation *op) {
+    return op->hasAttr(AscendDialect::kStagingAttr);
+  };
+  return llvm::any_of(group.ops, isMarked) &&
+         llvm::all_of(group.ops, [&](Operation *op) {
+           return isMarked(op) || isCopy(op) ||
+                  (!isa<linalg::LinalgOp>(op) && !isCubeOp(op));
+         });
+}
+
 Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
   std::unique_ptr<KernelPlan> plan =
       llvm::cantFail(KernelPlan::create(getGroup(kernel), chip));
@@ -130,6 +147,12 @@ Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
   launch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
   launch.setIsLayout(kernel.getIsLayout());
   launch.setMacs(llvm::sum_of(llvm::map_range(group.ops, countMacs)));
+  LeastWork least = plan->getLeastWork();
+  launch.setLeastVectorCycles(static_cast<uint64_t>(least.vectorCycles));
+  if (least.cubeCycles > 0)
+    launch.setLeastCubeCycles(static_cast<uint64_t>(least.cubeCycles));
+  if (isStaging(group))
+    launch->setAttr(AscendDialect::kStagingAttr, detached.getUnitAttr());
   SmallVector<StringRef> names;
   for (Operation *op : group.ops)
     if (!op->hasTrait<OpTrait::ConstantLike>() && !isa<tensor::EmptyOp>(op) &&
@@ -137,6 +160,38 @@ Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
       names.push_back(op->getName().getStringRef());
   launch.setOpsAttr(detached.getStrArrayAttr(names));
   return {std::move(buffers), launch};
+}
+
+/// The buffer of `tensor`, to be overwritten as a `type`.
+Value Bufferizer::reuse(Value tensor, MemRefType type) {
+  Value buffer = getBuffer(tensor);
+  overwritten.insert(buffer);
+  OpBuilder before(anchor);
+  return buffer.getType() == type
+             ? buffer
+             : ViewOp::create(before, anchor->getLoc(), type, buffer, 0);
+}
+
+/// Follows the overwritten buffers back through views, loops and branches.
+void Bufferizer::markOverwrittenArguments() {
+  for (size_t index = 0; index < overwritten.size(); ++index) {
+    Value buffer = getRootBuffer(overwritten[index]);
+    auto argument = dyn_cast<BlockArgument>(buffer);
+    Operation *owner =
+        argument ? argument.getOwner()->getParentOp() : buffer.getDefiningOp();
+    if (owner == function) {
+      function.setArgAttr(argument.getArgNumber(), AscendDialect::kInPlaceAttr,
+                          builder.getUnitAttr());
+    } else if (isa<scf::ForOp, scf::IfOp>(owner)) {
+      unsigned position = argument ? argument.getArgNumber() - 1
+                                   : cast<OpResult>(buffer).getResultNumber();
+      if (auto loop = dyn_cast<scf::ForOp>(owner))
+        overwritten.insert(loop.getInitArgs()[position]);
+      for (Region &region : owner->getRegions())
+        overwritten.insert(
+            region.front().getTerminator()->getOperand(position));
+    }
+  }
 }
 
 LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
@@ -149,9 +204,13 @@ LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
        llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
     buffers[argument] = getBuffer(input);
   SmallVector<Value> results;
-  for (Value output : kernel.getBody()->getTerminator()->getOperands())
-    results.push_back(buffers[output] =
-                          create(findBufferType(output.getType()), nullptr));
+  OpOperand *destination = findOverwrittenOperand(kernel);
+  for (Value output : kernel.getBody()->getTerminator()->getOperands()) {
+    MemRefType type = findBufferType(output.getType());
+    results.push_back(buffers[output] = destination
+                                            ? reuse(destination->get(), type)
+                                            : create(type, nullptr));
+  }
   for (auto [standIn, source, contents] : own.buffers->standIns)
     standIn.replaceAllUsesWith(
         source ? buffers.lookup(source)
@@ -183,6 +242,16 @@ LogicalResult Bufferizer::convert(Operation *op) {
     return convertKernel(kernel);
   if (auto collective = dyn_cast<CollectiveOpInterface>(op)) {
     convertCollective(collective);
+    return success();
+  }
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op);
+      extract && !op->hasAttr(AscendDialect::kSetupAttr) &&
+      findBufferType(extract.getTensor().getType())) {
+    extract.replaceAllUsesWith(
+        memref::LoadOp::create(builder, op->getLoc(),
+                               getBuffer(extract.getTensor()),
+                               extract.getIndices())
+            .getResult());
     return success();
   }
   if (isa<scf::ForOp, scf::IfOp>(op) ||
@@ -235,9 +304,7 @@ LogicalResult Bufferizer::run() {
     written.find(kernel)->second = write(cast<KernelOp>(kernel));
   });
 
-  // What is still called, recursively, is called with tensors.
-  convertsSignature = function.getBody().hasOneBlock() &&
-                      function.symbolKnownUseEmpty(function->getParentOp());
+  convertsSignature = takesBuffers(function);
   if (convertsSignature)
     retype(function.getArguments());
   for (Operation *op : ops)
@@ -247,12 +314,18 @@ LogicalResult Bufferizer::run() {
     function.setType(builder.getFunctionType(
         function.front().getArgumentTypes(),
         function.front().getTerminator()->getOperandTypes()));
+  markOverwrittenArguments();
   eraseDeadOps(function);
   function.walk([](bufferization::ToTensorOp tensor) {
     if (tensor.use_empty())
       tensor.erase();
   });
   return success();
+}
+
+bool takesBuffers(func::FuncOp function) {
+  return function.getBody().hasOneBlock() &&
+         function.symbolKnownUseEmpty(function->getParentOp());
 }
 
 LogicalResult emitKernels(func::FuncOp function, const Chip &chip,

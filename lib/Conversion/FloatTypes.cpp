@@ -63,6 +63,27 @@ static void mendCast(Operation *op) {
   op->erase();
 }
 
+/// Bits mean what they did in the type that was written.
+static void mendBitcast(arith::BitcastOp bitcast, FloatType written,
+                        FloatType now) {
+  Type source = bitcast.getIn().getType(), target = bitcast.getType();
+  if (isa<ShapedType>(target) ||
+      source.getIntOrFloatBitWidth() == target.getIntOrFloatBitWidth())
+    return;
+  OpBuilder builder(bitcast);
+  auto convertTo = [&](Value value, Type type) {
+    return convertScalarToDtype(builder, bitcast.getLoc(), value, type,
+                                /*isUnsignedCast=*/false);
+  };
+  if (source == now)
+    return bitcast.getInMutable().set(convertTo(bitcast.getIn(), written));
+  bitcast.getResult().setType(written);
+  builder.setInsertionPointAfter(bitcast);
+  Value converted = convertTo(bitcast, now);
+  bitcast.getResult().replaceAllUsesExcept(converted,
+                                           converted.getDefiningOp());
+}
+
 void changeFloatType(ModuleOp module, FloatType from, FloatType to) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](FloatType type) -> std::optional<Type> {
@@ -85,9 +106,11 @@ void changeFloatType(ModuleOp module, FloatType from, FloatType to) {
     replacer.replaceElementsIn(op, holdsData, /*replaceLocs=*/false,
                                /*replaceTypes=*/true);
   });
-  module.walk([](Operation *op) {
+  module.walk([&](Operation *op) {
     if (isa<arith::ExtFOp, arith::TruncFOp>(op))
       mendCast(op);
+    else if (auto bitcast = dyn_cast<arith::BitcastOp>(op))
+      mendBitcast(bitcast, from, to);
   });
 }
 

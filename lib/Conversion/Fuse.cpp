@@ -4,6 +4,7 @@
 
 #include "Attention.h"
 #include "Groups.h"
+#include "InPlace.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Threading.h"
 
@@ -123,6 +124,7 @@ void formKernels(func::FuncOp function, const Chip &chip,
                  const LoweringOptions &options, TilingSearch &search) {
   if (options.fuse)
     fuseAttention(function, chip, options.skipSetup, search);
+  markInPlaceUpdates(function);
   Groups groups(function, chip, options.skipSetup);
   groups.populate();
   if (options.fuse) {

@@ -3,6 +3,7 @@
 // Groups the ops of a function, and outlines the groups as kernels.
 
 #include "Groups.h"
+#include "InPlace.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Target/Spelling.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -32,14 +33,22 @@ static bool canBeInKernel(Operation *op) {
              tensor::PadOp, tensor::SplatOp, tensor::FromElementsOp>(op);
 }
 
+bool Groups::isOverwritten(Value tensor, Operation *from, int64_t end) const {
+
+  return llvm::any_of(updates.lookup(skipViews(tensor)), [&](int64_t update) {
+    return positions.lookup(from) < update && update < end;
+  });
+}
+
 /// Whether the host can give the result as a view, without a kernel.
-static bool isHostView(Operation *op) {
+bool Groups::isHostView(Operation *op) const {
   auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+  if (!slice)
+    return isView(op);
   // A slice of a weight is a weight of its own.
-  if (slice)
-    return getContiguousOffset(slice) &&
-           !op->hasAttr(AscendDialect::kSetupAttr);
-  return isReshape(op) && !isa<linalg::LinalgOp>(op);
+  return getContiguousOffset(slice) &&
+         !op->hasAttr(AscendDialect::kSetupAttr) &&
+         !isOverwritten(slice.getSource(), op, INT64_MAX);
 }
 
 Groups::Groups(func::FuncOp function, const Chip &chip, bool skipSetup)
@@ -70,6 +79,8 @@ void Groups::populate() {
 void Groups::number(Operation *op) {
   positions[op] = std::ssize(ops);
   ops.push_back(op);
+  if (OpOperand *destination = findOverwrittenOperand(op))
+    updates[skipViews(destination->get())].push_back(positions[op]);
   if (!canBeInKernel(op) && !isa<KernelOp, LaunchOp>(op))
     for (Region &region : op->getRegions())
       for (Operation &nested : region.getOps())
@@ -108,6 +119,17 @@ void Groups::need(Value value) {
 bool Groups::floats(Operation *op, Operation *root) const {
   if (Operation *conversion = conversions.lookup(op))
     return conversion == root;
+  // An old value is read before it is overwritten. An element is read by all
+  // cores, so not even by the kernel that overwrites it.
+  int64_t end = positions.lookup(root) + isa<tensor::ExtractOp>(op);
+  if (!updates.empty() && !isView(op) && !isa<tensor::InsertSliceOp>(op) &&
+      op->getNumOperands() && isOverwritten(op->getOperand(0), op, end))
+    return false;
+  // Exports give splats for real weights, which have to be read.
+  if (op->hasTrait<OpTrait::ConstantLike>() && isByteMatrix(op->getResult(0)) &&
+      op != root && !isByteMatrix(root->getResult(0)) &&
+      isa<FloatType>(getElementTypeOrSelf(root->getResult(0))))
+    return false;
   if (readsElements(op) || isa<tensor::EmptyOp>(op) ||
       (op->getNumResults() == 1 &&
        isa<TensorType>(op->getResult(0).getType()) &&
@@ -233,6 +255,12 @@ llvm::Expected<std::unique_ptr<KernelPlan>>
 Groups::planMerge(const Group &producer, const Group &consumer) const {
   if (producer.root->getBlock() != consumer.root->getBlock())
     return makeError("they are in different blocks");
+  if (llvm::any_of(producer.plan->inputs, [&](Value input) {
+        return isOverwritten(input, producer.root,
+                             positions.lookup(consumer.root));
+      }))
+    return makeError(
+        "an input of the first is overwritten before the second runs");
   OpGroup merged = consumer.plan->group;
   merged.ops.insert_range(producer.plan->group.ops);
   for (Value output : producer.plan->group.outputs) {

@@ -55,6 +55,10 @@ private:
   OpGroup absorb(Operation *root, ArrayRef<Operation *> others,
                  ArrayRef<Operation *> cuts) const;
   bool floats(Operation *op, Operation *root) const;
+  bool isHostView(Operation *op) const;
+  /// Whether an op after `from`, and before position `end`, overwrites
+  /// `tensor`.
+  bool isOverwritten(Value tensor, Operation *from, int64_t end) const;
   void sort(OpGroup &group) const;
 
   func::FuncOp function;
@@ -66,6 +70,8 @@ private:
   DenseSet<Operation *> requested;
   /// The root of the layout conversion that each op is part of.
   DenseMap<Operation *, Operation *> conversions;
+  /// The positions of the ops that overwrite each tensor.
+  DenseMap<Value, SmallVector<int64_t, 1>> updates;
   std::deque<Group> groups;
   DenseMap<Value, Group *> producers;
   DenseMap<Value, SetVector<Group *>> consumers;

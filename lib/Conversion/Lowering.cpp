@@ -2,16 +2,19 @@
 //
 // Runs the stages of the lowering on a module.
 
+#include "InPlace.h"
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Transforms/TileTransforms.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
+#include "mlir/IR/Remarks.h"
 
 namespace mlir::ascend {
 
@@ -34,6 +37,13 @@ void loadLoweringDialects(MLIRContext &context) {
 void markUnmodelled(Operation *op, const Twine &reason) {
   op->setAttr(AscendDialect::kUnmodelledAttr,
               StringAttr::get(op->getContext(), reason));
+}
+
+Value markStaging(Value copy, Value source) {
+  if (Operation *op = copy.getDefiningOp();
+      skipViews(copy) != skipViews(source))
+    op->setAttr(AscendDialect::kStagingAttr, UnitAttr::get(op->getContext()));
+  return copy;
 }
 
 static bool hasStaticShapes(Operation *reshape) {
@@ -105,13 +115,20 @@ private:
   TilingSearch search;
   SmallVector<func::FuncOp> functions;
   SetVector<StringRef> legalizations;
-  std::optional<Location> firstLegalized;
+  llvm::StringSet<> changedPins;
 };
 } // namespace
 
 void ModuleLowering::note(Location loc, StringRef legalization) {
-  legalizations.insert(legalization);
-  firstLegalized = firstLegalized.value_or(loc);
+  if (!legalizations.insert(legalization))
+    return;
+  std::string text =
+      llvm::formatv("{0} lacks a type: {1}", chip.name, legalization);
+  remark::analysis(loc,
+                   remark::RemarkOpts::name("Types").category("ascend-types"))
+      << remark::reason("{0}", text);
+  if (options.onNote)
+    options.onNote(loc, text);
 }
 
 void ModuleLowering::noteLegalizedTypes(func::FuncOp function) {
@@ -138,7 +155,8 @@ LogicalResult ModuleLowering::import() {
     bool hasWork =
         function
             .walk([](Operation *op) {
-              return isa_and_nonnull<shard::ShardDialect>(op->getDialect())
+              return isa_and_nonnull<shard::ShardDialect>(op->getDialect()) ||
+                             isa<tensor::ExtractOp>(op)
                          ? WalkResult::interrupt()
                          : WalkResult::advance();
             })
@@ -155,13 +173,20 @@ LogicalResult ModuleLowering::import() {
                             "part of the model",
                             added, kMaxInlinedOps)
                   .str();
-  for (func::FuncOp function : functions)
+  for (func::FuncOp function : functions) {
     inlineCalls(function);
+    warnOfDeadWork(function);
+  }
   for (func::FuncOp function : functions)
     if (failed(partition(function)) || failed(normalize(function)) ||
         (lowerShardOps(function) && failed(normalize(function))))
       return failure();
 
+  bool hadSigns = !functions.empty() && dropIntegerSigns(module);
+  for (func::FuncOp function : functions)
+    if ((splitComplexValues(function) || hadSigns) &&
+        failed(normalize(function)))
+      return failure();
   Builder types(module.getContext());
   for (func::FuncOp function : functions) {
     auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
@@ -193,6 +218,7 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
     return failure();
   auto runs = [&](Stage stage) { return first <= stage && stage <= last; };
   SymbolTable symbols(module);
+  bool hasMatmul = false;
   for (func::FuncOp function : functions) {
     if (runs(Stage::LaidOut)) {
       assignLayouts(function, chip, options.precision == Precision::HF32);
@@ -204,8 +230,11 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
       grouping.fuse &= runs(Stage::Fused);
       formKernels(function, chip, grouping, search);
       orderForOverlap(function);
+      recheckInPlaceUpdates(function, chip);
+      function.walk([&](MatmulOp) { hasMatmul = true; });
     }
-    if (runs(Stage::Tiled) && failed(chooseTilings(function, chip, search)))
+    if (runs(Stage::Tiled) &&
+        failed(chooseTilings(function, chip, search, changedPins)))
       return failure();
     if (!runs(Stage::Lowered))
       continue;
@@ -230,10 +259,11 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
                          : "there is no lowering for this op");
     });
   }
-  if (firstLegalized)
-    emitWarning(*firstLegalized)
-        << chip.name
-        << " lacks some types: " << llvm::join(legalizations, "; ");
+  if (runs(Stage::Tiled) && !options.search.matmulPins.empty() &&
+      !options.search.matmulPins.front().empty() && !hasMatmul)
+    emitWarning(module.getLoc(),
+                "the values in `tiling` are for matmuls, and there is none to "
+                "tile; pin other kernels with their `tiling` attribute");
   return success();
 }
 

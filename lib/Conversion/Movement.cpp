@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Rewrites the copies that no DMA can make: of nothing, or backwards.
+// Rewrites copies so that a DMA can make them, and updates so that they can be
+// done in place.
 
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::ascend {
 
@@ -58,12 +61,63 @@ static void simplify(TensorBuilder &builder, tensor::ExtractSliceOp slice) {
   }
 }
 
+/// An update of a slice that is then put back updates the whole tensor, where
+/// it can be done in place.
+static void updateThroughSlice(TensorBuilder &builder,
+                               tensor::InsertSliceOp outer) {
+  auto inner = outer.getSource().getDefiningOp<tensor::InsertSliceOp>();
+  auto part =
+      inner ? inner.getDest().getDefiningOp<tensor::ExtractSliceOp>() : nullptr;
+  if (!part || part.getSource() != outer.getDest() ||
+      inner->getBlock() != outer->getBlock() ||
+      !part.isSameAs(outer, std::equal_to<>()) || !isStaticTensor(part))
+    return;
+  // Otherwise the old value would be needed after the update.
+  for (Operation *user : outer.getDest().getUsers())
+    if (Operation *statement = inner->getBlock()->findAncestorOpInBlock(*user);
+        statement && statement != outer && inner->isBeforeInBlock(statement))
+      return;
+  builder.setInsertionPoint(inner);
+  builder.setLoc(inner.getLoc());
+  SmallVector<OpFoldResult> offsets, sizes, strides;
+  if (failed(affine::mergeOffsetsSizesAndStrides(builder, inner.getLoc(), part,
+                                                 inner, part.getDroppedDims(),
+                                                 offsets, sizes, strides)))
+    return;
+  auto whole = tensor::InsertSliceOp::create(
+      builder, inner.getSource(), outer.getDest(), offsets, sizes, strides);
+  IRMapping mapping;
+  mapping.map(part.getSource(), whole.getResult());
+  outer.replaceAllUsesWith(whole.getResult());
+  inner.replaceAllUsesWith(builder.clone(*part, mapping));
+  updateThroughSlice(builder, whole);
+}
+
+static void simplify(TensorBuilder &builder, tensor::InsertOp insert) {
+  if (!isStaticTensor(insert))
+    return;
+  if (insert->getParentOfType<scf::ForOp>())
+    emitWarning(insert.getLoc(),
+                "each trip of the loop launches a kernel to write this one "
+                "element; write the loop as a linalg op to get one kernel");
+  size_t rank = insert.getIndices().size();
+  SmallVector<OpFoldResult> ones(rank, builder.getIndexAttr(1));
+  Value element = tensor::SplatOp::create(
+      builder, insert.getScalar(),
+      insert.getType().clone(SmallVector<int64_t>(rank, 1)));
+  insert.replaceAllUsesWith(builder.createOrFold<tensor::InsertSliceOp>(
+      element, insert.getDest(), getAsOpFoldResult(insert.getIndices()), ones,
+      ones));
+}
+
 static void simplify(TensorBuilder &builder, tensor::InsertSliceOp slice) {
   if (isEmpty(slice.getSource()))
     slice.replaceAllUsesWith(slice.getDest());
   else if (AffineMap map = turnForwards(builder, slice, slice.getSource()))
     slice.getSourceMutable().assign(
         builder.copy(slice.getSource(), map, getShape(slice.getSource())));
+  else
+    updateThroughSlice(builder, slice);
 }
 
 static void simplify(TensorBuilder &builder, tensor::PadOp pad) {
@@ -80,8 +134,8 @@ static void simplify(TensorBuilder &, tensor::ConcatOp concat) {
 }
 
 void simplifyMovement(Operation *op) {
-  if (!isa<CollectiveOpInterface, tensor::ExtractSliceOp, tensor::InsertSliceOp,
-           tensor::PadOp, tensor::ConcatOp>(op))
+  if (!isa<CollectiveOpInterface, tensor::InsertOp, tensor::ExtractSliceOp,
+           tensor::InsertSliceOp, tensor::PadOp, tensor::ConcatOp>(op))
     return;
   TensorBuilder builder(op);
   if (llvm::any_of(op->getResults(), isEmpty) ||
@@ -92,8 +146,9 @@ void simplifyMovement(Operation *op) {
     return op->erase();
   }
   TypeSwitch<Operation *>(op)
-      .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::PadOp,
-            tensor::ConcatOp>([&](auto own) { simplify(builder, own); });
+      .Case<tensor::InsertOp, tensor::ExtractSliceOp, tensor::InsertSliceOp,
+            tensor::PadOp, tensor::ConcatOp>(
+          [&](auto own) { simplify(builder, own); });
 }
 
 } // namespace mlir::ascend

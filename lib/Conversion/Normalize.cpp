@@ -5,6 +5,7 @@
 #include "Stages.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Analysis/ValueLowering.h"
+#include "ascend/Conversion/Lowering.h"
 #include "ascend/Conversion/TensorBuilder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -25,6 +26,10 @@ static void applyGreedily(func::FuncOp function, RewritePatternSet &&patterns) {
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled));
 }
 
+static bool isDynamicTensor(Type type) {
+  return isa<TensorType>(type) && !cast<TensorType>(type).hasStaticShape();
+}
+
 static void decomposeAggregates(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   function.walk([&](Operation *op) {
@@ -35,6 +40,9 @@ static void decomposeAggregates(func::FuncOp function) {
               softmax.decomposeOperation(rewriter);
           succeeded(results))
         rewriter.replaceOp(op, *results);
+    } else if (llvm::any_of(op->getOperandTypes(), isDynamicTensor)) {
+      // Upstream takes apart only what has static sizes, which may yet come.
+      return;
     } else if (auto pack = dyn_cast<linalg::PackOp>(op)) {
       (void)linalg::lowerPack(rewriter, pack,
                               /*lowerPadLikeWithInsertSlice=*/false);
@@ -92,6 +100,20 @@ static void rewriteGenerate(tensor::GenerateOp generate) {
   generate.erase();
 }
 
+static void rewriteBitcast(tensor::BitcastOp bitcast) {
+  Type from = getElementTypeOrSelf(bitcast.getSource()),
+       to = getElementTypeOrSelf(bitcast.getType());
+  if (isDynamicTensor(bitcast.getType()) ||
+      isDynamicTensor(bitcast.getSource().getType()) ||
+      !from.isSignlessIntOrFloat() || !to.isSignlessIntOrFloat())
+    return;
+  bitcast.replaceAllUsesWith(TensorBuilder(bitcast).map(
+      bitcast.getSource(), {}, getShape(bitcast), to,
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        return arith::BitcastOp::create(inner, to, values[0]);
+      }));
+}
+
 /// The constant that an elementwise op on splats gives everywhere.
 static Attribute foldSplats(linalg::LinalgOp op) {
   DenseMap<Value, Attribute> values;
@@ -133,12 +155,19 @@ static OpOperand *findPassedInput(linalg::LinalgOp op) {
   return nullptr;
 }
 
+/// Whether `op` widens a matrix of bytes. Exports give splats for real weights.
+static bool dequantizes(linalg::LinalgOp op) {
+  return llvm::any_of(op.getDpsInputs(), isByteMatrix) &&
+         !isByteMatrix(op->getResult(0));
+}
+
 /// Returns what replaces an elementwise op of one result, if it is trivial.
 static Value simplifyElementwise(TensorBuilder &builder, linalg::LinalgOp op) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   bool computes = op.getBlock()->getOperations().size() > 1;
-  if (Attribute splat =
-          computes && !op.hasIndexSemantics() ? foldSplats(op) : nullptr;
+  if (Attribute splat = computes && !op.hasIndexSemantics() && !dequantizes(op)
+                            ? foldSplats(op)
+                            : nullptr;
       isa_and_nonnull<IntegerAttr, FloatAttr>(splat))
     return builder.fill(type.getShape(), cast<TypedAttr>(splat));
   Operation *copy = op;
@@ -194,10 +223,24 @@ static void narrowComparison(arith::CmpFOp compare) {
     widened.erase();
 }
 
+/// Shows a sum of products for what it is. The unit rounds between the two.
+static void unfuseMultiplyAdd(math::FmaOp fma) {
+  ImplicitLocOpBuilder builder(fma.getLoc(), fma);
+  Value product = arith::MulFOp::create(builder, fma.getA(), fma.getB());
+  fma.replaceAllUsesWith(
+      arith::AddFOp::create(builder, fma.getC(), product).getResult());
+  fma.erase();
+}
+
 static void simplifyLinalg(linalg::LinalgOp op) {
   TensorBuilder builder(op);
   if (llvm::is_contained(op.getStaticLoopRanges(), 0))
     return op->replaceAllUsesWith(op.getDpsInits());
+  if (SmallVector<linalg::LinalgOp> parts = splitResults(op); !parts.empty())
+    return (void)llvm::for_each(parts, simplifyLinalg);
+  if (op.getNumReductionLoops())
+    op->walk(unfuseMultiplyAdd);
+  widenIndices(op);
   if (SmallVector<Value> results = rewriteSlowReduction(op); !results.empty())
     return op->replaceAllUsesWith(results);
   op->walk(narrowComparison);
@@ -228,20 +271,10 @@ static void restoreCopies(KernelOp kernel) {
               .getResult(0));
 }
 
-void eraseDeadOps(Operation *root) {
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (!isa<func::FuncOp, LaunchOp>(op) && isOpTriviallyDead(op))
-      op->erase();
-  });
-}
-
 bool hasDynamicSizes(func::FuncOp function) {
   return function
       .walk([](Operation *op) {
-        bool isDynamic = llvm::any_of(op->getResultTypes(), [](Type type) {
-          return isa<TensorType>(type) &&
-                 !cast<TensorType>(type).hasStaticShape();
-        });
+        bool isDynamic = llvm::any_of(op->getResultTypes(), isDynamicTensor);
         return isDynamic || (isa<tensor::PadOp>(op) && op->getNumOperands() > 1)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
@@ -249,7 +282,25 @@ bool hasDynamicSizes(func::FuncOp function) {
       .wasInterrupted();
 }
 
+/// Upstream's conversions would fold a cast of quantised weights. Behind a
+/// `tensor.cast`, which goes later, they see no constant.
+static void hideQuantizedWeights(func::FuncOp function) {
+  function.walk([](Operation *op) {
+    if (!op->hasTrait<OpTrait::ConstantLike>() ||
+        !isByteMatrix(op->getResult(0)))
+      return;
+    for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
+      OpBuilder builder(use.getOwner());
+      if (isa<CastOpInterface>(use.getOwner()) ||
+          use.getOwner()->getName().getStringRef() == "tosa.cast")
+        use.set(tensor::CastOp::create(builder, op->getLoc(),
+                                       use.get().getType(), use.get()));
+    }
+  });
+}
+
 void convertToLinalg(func::FuncOp function) {
+  hideQuantizedWeights(function);
   convertTosa(function);
   decomposeAggregates(function);
   convertElementwise(function);
@@ -287,12 +338,15 @@ LogicalResult normalize(func::FuncOp function) {
     if (check->getParentOfType<linalg::LinalgOp>())
       check.erase();
   });
+  flattenBranches(function);
   constexpr int maxRounds = 256;
   for (int round = 0; round < maxRounds; ++round) {
     bool changed = hasDynamicSizes(function) && resolveSizes(function);
     // Sizes that the user gave may contradict each other.
     if (changed && failed(verify(function)))
       return failure();
+    if (changed)
+      decomposeAggregates(function);
     if (changed || round == 0)
       canonicalize(function);
     if (!changed && round > 0)
@@ -310,6 +364,8 @@ LogicalResult normalize(func::FuncOp function) {
       simplifyLinalg(linalgOp);
     else if (auto kernel = dyn_cast<KernelOp>(op))
       restoreCopies(kernel);
+    else if (auto bitcast = dyn_cast<tensor::BitcastOp>(op))
+      rewriteBitcast(bitcast);
     else
       simplifyMovement(op);
   });

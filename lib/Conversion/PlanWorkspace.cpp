@@ -21,7 +21,7 @@ static Operation *findLastUse(memref::AllocOp alloc) {
       if (isa<ViewOp>(user))
         views.push_back(user->getResult(0));
       else if (launch ? launch->hasAttr(AscendDialect::kSetupAttr)
-                      : !isa<CollectiveOpInterface>(user))
+                      : !isa<CollectiveOpInterface, memref::LoadOp>(user))
         return nullptr;
       if (Operation *statement =
               alloc->getBlock()->findAncestorOpInBlock(*user);

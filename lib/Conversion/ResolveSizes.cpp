@@ -65,8 +65,9 @@ static std::optional<SmallVector<int64_t>> inferCollective(Operation *op) {
 static bool accepts(Operation *user, Value known) {
   if (auto cast = dyn_cast<tensor::CastOp>(user))
     return tensor::CastOp::areCastCompatible(known.getType(), cast.getType());
-  return isa<linalg::LinalgOp, tensor::DimOp, tensor::ExtractOp,
-             tensor::ExtractSliceOp, tensor::ConcatOp, shard::ShardOp>(user) ||
+  return isa<linalg::LinalgOp, linalg::PackOp, linalg::UnPackOp, tensor::DimOp,
+             tensor::ExtractOp, tensor::ExtractSliceOp, tensor::ConcatOp,
+             shard::ShardOp>(user) ||
          isReshape(user) || isShardCollective(user);
 }
 
@@ -156,6 +157,10 @@ bool resolveSizes(func::FuncOp function) {
         retype(result, (linalgOp ? linalgOp.getTiedOpOperand(result)->get()
                                  : op->getOperand(0))
                            .getType());
+    } else if (isa<linalg::PackOp, linalg::UnPackOp>(op)) {
+      retype(op->getResult(0), op->getOperand(1).getType());
+      changed |= llvm::all_of(op->getOperands(), isStatic) &&
+                 op->getNumOperands() <= 3;
     } else if (isShardCollective(op) && isStatic(op->getOperand(0)) &&
                !isStatic(op->getResult(0))) {
       if (std::optional<SmallVector<int64_t>> shape = inferCollective(op)) {

@@ -7,6 +7,7 @@
 
 #include "ascend/Conversion/Lowering.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace mlir::ascend {
 
@@ -21,6 +22,12 @@ SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op);
 /// Rewrites a copy or a collective that has an empty tensor or a negative
 /// stride, and may erase it.
 void simplifyMovement(Operation *op);
+/// Gives each result of `op` an op of its own, if their maps differ and none
+/// needs another. Returns those ops.
+SmallVector<linalg::LinalgOp> splitResults(linalg::LinalgOp op);
+/// Computes in i64 the indices of a body that 32 bits may not hold.
+void widenIndices(linalg::LinalgOp op);
+
 bool hasDynamicSizes(func::FuncOp function);
 /// One sweep that makes sizes static where it can. Says whether another may
 /// help.
@@ -53,14 +60,24 @@ SmallVector<Operation *> decompose(ConvertLayoutOp conversion);
 
 void formKernels(func::FuncOp function, const Chip &chip,
                  const LoweringOptions &options, TilingSearch &search);
+/// `changedPins` has the changes that were warned of already.
 LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
-                            TilingSearch &search);
+                            TilingSearch &search,
+                            llvm::StringSet<> &changedPins);
+/// Whether its tensor arguments and results become buffers. What is still
+/// called, recursively, is called with tensors.
+bool takesBuffers(func::FuncOp function);
 LogicalResult emitKernels(func::FuncOp function, const Chip &chip,
                           SymbolTable &symbols);
 /// Gives the buffers between launches addresses in one workspace.
 void planWorkspace(func::FuncOp function);
 
+/// Warns of the work that will be dropped, where that is likely a mistake.
+void warnOfDeadWork(func::FuncOp function);
 void eraseDeadOps(Operation *root);
+/// Sets `ascend.staging` on the op that makes `copy` of `source`, if it takes
+/// one. Returns `copy`.
+Value markStaging(Value copy, Value source);
 void markUnmodelled(Operation *op, const Twine &reason);
 /// The location of a launch made from `group`, which getShares reads.
 Location getLaunchLocation(const OpGroup &group);

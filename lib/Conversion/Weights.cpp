@@ -22,11 +22,20 @@ bool isWeight(Value value) {
            function.getArgAttr(argument.getArgNumber(),
                                AscendDialect::kWeightAttr);
   }
-  if (isa<bufferization::ToTensorOp>(op))
-    return op->getOperand(0).getDefiningOp<memref::GetGlobalOp>() != nullptr;
+  if (isa<bufferization::ToTensorOp>(op)) {
+    auto load = op->getOperand(0).getDefiningOp<memref::GetGlobalOp>();
+    auto global = load ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+                             op, load.getNameAttr())
+                       : nullptr;
+    return global && global.getConstant();
+  }
+  if (auto load = dyn_cast<ml_program::GlobalLoadOp>(op)) {
+    auto global = SymbolTable::lookupNearestSymbolFrom<ml_program::GlobalOp>(
+        op, load.getGlobal());
+    return global && !global.getIsMutable();
+  }
   return op->hasAttr(kSetup) || op->hasTrait<OpTrait::ConstantLike>() ||
-         isa<tensor::EmptyOp, RankOp, ml_program::GlobalLoadOp,
-             ml_program::GlobalLoadConstOp>(op);
+         isa<tensor::EmptyOp, RankOp, ml_program::GlobalLoadConstOp>(op);
 }
 
 bool hasOwnData(Value weight) {
@@ -84,10 +93,81 @@ static DenseSet<Operation *> findWorkOnConstants(ArrayRef<Operation *> others) {
   return work;
 }
 
+namespace {
+/// The size of a tensor that the model stores.
+struct Stored {
+  double bits = 0;
+  unsigned width = 0;
+
+  /// Nothing for a mask, which is no weight that a model keeps narrow.
+  static Stored get(Value value) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    if (!type || !type.hasStaticShape() ||
+        !type.getElementType().isIntOrFloat() ||
+        type.getElementType().isInteger(1))
+      return {};
+    return {llvm::product_of(type.getShape(), 1.0) *
+                type.getElementTypeBitWidth(),
+            type.getElementTypeBitWidth()};
+  }
+};
+} // namespace
+
+/// A bias or a scale, whose wider copy takes no memory to speak of.
+static bool isShortVector(Value tensor) {
+  constexpr int64_t mostChannels = 1 << 16;
+  ArrayRef<int64_t> shape = getShape(tensor);
+  return llvm::count_if(shape, [](int64_t size) { return size > 1; }) <= 1 &&
+         computeProduct(shape) <= mostChannels;
+}
+
+/// The set-up that would leave a weight in memory in a wider type than the
+/// model stores it in, as dequantising does.
+static DenseSet<Operation *> findWidening(ArrayRef<Operation *> computations) {
+  // For each value, the largest stored tensor that it is made from.
+  DenseMap<Value, Stored> sources;
+  auto getSource = [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    if (op && (op->hasAttr(kSetup) || isa<tensor::EmptyOp>(op)))
+      return sources.lookup(value);
+    // A splat of floats is a fill, but one of bytes stands for real weights.
+    return getSplatValue(value) && !isByteMatrix(value) ? Stored()
+                                                        : Stored::get(value);
+  };
+  auto isWidened = [&](Value value) {
+    Stored source = sources.lookup(value), own = Stored::get(value);
+    return source.width && own.width > source.width && own.bits > source.bits &&
+           !isShortVector(value);
+  };
+  for (Operation *op : computations) {
+    if (!op->hasAttr(kSetup))
+      continue;
+    Stored largest;
+    for (Value operand : getAllOperands(op))
+      if (Stored source = getSource(operand); source.bits > largest.bits)
+        largest = source;
+    for (Value result : op->getResults())
+      sources[result] = largest;
+  }
+  // What is narrowed again before it is kept, as in folding a batch norm,
+  // stays.
+  DenseSet<Operation *> widening;
+  for (Operation *op : llvm::reverse(computations))
+    for (Value result : op->getResults())
+      if (isWidened(result) &&
+          llvm::any_of(result.getUsers(), [&](Operation *user) {
+            Operation *statement = user->getParentOfType<linalg::LinalgOp>();
+            statement = statement ? statement : user;
+            return !statement->hasAttr(kSetup) || widening.contains(statement);
+          }))
+        widening.insert(op);
+  return widening;
+}
+
 void markSetup(func::FuncOp function) {
   SmallVector<Operation *> computations, exits;
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<func::ReturnOp, func::CallOp>(op))
+    if (isa<func::ReturnOp, func::CallOp, ml_program::GlobalStoreOp>(op))
       exits.push_back(op);
     if (!op->getDialect() || !isComputation(op))
       return isa<LaunchOp>(op) ? WalkResult::skip() : WalkResult::advance();
@@ -103,7 +183,9 @@ void markSetup(func::FuncOp function) {
     }
   };
   mark({});
-  if (DenseSet<Operation *> work = findWorkOnConstants(exits); !work.empty())
+  DenseSet<Operation *> work = findWorkOnConstants(exits);
+  work.insert_range(findWidening(computations));
+  if (!work.empty())
     mark(work);
 }
 

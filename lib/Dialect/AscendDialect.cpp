@@ -148,7 +148,7 @@ AscendDialect::verifyOperationAttribute(Operation *op,
     return isa<StringAttr>(value)
                ? success()
                : op->emitError() << name << " must be a string";
-  if (name == kSetupAttr)
+  if (name == kSetupAttr || name == kStagingAttr || name == kInPlaceAttr)
     return isa<UnitAttr>(value) ? success()
                                 : op->emitError() << name << " takes no value";
   if (name == kMacsAttr)
@@ -198,7 +198,8 @@ AscendDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
     return verifyShard(
         op, cast<FunctionOpInterface>(op).getArgumentTypes()[index], attribute);
   if ((attribute.getName() == kWeightAttr ||
-       attribute.getName() == kResidentAttr) &&
+       attribute.getName() == kResidentAttr ||
+       attribute.getName() == kInPlaceAttr) &&
       isa<UnitAttr>(attribute.getValue()))
     return success();
   return op->emitError() << "argument " << index << " has "

@@ -88,6 +88,17 @@ LogicalResult VCastOp::verify() {
   return verifySources(*this);
 }
 
+LogicalResult VBitcastOp::verify() {
+  if (failed(verifySources(*this)))
+    return failure();
+  unsigned from = getSource().getType().getElementTypeBitWidth(),
+           to = getTarget().getType().getElementTypeBitWidth();
+  if (from != to)
+    return emitOpError() << "takes " << from << " bits to " << to
+                         << "; convert with ascend.vcast";
+  return success();
+}
+
 LogicalResult VCmpOp::verify() {
   return success(succeeded(verifySources(*this)) &&
                  succeeded(verifyElements(*this, {getLhs(), getRhs()},

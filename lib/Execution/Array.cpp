@@ -29,7 +29,18 @@ Array::Array(ArrayRef<int64_t> shape, Type element)
   bytes.resize(computeProduct(shape) * elementBytes);
 }
 
+Type getArrayType(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  auto complex = dyn_cast<ComplexType>(getElementTypeOrSelf(type));
+  if (!tensor || !complex)
+    return type;
+  SmallVector<int64_t> shape(tensor.getShape());
+  shape.push_back(2);
+  return RankedTensorType::get(shape, complex.getElementType());
+}
+
 llvm::Expected<Array> Array::create(Type type) {
+  type = getArrayType(type);
   auto shaped = dyn_cast<ShapedType>(type);
   Type element = getElementTypeOrSelf(type);
   if ((shaped && !shaped.hasStaticShape()) ||

@@ -3,12 +3,18 @@ add_ascend_library(AscendExecution
   Comparison.cpp
   CubeInstructions.cpp
   Elements.cpp
+  ErrorModel.cpp
+  ErrorRules.cpp
   Executor.cpp
+  GraphReference.cpp
   KernelExecutor.cpp
+  Leeway.cpp
   Memory.cpp
   Network.cpp
   Npy.cpp
+  RankReference.cpp
   Reference.cpp
+  ReferenceSource.cpp
   Run.cpp
   SeededData.cpp
   Shards.cpp

@@ -6,6 +6,7 @@
 #include "KernelExecutor.h"
 #include "Network.h"
 #include "ascend/Analysis/HostWalker.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Analysis/ScheduleChecker.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -50,7 +51,23 @@ protected:
       written.insert(*findId(output));
     return success();
   }
-  LogicalResult visitUnmodelled(Operation *, StringRef) override {
+  LogicalResult visitLoad(memref::LoadOp load) override {
+    if (uint32_t id = *findId(load.getMemRef()); !written.contains(id))
+      read.insert(id);
+    return success();
+  }
+  /// What depends on the value of an argument cannot be followed yet, but its
+  /// ops say what they touch.
+  LogicalResult visitUnmodelled(Operation *op, StringRef) override {
+    auto launch = op->getParentOfType<LaunchOp>();
+    (launch ? launch : op)->walk([&](InstructionOpInterface instruction) {
+      for (Value operand : instruction->getOperands())
+        if (std::optional<uint32_t> id = findId(getRootBuffer(operand));
+            id && !written.contains(*id))
+          (hasEffect<MemoryEffects::Write>(instruction, operand) ? written
+                                                                 : read)
+              .insert(*id);
+    });
     return success();
   }
 };
@@ -81,11 +98,14 @@ private:
   LogicalResult visitCollective(CollectiveOpInterface op,
                                 int64_t repeats) override;
   LogicalResult visitBuffer(Value value, uint32_t id) override;
+  LogicalResult visitLoad(memref::LoadOp load) override;
   bool mayFoldLoops() const override { return false; }
 
   sim::ElementMap getElements(const View &view,
                               SmallVectorImpl<int64_t> &shape);
   void write(Value value, const Array &array);
+  FailureOr<Array> load(const View &view, Type element, Location loc,
+                        const Twine &name);
   FailureOr<Array> readResult(Value value, Location loc, const Twine &name);
 
   const ExecutionOptions &options;
@@ -95,8 +115,15 @@ private:
   DenseMap<Operation *, Memory *> workspaces;
   std::vector<Placement> placements;
   PoisonTags tags;
+  DenseSet<Operation *> warned;
 };
 } // namespace
+
+/// An argument that was a tensor is no output, though its buffer is reused.
+static bool isOverwrittenInput(func::FuncOp function, BlockArgument argument) {
+  return function.getArgAttr(argument.getArgNumber(),
+                             AscendDialect::kInPlaceAttr) != nullptr;
+}
 
 static ElementsAttr getContents(Value value) {
   Operation *op = value.getDefiningOp();
@@ -169,31 +196,17 @@ void FunctionExecutor::write(Value value, const Array &array) {
              placements[view->window.buffer].base, map);
 }
 
-FailureOr<Array> FunctionExecutor::readResult(Value value, Location loc,
-                                              const Twine &name) {
-  std::optional<View> view = values.getView(value);
-  std::optional<int64_t> integer = values.getConstant(value);
-  FloatAttr real = values.getFloat(value);
-  if (!view && !integer && !real)
-    return emitError(loc) << name
-                          << " has no value that the tile programs computed";
+FailureOr<Array> FunctionExecutor::load(const View &view, Type element,
+                                        Location loc, const Twine &name) {
   SmallVector<int64_t> shape;
-  sim::ElementMap map = view ? getElements(*view, shape) : sim::ElementMap();
+  sim::ElementMap map = getElements(view, shape);
   llvm::Expected<Array> array =
-      Array::create(RankedTensorType::get(shape, getElementTypeOrSelf(value)));
+      Array::create(RankedTensorType::get(shape, element));
   if (!array)
     return emitError(loc, llvm::toString(array.takeError()));
-  if (!view) {
-    if (integer)
-      array->setInteger(0, *integer);
-    else
-      array->set(0, real.getValueAsDouble());
-    return std::move(*array);
-  }
-
-  Placement place = placements[view->window.buffer];
+  Placement place = placements[view.window.buffer];
   Tile tile = Tile::load(*place.memory, place.base, map, shape,
-                         getBuffer(view->window.buffer).element,
+                         getBuffer(view.window.buffer).element,
                          [] { return kUnwritten; });
   auto bad =
       llvm::find_if(tile.poison, [](Poison poison) { return poison != 0; });
@@ -217,12 +230,52 @@ FailureOr<Array> FunctionExecutor::readResult(Value value, Location loc,
          << " that were never written, and they reach " << where;
 }
 
+FailureOr<Array> FunctionExecutor::readResult(Value value, Location loc,
+                                              const Twine &name) {
+  if (std::optional<View> view = values.getView(value))
+    return load(*view, getElementTypeOrSelf(value), loc, name);
+  std::optional<int64_t> integer = values.getConstant(value);
+  FloatAttr real = values.getFloat(value);
+  if (!integer && !real)
+    return emitError(loc) << name
+                          << " has no value that the tile programs computed";
+  llvm::Expected<Array> array = Array::create(value.getType());
+  if (!array)
+    return emitError(loc, llvm::toString(array.takeError()));
+  if (integer)
+    array->setInteger(0, *integer);
+  else
+    array->set(0, real.getValueAsDouble());
+  return std::move(*array);
+}
+
+LogicalResult FunctionExecutor::visitLoad(memref::LoadOp op) {
+  sim::Operand window = values.getView(op.getMemRef())->window;
+  int64_t offset = values.program.registers[window.offset];
+  for (auto [index, size, stride] :
+       llvm::zip_equal(op.getIndices(), window.sizes, window.strides)) {
+    std::optional<int64_t> at = values.getConstant(index);
+    if (!at || *at < 0 || *at >= values.program.registers[size])
+      return emitError(op.getLoc(), "this reads an element out of bounds");
+    offset += *at * values.program.registers[stride];
+  }
+  FailureOr<Array> element =
+      load({{window.buffer, values.builder.getConstant(offset)}}, op.getType(),
+           op.getLoc(), "what the host reads");
+  if (failed(element))
+    return failure();
+  values.bind(op, element->toScalar());
+  return UseFinder::visitLoad(op);
+}
+
 LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch,
                                             const KernelProgram &kernel,
                                             int64_t repeats) {
-  if (options.verify)
-    if (llvm::Error faults = checkSchedule(kernel, chip))
-      return kernel.emit(std::move(faults));
+  // The user can do nothing about a warning in a generated kernel.
+  bool warns =
+      !launch.getOpsAttr() && *rank == 0 && warned.insert(launch).second;
+  if (options.verify && failed(reportSchedule(kernel, chip, warns)))
+    return failure();
   if (llvm::Error fault = executeKernel(kernel, chip, placements, tags))
     return kernel.emit(std::move(fault));
   DenseSet<uint32_t> earlier = std::exchange(written, {});
@@ -290,7 +343,7 @@ FunctionExecutor::run(func::FuncOp function,
     outputs.emplace_back(result, llvm::formatv("result {0}", number));
   for (BlockArgument argument : function.getArguments())
     if (std::optional<uint32_t> id = findId(argument);
-        id && written.contains(*id))
+        id && written.contains(*id) && !isOverwrittenInput(function, argument))
       outputs.emplace_back(argument,
                            llvm::formatv("arg{0}", argument.getArgNumber()));
   SmallVector<Array, 1> arrays;
@@ -308,12 +361,15 @@ FailureOr<SmallVector<ArgumentUse>> getArgumentUses(func::FuncOp function,
   UseFinder finder(chip);
   if (failed(finder.bindArguments(function)) || failed(finder.walk(function)))
     return failure();
-  return llvm::map_to_vector(function.getArguments(), [&](Value argument) {
-    std::optional<uint32_t> id = finder.findId(argument);
-    return !id || !finder.written.contains(*id) ? ArgumentUse::Input
-           : finder.read.contains(*id)          ? ArgumentUse::Both
-                                                : ArgumentUse::Output;
-  });
+  return llvm::map_to_vector(
+      function.getArguments(), [&](BlockArgument argument) {
+        std::optional<uint32_t> id = finder.findId(argument);
+        if (!id || !finder.written.contains(*id) ||
+            isOverwrittenInput(function, argument))
+          return ArgumentUse::Input;
+        return finder.read.contains(*id) ? ArgumentUse::Both
+                                         : ArgumentUse::Output;
+      });
 }
 
 FailureOr<SmallVector<Array, 1>>

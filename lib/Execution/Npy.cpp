@@ -4,6 +4,7 @@
 
 #include "ascend/Execution/Array.h"
 #include "ascend/Target/OutputFile.h"
+#include "ascend/Target/Paths.h"
 #include "ascend/Target/Spelling.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -122,7 +123,8 @@ llvm::Expected<Array> parseNpy(StringRef file, Type type) {
 }
 
 llvm::Expected<Array> readNpy(StringRef path, Type type) {
-  auto file = llvm::MemoryBuffer::getFile(path);
+  noteInputFile(expandHome(path));
+  auto file = llvm::MemoryBuffer::getFile(expandHome(path));
   llvm::Expected<Array> array = file ? parseNpy((*file)->getBuffer(), type)
                                      : llvm::errorCodeToError(file.getError());
   if (!array)

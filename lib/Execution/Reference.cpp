@@ -3,6 +3,8 @@
 // Runs a function through upstream MLIR's own lowering to the CPU.
 
 #include "ascend/Execution/Reference.h"
+#include "ErrorModel.h"
+#include "ReferenceSource.h"
 #include "ascend/Conversion/Lowering.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -24,12 +26,9 @@
 namespace mlir::ascend {
 
 static constexpr StringLiteral kEntry = "ascend_reference";
-static constexpr StringLiteral kToLinalg =
-    "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-scf,tosa-to-tensor,"
-    "tosa-to-arith{include-apply-rescale=true},"
-    "convert-elementwise-to-linalg,linalg-generalize-named-ops)";
+
 static constexpr StringLiteral kToBuffers =
-    "one-shot-bufferize{allow-return-allocs-from-loops=true}";
+    "canonicalize,one-shot-bufferize{allow-return-allocs-from-loops=true}";
 static constexpr StringLiteral kToLLVM =
     "func.func(convert-bufferization-to-memref,convert-linalg-to-loops,math-"
     "expand-ops{ops=fpowi,rsqrt},"
@@ -37,201 +36,64 @@ static constexpr StringLiteral kToLLVM =
     "types=bf16,f16 target-type=f32},"
     "arith-expand{include-bf16=true},memref-expand),expand-strided-metadata,"
     "lower-affine,convert-scf-to-cf,convert-math-to-llvm,"
-    "convert-math-to-libm,convert-vector-to-llvm,finalize-memref-to-llvm,"
+    "convert-math-to-libm,convert-vector-to-llvm,"
+    "finalize-memref-to-llvm{use-generic-functions=true},"
     "convert-func-to-llvm{use-bare-ptr-memref-call-conv=true},"
     "convert-to-llvm,reconcile-unrealized-casts";
 
-static LogicalResult runPasses(ModuleOp module, StringRef pipeline) {
-  PassManager manager(module.getContext());
-  return success(succeeded(parsePassPipeline(pipeline, manager)) &&
-                 succeeded(manager.run(module)));
+/// LLVM has no f8, and f32 holds all of its values.
+static Type getStoredType(Type element) {
+  return isa<Float8E4M3FNType, Float8E5M2Type>(element)
+             ? Float32Type::get(element.getContext())
+             : element;
 }
 
-static bool isNarrowFloat(Type type) {
-  return isa<FloatType>(type) && type.getIntOrFloatBitWidth() < 32;
+/// A memref without elements cannot be passed as a bare pointer.
+static Value addBuffer(Block &block, RankedTensorType type, Location loc) {
+  return block.addArgument(MemRefType::get(type.getNumElements()
+                                               ? type.getShape()
+                                               : ArrayRef<int64_t>(),
+                                           type.getElementType()),
+                           loc);
 }
 
-static Value convertScalar(OpBuilder &builder, Value value, Type type) {
-  return convertScalarToDtype(builder, value.getLoc(), value, type,
-                              /*isUnsignedCast=*/false);
+static Value load(ImplicitLocOpBuilder &builder, Value buffer, Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor)
+    return memref::LoadOp::create(builder, buffer);
+  if (tensor.getNumElements() == 0)
+    return tensor::EmptyOp::create(builder, tensor, ValueRange());
+  return bufferization::ToTensorOp::create(builder, type, buffer,
+                                           /*restrict=*/true);
 }
 
-static Value convertTensor(OpBuilder &builder, Value tensor, Type element) {
-  if (getElementTypeOrSelf(tensor) == element)
-    return tensor;
-  Value init = tensor::EmptyOp::create(
-      builder, tensor.getLoc(),
-      tensor::getMixedSizes(builder, tensor.getLoc(), tensor), element);
-  return linalg::CopyOp::create(builder, tensor.getLoc(), tensor, init)
-      .getResult(0);
-}
-
-/// Makes a reduction compute in f32 throughout, and round its results once.
-static void widenAccumulators(linalg::LinalgOp op) {
-  OpBuilder builder(op);
-  auto widen = [&](Type type) {
-    return isNarrowFloat(type) ? builder.getF32Type() : type;
-  };
-  auto inits = llvm::map_to_vector(op.getDpsInits(), [&](Value init) {
-    return convertTensor(builder, init, widen(getElementTypeOrSelf(init)));
-  });
-  auto wide = linalg::GenericOp::create(
-      builder, op.getLoc(), ValueRange(inits).getTypes(), op.getDpsInputs(),
-      inits, op.getIndexingMapsArray(), op.getIteratorTypesArray(),
-      [&](OpBuilder &inner, Location, ValueRange arguments) {
-        IRMapping mapping;
-        mapping.map(op.getBlock()->getArguments(), arguments);
-        for (Operation &step : *op.getBlock()) {
-          auto operands =
-              llvm::map_to_vector(step.getOperands(), [&](Value operand) {
-                return convertScalar(inner, mapping.lookupOrDefault(operand),
-                                     widen(operand.getType()));
-              });
-          if (isa<arith::ExtFOp, arith::TruncFOp>(step)) {
-            mapping.map(step.getResult(0),
-                        convertScalar(inner, operands[0],
-                                      widen(step.getResult(0).getType())));
-            continue;
-          }
-          Operation *copy = inner.clone(step, mapping);
-          copy->setOperands(operands);
-          if (!operands.empty() && !isa<tensor::ExtractOp>(step))
-            for (Value result : copy->getResults())
-              result.setType(widen(result.getType()));
-        }
-      });
-  for (auto [result, sum] :
-       llvm::zip_equal(op->getResults(), wide.getResults()))
-    result.replaceAllUsesWith(
-        convertTensor(builder, sum, getElementTypeOrSelf(result)));
-  op.erase();
-}
-
-/// Rewrites the few ops that upstream's pipeline has no pass for.
-static void prepareForBufferization(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](Operation *op) {
-    rewriter.setInsertionPoint(op);
-    if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op)) {
-      if (FailureOr<SmallVector<Value>> results =
-              softmax.decomposeOperation(rewriter);
-          succeeded(results))
-        rewriter.replaceOp(op, *results);
-    } else if (auto pack = dyn_cast<linalg::PackOp>(op)) {
-      (void)linalg::lowerPack(rewriter, pack);
-    } else if (auto unpack = dyn_cast<linalg::UnPackOp>(op)) {
-      (void)linalg::lowerUnPack(rewriter, unpack);
-    } else if (auto loops = dyn_cast<linalg::LinalgOp>(op);
-               loops && loops.hasPureTensorSemantics() &&
-               llvm::is_contained(loops.getStaticLoopRanges(), 0)) {
-      rewriter.replaceOp(op, loops.getDpsInits());
-    } else if (auto clamp = dyn_cast<math::ClampFOp>(op)) {
-      // Upstream's expansion swaps the bounds.
-      rewriter.replaceOpWithNewOp<arith::MinimumFOp>(
-          op,
-          arith::MaximumFOp::create(rewriter, op->getLoc(), clamp.getValue(),
-                                    clamp.getMin()),
-          clamp.getMax());
-    } else if (auto test = dyn_cast<math::IsInfOp>(op)) {
-      Value infinity = arith::ConstantOp::create(
-          rewriter, op->getLoc(),
-          rewriter.getFloatAttr(test.getOperand().getType(), INFINITY));
-      rewriter.replaceOpWithNewOp<arith::CmpFOp>(
-          op, arith::CmpFPredicate::OEQ,
-          math::AbsFOp::create(rewriter, op->getLoc(), test.getOperand()),
-          infinity);
-    } else if (isa<cf::AssertOp>(op)) {
-      // A failing one would abort the process.
-      rewriter.eraseOp(op);
-    }
-  });
-  module.walk([](linalg::LinalgOp op) {
-    if (op.hasPureTensorSemantics() && op.getNumReductionLoops() &&
-        llvm::any_of(op->getResultTypes(), [](Type type) {
-          return isNarrowFloat(getElementTypeOrSelf(type));
-        }))
-      widenAccumulators(op);
-  });
-}
-
-/// A module with one function, which takes a buffer for each tensor argument
-/// and for each wanted value.
-static OwningOpRef<ModuleOp> wrap(func::FuncOp function,
-                                  ArrayRef<Array> arguments, ValueRange wanted,
-                                  ArrayRef<ArrayRef<int64_t>> shapes) {
-  ImplicitLocOpBuilder builder(function.getLoc(), function.getContext());
-  OwningOpRef<ModuleOp> module = ModuleOp::create(function.getLoc());
-  builder.setInsertionPointToStart(module->getBody());
-  for (auto global : function->getBlock()->getOps<memref::GlobalOp>())
-    builder.clone(*global);
-  auto entry =
-      func::FuncOp::create(builder, kEntry, builder.getFunctionType({}, {}));
-  Block *block = builder.createBlock(&entry.getBody());
-  auto addBuffer = [&](ArrayRef<int64_t> shape, Value value) {
-    // A memref without elements cannot be passed as a bare pointer.
-    return block->addArgument(MemRefType::get(llvm::is_contained(shape, 0)
-                                                  ? ArrayRef<int64_t>()
-                                                  : shape,
-                                              getElementTypeOrSelf(value)),
-                              builder.getLoc());
-  };
-
-  IRMapping mapping;
-  for (auto [argument, array] :
-       llvm::zip_equal(function.getArguments(), arguments)) {
-    Value buffer = addBuffer(array.getShape(), argument);
-    if (array.size() == 0)
-      mapping.map(argument,
-                  tensor::EmptyOp::create(builder, array.getShape(),
-                                          getElementTypeOrSelf(argument)));
-    else if (isa<TensorType>(argument.getType()))
-      mapping.map(argument,
-                  bufferization::ToTensorOp::create(builder, argument.getType(),
-                                                    buffer, /*restrict=*/true));
-    else
-      mapping.map(argument, memref::LoadOp::create(builder, buffer));
-  }
-  for (Operation &op : function.front().without_terminator()) {
-    auto global = op.getAttrOfType<SymbolRefAttr>("global");
-    auto data =
-        global ? SymbolTable::lookupNearestSymbolFrom<ml_program::GlobalOp>(
-                     &op, global)
-               : nullptr;
-    if (data && op.getNumResults() == 1 && data.getValueAttr())
-      mapping.map(op.getResult(0),
-                  arith::ConstantOp::create(
-                      builder, cast<TypedAttr>(data.getValueAttr())));
-    else
-      builder.clone(op, mapping);
-  }
-  for (auto [value, shape] : llvm::zip_equal(wanted, shapes)) {
-    Value result = mapping.lookup(value), buffer = addBuffer(shape, value);
-    if (llvm::is_contained(shape, 0))
-      continue;
-    if (auto tensor = dyn_cast<TensorType>(value.getType())) {
-      result =
-          builder.createOrFold<tensor::CastOp>(tensor.clone(shape), result);
-      bufferization::MaterializeInDestinationOp::create(
-          builder, Type(), result, buffer, /*restrict=*/true,
-          /*writable=*/true);
-    } else {
-      memref::StoreOp::create(builder, result, buffer);
-    }
-  }
-  func::ReturnOp::create(builder);
-  entry.setType(builder.getFunctionType(block->getArgumentTypes(), {}));
-  return module;
+static void store(ImplicitLocOpBuilder &builder, Value value, Value buffer,
+                  RankedTensorType type) {
+  if (!isa<TensorType>(value.getType()))
+    memref::StoreOp::create(builder, value, buffer);
+  else if (type.getNumElements())
+    bufferization::MaterializeInDestinationOp::create(
+        builder, Type(), builder.createOrFold<tensor::CastOp>(type, value),
+        buffer, /*restrict=*/true, /*writable=*/true);
 }
 
 static LogicalResult lowerToLLVM(ModuleOp module) {
   Builder types(module);
-  // LLVM has no f8, and f32 holds all of its values.
   for (FloatType narrow : {FloatType(types.getType<Float8E4M3FNType>()),
                            FloatType(types.getType<Float8E5M2Type>())})
     changeFloatType(module, narrow, types.getF32Type());
-  if (failed(runPasses(module, kToLinalg)))
-    return failure();
-  prepareForBufferization(module);
+  // Upstream has no lowering for it.
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](math::IsInfOp test) {
+    rewriter.setInsertionPoint(test);
+    Value infinity = arith::ConstantOp::create(
+        rewriter, test.getLoc(),
+        rewriter.getFloatAttr(test.getOperand().getType(), INFINITY));
+    rewriter.replaceOpWithNewOp<arith::CmpFOp>(
+        test, arith::CmpFPredicate::OEQ,
+        math::AbsFOp::create(rewriter, test.getLoc(), test.getOperand()),
+        infinity);
+  });
   if (failed(runPasses(module, kToBuffers)))
     return failure();
   // A strided memref.copy would call a runtime library.
@@ -255,12 +117,24 @@ static float roundToBF16(From value) {
       static_cast<uint32_t>(real.bitcastToAPInt().getZExtValue()));
 }
 
-/// LLVM calls these on a CPU without bf16, and GCC's runtime has them only from
-/// 13 on.
+/// The compiled code frees nothing, so its buffers live here until it is done.
+static thread_local std::vector<std::unique_ptr<char, decltype(&std::free)>>
+    allocations;
+
+static void *allocate(size_t bytes) {
+  return allocations
+      .emplace_back(static_cast<char *>(std::calloc(bytes, 1)), &std::free)
+      .get();
+}
+
+/// LLVM calls the roundings on a CPU without bf16, and GCC's runtime has them
+/// only from 13 on.
 static llvm::orc::SymbolMap
 getRuntimeSymbols(llvm::orc::MangleAndInterner intern) {
   using llvm::orc::ExecutorSymbolDef;
   return {
+      {intern("_mlir_memref_to_llvm_alloc"),
+       ExecutorSymbolDef::fromPtr(&allocate)},
       {intern("__truncsfbf2"), ExecutorSymbolDef::fromPtr(&roundToBF16<float>)},
       {intern("__truncdfbf2"),
        ExecutorSymbolDef::fromPtr(&roundToBF16<double>)}};
@@ -288,56 +162,112 @@ static void initializeJit(MLIRContext &context) {
   loadLoweringDialects(context);
 }
 
-FailureOr<SmallVector<Array, 1>>
-runReference(func::FuncOp function, ArrayRef<Array> arguments,
-             ValueRange wanted, ArrayRef<ArrayRef<int64_t>> shapes) {
-  initializeJit(*function.getContext());
-  auto refuse = [&](const Twine &reason) {
-    return emitError(function.getLoc(),
-                     "upstream MLIR cannot run the reference: " + reason);
-  };
-  OwningOpRef<ModuleOp> module = wrap(function, arguments, wanted, shapes);
-  if (failed(lowerToLLVM(*module)))
-    return refuse("its lowering to LLVM failed");
+static LogicalResult refuse(Location loc, const Twine &reason) {
+  return emitError(loc, "upstream MLIR cannot run the reference: " + reason);
+}
 
-  auto getStoredType = [](Type type) {
-    return isa<Float8E4M3FNType, Float8E5M2Type>(type)
-               ? Float32Type::get(type.getContext())
-               : type;
+FailureOr<Reference> Reference::compile(func::FuncOp function,
+                                        ValueRange wanted,
+                                        ArrayRef<ArrayRef<int64_t>> shapes,
+                                        const Leeway &leeway) {
+  initializeJit(*function.getContext());
+  Location loc = function.getLoc();
+  OwningOpRef<ModuleOp> module = prepareReference(function, wanted, leeway);
+  if (!module)
+    return refuse(loc, "its conversion to linalg failed");
+  func::FuncOp source = *module->getOps<func::FuncOp>().begin();
+  Reference reference(loc);
+  size_t mostChoices = 0;
+  source.walk([&](Operation *op) {
+    ++mostChoices;
+    if (auto loops = dyn_cast<linalg::LinalgOp>(op);
+        loops && !loops.hasDynamicShape())
+      reference.work += llvm::product_of(loops.getStaticLoopRanges(), 1.0);
+  });
+
+  auto builder = ImplicitLocOpBuilder::atBlockEnd(loc, module->getBody());
+  auto entry =
+      func::FuncOp::create(builder, kEntry, builder.getFunctionType({}, {}));
+  Block &block = *builder.createBlock(&entry.getBody());
+  auto add = [&](ArrayRef<int64_t> shape, Type element) {
+    return addBuffer(
+        block,
+        reference.buffers.emplace_back(RankedTensorType::get(shape, element)),
+        loc);
   };
-  SmallVector<Array, 1> buffers;
-  for (auto [argument, array] :
-       llvm::zip_equal(function.getArguments(), arguments))
-    buffers.push_back(
-        array.convertTo(getStoredType(getElementTypeOrSelf(argument))));
-  for (auto [value, shape] : llvm::zip_equal(wanted, shapes)) {
-    llvm::Expected<Array> array = Array::create(RankedTensorType::get(
-        shape, getStoredType(getElementTypeOrSelf(value))));
-    if (!array)
-      return refuse(llvm::toString(array.takeError()));
-    buffers.push_back(std::move(*array));
+  SmallVector<Value> arguments;
+  for (Type type : source.getArgumentTypes()) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    reference.arguments.push_back(getElementTypeOrSelf(type));
+    arguments.push_back(
+        load(builder,
+             add(tensor ? tensor.getShape() : ArrayRef<int64_t>(),
+                 getElementTypeOrSelf(type)),
+             type));
   }
-  auto addresses = llvm::map_to_vector(
-      buffers, [](Array &array) -> void * { return array.bytes.data(); });
-  auto packed = llvm::map_to_vector(
-      addresses, [](void *&address) { return static_cast<void *>(&address); });
+  ErrorModel model(builder, leeway,
+                   add(2 * (mostChoices + 1), builder.getI8Type()));
+  for (auto [result, shape, type] : llvm::zip_equal(
+           model.follow(source, arguments), shapes, source.getResultTypes())) {
+    reference.results.push_back(getElementTypeOrSelf(type));
+    for (Value part : {result.value, result.variance}) {
+      Value buffer = add(shape, getElementTypeOrSelf(part));
+      store(builder, part, buffer, reference.buffers.back());
+    }
+  }
+  func::ReturnOp::create(builder);
+  entry.setType(builder.getFunctionType(block.getArgumentTypes(), {}));
+  for (Operation *choice : model.choices.keys())
+    reference.choices.push_back({choice->getLoc(), isa<scf::ForOp>(choice)});
+  source.erase();
+  if (failed(lowerToLLVM(*module)))
+    return refuse(loc, "its lowering to LLVM failed");
 
   auto optimize = makeOptimizingTransformer(/*optLevel=*/1, /*sizeLevel=*/0,
                                             /*targetMachine=*/nullptr);
-  ExecutionEngineOptions options{.transformer = optimize,
-                                 .enableGDBNotificationListener = false,
-                                 .enablePerfNotificationListener = false};
-  auto engine = ExecutionEngine::create(*module, options);
+  auto engine = ExecutionEngine::create(
+      *module, {.transformer = optimize,
+                .enableGDBNotificationListener = false,
+                .enablePerfNotificationListener = false});
   if (engine)
     (*engine)->registerSymbols(getRuntimeSymbols);
-  auto entry = engine ? (*engine)->lookupPacked(kEntry) : engine.takeError();
-  if (!entry)
-    return refuse(llvm::toString(entry.takeError()));
-  if (!runSafely([&] { (*entry)(packed.data()); }))
-    return refuse("it crashed on this data, as on an index out of bounds or an "
-                  "integer division by zero");
-  buffers.erase(buffers.begin(), buffers.begin() + std::ssize(arguments));
-  return buffers;
+  if (llvm::Error error = engine ? (*engine)->lookupPacked(kEntry).takeError()
+                                 : engine.takeError())
+    return refuse(loc, llvm::toString(std::move(error)));
+  reference.engine = std::move(*engine);
+  return reference;
+}
+
+FailureOr<Reference::Outcome> Reference::run(ArrayRef<Array> given) const {
+  SmallVector<Array, 1> arrays;
+  for (auto [array, type] : llvm::zip_equal(given, arguments))
+    arrays.push_back(array.convertTo(type).convertTo(getStoredType(type)));
+  for (RankedTensorType type : ArrayRef(buffers).drop_front(given.size())) {
+    llvm::Expected<Array> array = Array::create(type);
+    if (!array)
+      return refuse(loc, llvm::toString(array.takeError()));
+    arrays.push_back(std::move(*array));
+  }
+  auto addresses = llvm::map_to_vector(
+      arrays, [](Array &array) -> void * { return array.bytes.data(); });
+  auto packed = llvm::map_to_vector(
+      addresses, [](void *&address) { return static_cast<void *>(&address); });
+  auto entry = llvm::cantFail(engine->lookupPacked(kEntry));
+  bool survived = runSafely([&] { entry(packed.data()); });
+  allocations.clear();
+  if (!survived)
+    return refuse(loc, "it crashed on this data");
+
+  const Array &marks = arrays[given.size()];
+  Outcome outcome{.isOutOfBounds =
+                      marks.getInteger(ErrorModel::kOutOfBoundsMark + 1) != 0};
+  for (int64_t side = 0; side < 2 * std::ssize(choices); ++side)
+    outcome.sides.push_back(marks.getInteger(2 + side));
+  for (auto [number, type] : llvm::enumerate(results)) {
+    Array *parts = &arrays[given.size() + 1 + 2 * number];
+    outcome.results.push_back({std::move(parts[0]), std::move(parts[1]), type});
+  }
+  return outcome;
 }
 
 } // namespace mlir::ascend

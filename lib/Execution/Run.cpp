@@ -15,6 +15,8 @@
 
 namespace mlir::ascend {
 
+static constexpr int64_t kMostRanks = 256;
+
 static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
   SmallVector<func::FuncOp> all, candidates;
   module.walk([&](func::FuncOp function) {
@@ -70,7 +72,7 @@ static FailureOr<func::FuncOp> prepare(OwningOpRef<ModuleOp> &copy,
 }
 
 static ArrayRef<int64_t> getSizes(Type type) {
-  auto shaped = dyn_cast<ShapedType>(type);
+  auto shaped = dyn_cast<ShapedType>(getArrayType(type));
   return shaped && shaped.hasRank() ? shaped.getShape() : ArrayRef<int64_t>();
 }
 
@@ -85,6 +87,7 @@ std::optional<llvm::Expected<Array>> Runner::readInput(size_t number,
   if (number >= options.inputs.size() + options.inputData.size())
     return std::nullopt;
   // A leading dimension may give each rank values of its own.
+  type = getArrayType(type);
   if (arguments.size() > 1 && !options.compare) {
     SmallVector<int64_t> stacked = {std::ssize(arguments)};
     llvm::append_range(stacked, getSizes(type));
@@ -96,13 +99,13 @@ std::optional<llvm::Expected<Array>> Runner::readInput(size_t number,
 }
 
 LogicalResult Runner::createArguments(SeededData &data) {
-  constexpr int64_t mostRanks = 256;
   int64_t ranks = countRanks(lowered);
-  if (ranks > mostRanks)
+  if (ranks > kMostRanks)
     return emitError(source.getLoc())
            << "@" << source.getName() << " runs on " << ranks << " ranks, and "
-           << mostRanks << " is the most that are run on the CPU";
-  arguments.resize(ranks);
+           << kMostRanks << " is the most that are run on the CPU";
+  arguments.assign(ranks, {});
+  inputs.clear();
   FailureOr<SmallVector<ArgumentUse>> uses = getArgumentUses(lowered, chip);
   if (failed(uses))
     return failure();
@@ -127,18 +130,19 @@ LogicalResult Runner::createArguments(SeededData &data) {
       continue;
     size_t number = inputs.size();
     Value model = options.compare ? reference.getArgument(number) : argument;
-    auto shaped = dyn_cast<ShapedType>(argument.getType());
-    if (model.getType() !=
+    auto shaped = dyn_cast<ShapedType>(getArrayType(argument.getType()));
+    if (getArrayType(model.getType()) !=
         (shaped && model != argument
              ? RankedTensorType::get(
                    getSizes((ranks > 1 ? model : argument).getType()),
                    shaped.getElementType())
-             : argument.getType()))
+             : getArrayType(argument.getType())))
       return emitError(model.getLoc())
              << "the reference takes " << model.getType() << " where @"
              << source.getName() << " reads " << argument.getType();
     std::optional<llvm::Expected<Array>> read =
         readInput(number, model.getType());
+    hasMadeUpInputs |= !read;
     llvm::Expected<Array> values =
         read ? std::move(*read) : data.generate(model);
     llvm::Expected<Shards> shards =
@@ -198,6 +202,49 @@ LogicalResult Runner::joinOutputs(ArrayRef<SmallVector<Array, 1>> results) {
   return success();
 }
 
+LogicalResult Runner::executeOnce(bool verify) {
+  FailureOr<std::vector<SmallVector<Array, 1>>> results =
+      executeOnRanks(lowered, chip, arguments, {.verify = verify});
+  outputs.clear();
+  if (failed(results) || failed(joinOutputs(*results)))
+    return failure();
+  // The lowering drops the signs of integers.
+  for (auto [array, type] : llvm::zip(outputs, source.getResultTypes()))
+    if (getElementTypeOrSelf(type).isUnsignedInteger())
+      array = array.convertTo(getElementTypeOrSelf(type));
+  return success();
+}
+
+LogicalResult Runner::checkReference() {
+  auto holds = [&](function_ref<bool(Operation *)> test) {
+    return reference
+        .walk([&](Operation *op) {
+          return test(op) ? WalkResult::interrupt() : WalkResult::advance();
+        })
+        .wasInterrupted();
+  };
+  bool isFit = !holds([](Operation *op) {
+    return isa<LaunchOp, InstructionOpInterface, AllocOp>(op) ||
+           isa_and_nonnull<shard::ShardDialect>(op->getDialect());
+  }) && llvm::none_of(reference.getArgumentTypes(),
+                      llvm::IsaPred<BaseMemRefType>);
+  if (isFit && holds(llvm::IsaPred<CollectiveOpInterface, RankOp>)) {
+    int64_t ranks = countRanks(reference);
+    if (reference == source) {
+      IRMapping mapping;
+      referenceModule = cast<ModuleOp>((*sourceModule)->clone(mapping));
+      reference = cast<func::FuncOp>(mapping.lookup(source.getOperation()));
+    }
+    isFit = ranks > kMostRanks || succeeded(unrollRanks(reference, ranks));
+  }
+  if (isFit)
+    return success();
+  return emitError(reference.getLoc(),
+                   "--compare needs the same function on tensors, with "
+                   "collectives only as ascend ops outside of loops and "
+                   "branches; give it with --reference FILE");
+}
+
 LogicalResult Runner::run(ModuleOp module) {
   FailureOr<func::FuncOp> entry =
       prepare(sourceModule, module, options, options.entry);
@@ -224,35 +271,18 @@ LogicalResult Runner::run(ModuleOp module) {
   // alive, since lowered ops lead back to them.
   Block annotations;
   removeSharding(reference, annotations);
-  if (options.compare &&
-      (reference
-           .walk([](Operation *op) {
-             return isa_and_nonnull<AscendDialect, shard::ShardDialect>(
-                        op->getDialect())
-                        ? WalkResult::interrupt()
-                        : WalkResult::advance();
-           })
-           .wasInterrupted() ||
-       llvm::any_of(reference.getArgumentTypes(),
-                    llvm::IsaPred<BaseMemRefType>)))
-    return emitError(
-        reference.getLoc(),
-        "--compare needs the same function on tensors, in upstream's dialects "
-        "and for one card; give it with --reference FILE");
+  if (options.compare && failed(checkReference()))
+    return failure();
   if (failed(lowerModule(*loweredModule, chip, options.lowering)) ||
       failed(verify(*loweredModule)))
     return failure();
   loweredModule->walk([&](func::FuncOp function) {
     lowered = findOrigin(function.getLoc()) == source ? function : lowered;
   });
-  if (failed(createArguments(data)))
+  if (failed(createArguments(data)) || failed(executeOnce(options.verify)) ||
+      failed(writeOutputs()))
     return failure();
-  FailureOr<std::vector<SmallVector<Array, 1>>> results =
-      executeOnRanks(lowered, chip, arguments, {.verify = options.verify});
-  if (failed(results) || failed(joinOutputs(*results)))
-    return failure();
-  return success(succeeded(writeOutputs()) &&
-                 (!options.compare || succeeded(compare())));
+  return options.compare ? compare(data) : success();
 }
 
 LogicalResult runModule(ModuleOp module, const Chip &chip,

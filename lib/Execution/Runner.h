@@ -5,6 +5,7 @@
 #ifndef ASCEND_LIB_EXECUTION_RUNNER_H
 #define ASCEND_LIB_EXECUTION_RUNNER_H
 
+#include "ascend/Execution/Reference.h"
 #include "ascend/Execution/Run.h"
 #include "ascend/Execution/SeededData.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -18,15 +19,23 @@ public:
   LogicalResult run(ModuleOp module);
 
 private:
+  LogicalResult checkReference();
   LogicalResult createArguments(SeededData &data);
+  LogicalResult executeOnce(bool verify);
   /// The `number`th of the arrays that the user gives, if there are so many.
   std::optional<llvm::Expected<Array>> readInput(size_t number,
                                                  Type type) const;
   LogicalResult joinOutputs(ArrayRef<SmallVector<Array, 1>> results);
   LogicalResult writeOutputs();
-  LogicalResult compare();
+  LogicalResult compare(SeededData &data);
+  LogicalResult checkOutputTypes();
+  /// Says how the outputs differ. `isDecided` gathers, for each, whether the
+  /// reference has decided any of its elements.
+  bool judge(const Reference::Outcome &outcome, StringRef style,
+             BitVector &isDecided);
+  bool checkReach(const Reference &compiled, const BitVector &sides);
   void nameFirstDifference();
-  Tolerance getTolerance(Type result) const;
+  Leeway findLeeway();
 
   const Chip &chip;
   const RunOptions &options;
@@ -37,6 +46,7 @@ private:
   std::vector<SmallVector<std::optional<Array>, 1>> arguments;
   /// The arguments that are read, and what came out, as whole tensors.
   SmallVector<Array, 1> inputs, outputs;
+  bool hasMadeUpInputs = false;
 };
 
 } // namespace mlir::ascend

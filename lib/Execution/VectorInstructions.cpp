@@ -218,6 +218,11 @@ Tile runVectorOp(Operation *op, const Operands &operands) {
                                 applyPermutation(computeStrides(source.shape),
                                                  transpose.getPermutation()));
       })
+      .Case([&](VBitcastOp) {
+        Tile result = operands.get(0).broadcastTo(operands.shape);
+        result.element = operands.element;
+        return result;
+      })
       .Case([&](VCmpOp compare) { return runCompare(compare, operands); })
       .Case([&](VCastOp cast) { return runCast(cast, operands); })
       .Case([&](VSelectOp) { return runSelect(operands); })

@@ -8,7 +8,10 @@
 #include "ascend/Execution/Reference.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 namespace mlir::ascend {
 
@@ -22,6 +25,15 @@ LogicalResult Runner::writeOutputs() {
     return emitError(source.getLoc())
            << "there are " << options.outputs.size() << " --output files, but @"
            << source.getName() << " has " << outputs.size() << " outputs";
+  llvm::StringSet<> paths;
+  for (StringRef given : options.outputs) {
+    SmallString<128> path = given;
+    std::ignore = llvm::sys::fs::make_absolute(path);
+    llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
+    if (!paths.insert(path).second && !path.starts_with("/dev/"))
+      return emitError(source.getLoc())
+             << "two outputs would go to " << given << "; give each a name";
+  }
   for (auto [path, array] : llvm::zip(options.outputs, outputs))
     if (llvm::Error error = writeNpy(path, array))
       return emitError(source.getLoc(), "cannot write an output: " +
@@ -41,21 +53,22 @@ LogicalResult Runner::writeOutputs() {
   return success();
 }
 
-Tolerance Runner::getTolerance(Type result) const {
-  // hf32, and the scales of Fixpipe, have the mantissa of f16.
-  Builder types(result.getContext());
-  Type narrowest = options.lowering.precision == Precision::BF16
-                       ? types.getBF16Type()
-                       : Type();
+Leeway Runner::findLeeway() {
+  Leeway leeway;
+  Builder types(loweredModule.get());
+  // The option leaves a tile program as it is.
+  bool isOnTensors = llvm::none_of(source.getFunctionType().getInputs(),
+                                   llvm::IsaPred<BaseMemRefType>);
+  if (isOnTensors && options.lowering.precision == Precision::BF16)
+    leeway.f32 = types.getBF16Type();
+  if (isOnTensors && options.lowering.precision == Precision::F16)
+    leeway.f32 = types.getF16Type();
   loweredModule.get().walk([&](Operation *op) {
-    bool hasTenBits = op->hasAttr("hf32") ||
-                      (isa<FixpipeOp>(op) && cast<FixpipeOp>(op).getScale());
-    if (!narrowest &&
-        (hasTenBits || options.lowering.precision == Precision::F16))
-      narrowest = types.getF16Type();
+    leeway.hf32 |= op->hasAttr("hf32");
+    leeway.scalesInFixpipe |=
+        isa<FixpipeOp>(op) && cast<FixpipeOp>(op).getScale();
   });
-  return options.tolerance.value_or(
-      Tolerance::get(reference, result, narrowest));
+  return leeway;
 }
 
 /// A blocked buffer as a plain tensor of `shape`, with its channels at `dim`.
@@ -97,7 +110,8 @@ void Runner::nameFirstDifference() {
           return;
         if (auto type =
                 dyn_cast<RankedTensorType>(origin->getResult(0).getType());
-            type && type.hasStaticShape()) {
+            type && type.hasStaticShape() &&
+            type.getElementType().isIntOrFloat()) {
           steps.erase(origin->getResult(0));
           steps[origin->getResult(0)] = {launch, llvm::to_vector<1>(buffers)};
         }
@@ -106,11 +120,14 @@ void Runner::nameFirstDifference() {
       steps.empty())
     return;
   auto values = llvm::to_vector(steps.keys());
-  FailureOr<SmallVector<Array, 1>> expected = runReference(
-      reference, inputs, values, llvm::map_to_vector(values, getShape));
-  if (failed(expected))
+  FailureOr<Reference> compiled = Reference::compile(
+      reference, values, llvm::map_to_vector(values, getShape), findLeeway());
+  FailureOr<Reference::Outcome> outcome;
+  if (failed(compiled) || failed(outcome = compiled->run(inputs)))
     return;
-  for (auto [entry, wanted] : llvm::zip_equal(steps, *expected)) {
+  for (auto [number, entry] : llvm::enumerate(steps)) {
+    const Expectation &expected = outcome->results[number];
+    const Array &wanted = expected.values;
     SmallVector<Array, 1> candidates;
     for (const Array &buffer : entry.second.buffers) {
       for (size_t dim : {1, 3})
@@ -122,10 +139,11 @@ void Runner::nameFirstDifference() {
               isa<FloatType>(wanted.getElementType()))
         candidates.push_back(buffer);
     }
-    Tolerance tolerance = getTolerance(wanted.getElementType());
+
     if (candidates.empty() ||
         llvm::any_of(candidates, [&](const Array &actual) {
-          return Difference::measure(actual, wanted, tolerance).passes();
+          return Difference::measure(actual, expected, options.tolerance)
+              .passes();
         }))
       continue;
     os << "the first kernel that differs is " << entry.second.launch.getName()
@@ -137,56 +155,145 @@ void Runner::nameFirstDifference() {
   }
 }
 
-LogicalResult Runner::compare() {
+LogicalResult Runner::checkOutputTypes() {
   ValueRange results = reference.front().getTerminator()->getOperands();
   if (results.size() != outputs.size())
     return emitError(reference.getLoc())
            << "the reference has " << results.size() << " results, but @"
            << source.getName() << " has " << outputs.size() << " outputs";
   for (auto [result, array] : llvm::zip_equal(results, outputs)) {
-    auto tensor = dyn_cast<TensorType>(result.getType());
+    Type type = getArrayType(result.getType());
+    auto tensor = dyn_cast<TensorType>(type);
     if ((tensor ? tensor.hasRank() && failed(verifyCompatibleShape(
                                           tensor.getShape(), array.getShape()))
                 : !array.getShape().empty()) ||
-        isa<FloatType>(getElementTypeOrSelf(result)) !=
+        isa<FloatType>(getElementTypeOrSelf(type)) !=
             isa<FloatType>(array.getElementType()))
       return emitError(reference.getLoc())
              << "the reference gives " << result.getType() << " where @"
              << source.getName() << " gives " << describe(array);
   }
-  FailureOr<SmallVector<Array, 1>> expected =
-      runReference(reference, inputs, results,
-                   llvm::map_to_vector(outputs, [](const Array &array) {
-                     return array.getShape();
-                   }));
-  if (failed(expected))
-    return failure();
+  return success();
+}
 
-  bool passes = true;
-  for (auto [number, actual, wanted] : llvm::enumerate(outputs, *expected)) {
-    Tolerance tolerance = getTolerance(actual.getElementType());
-    Difference difference = Difference::measure(actual, wanted, tolerance);
-    os << "output " << number << ": " << describe(actual)
+bool Runner::judge(const Reference::Outcome &outcome, StringRef style,
+                   BitVector &isDecided) {
+  bool passes = true, isPlain = style.empty();
+  for (auto [number, actual, expected] :
+       llvm::enumerate(outputs, outcome.results)) {
+    Difference difference =
+        Difference::measure(actual, expected, options.tolerance);
+    if (difference.undecided < actual.size() || actual.size() == 0)
+      isDecided.set(number);
+    // Other styles leave the domain of some functions on purpose.
+    int64_t nans = isPlain ? difference.referenceNaNs : 0;
+    passes &= difference.passes() && !nans;
+    if (!isPlain && difference.passes())
+      continue;
+    os << "output " << number << (isPlain ? "" : ", with ") << style << ": "
+       << describe(actual)
        << llvm::format("  max abs error %.3g  max rel error %.3g  cosine %.6f  "
                        "tolerance %.3g\n",
                        difference.maxAbsolute, difference.maxRelative,
-                       difference.cosine,
-                       std::max(tolerance.absolute, tolerance.relative));
-    if (difference.referenceNaNs)
-      os << "  the reference has " << difference.referenceNaNs
+                       difference.cosine, difference.tolerance);
+    if (nans)
+      os << "  the reference has " << nans
          << " NaNs, so it proves nothing; give other data with --input or "
             "--seed\n";
-    if (!difference.passes())
+    // A few ties are to be expected.
+    else if (isPlain && difference.undecided > actual.size() / 10)
+      os << "  " << difference.undecided << " of " << actual.size()
+         << " elements are undecided: rounding, a tie or an undefined op could "
+            "make them almost anything\n";
+    if (difference.mismatches)
       os << "  " << difference.mismatches << " of " << actual.size()
          << " elements differ; element " << difference.first
-         << llvm::format(" is %.9g, not %.9g\n", actual.get(difference.first),
-                         wanted.get(difference.first));
-    passes &= difference.passes();
+         << llvm::format(" is %.9g, not %.9g within %.3g\n",
+                         actual.get(difference.first), difference.firstExpected,
+                         difference.firstTolerance);
+    if (difference.bias)
+      os << llvm::format("  the errors lean one way, by %.2g roundings on "
+                         "average, which rounding does not explain\n",
+                         *difference.bias);
   }
-  if (!passes && reference == source && arguments.size() == 1)
-    nameFirstDifference();
-  os << (passes ? "match\n" : "MISMATCH\n");
-  return success(passes);
+  return passes;
+}
+
+/// Fails if made-up data has left the body of a loop unchecked.
+bool Runner::checkReach(const Reference &compiled, const BitVector &sides) {
+  bool isEnough = true;
+  int64_t oneSided = 0;
+  FileLineColLoc first;
+  for (auto [number, choice] : llvm::enumerate(compiled.choices)) {
+    if (!hasMadeUpInputs || (sides[2 * number] && sides[2 * number + 1]))
+      continue;
+    isEnough &= !choice.isLoop;
+    if (choice.isLoop)
+      emitError(choice.loc, "no made-up data makes this loop run, so it is not "
+                            "checked; give its bounds with --input");
+    else if (!oneSided++)
+      first = choice.loc->findInstanceOf<FileLineColLoc>();
+  }
+  if (oneSided)
+    os << "the data takes only one side of " << oneSided << " of the "
+       << compiled.choices.size() << " selects, minima and maxima"
+       << (first ? ", first on line " + std::to_string(first.getLine()) : "")
+       << '\n';
+  return isEnough;
+}
+
+/// The first is always tried, and the others while they may reach more.
+static const DataStyle kStyles[] = {{"values of many magnitudes", 1, true, 3},
+                                    {"values up to 8", 8, false, 17},
+                                    {"values up to 1/16", 0x1p-4, false, 2},
+                                    {"values up to 256", 256, false, 130},
+                                    {"values up to 1/1024", 0x1p-10, true, 5},
+                                    {"values up to 32,768", 0x1p15, false, 9},
+                                    {"very large values", 0x1p30, true, 33}};
+
+LogicalResult Runner::compare(SeededData &data) {
+  // The iterations that further runs of the reference may take together.
+  constexpr double spareWork = 0x1p32;
+  if (failed(checkOutputTypes()))
+    return failure();
+  FailureOr<Reference> compiled = Reference::compile(
+      reference, reference.front().getTerminator()->getOperands(),
+      llvm::map_to_vector(outputs,
+                          [](const Array &array) { return array.getShape(); }),
+      findLeeway());
+  FailureOr<Reference::Outcome> outcome;
+  if (failed(compiled) || failed(outcome = compiled->run(inputs)))
+    return failure();
+  BitVector isDecided(outputs.size()), sides = outcome->sides;
+  bool passes = judge(*outcome, "", isDecided);
+  // A tolerance that the user gives was chosen for the plain data.
+  for (auto [number, style] : llvm::enumerate(kStyles)) {
+    if (!passes || !hasMadeUpInputs || options.tolerance ||
+        (number + 1) * compiled->work > spareWork || (number && sides.all()))
+      break;
+    data.style = style;
+    if (failed(createArguments(data)) ||
+        failed(outcome = compiled->run(inputs)))
+      return failure();
+    if (outcome->isOutOfBounds || (number && !outcome->sides.test(sides)))
+      continue;
+    sides |= outcome->sides;
+    if (failed(executeOnce(/*verify=*/false)))
+      return failure();
+    passes = judge(*outcome, style.name, isDecided);
+  }
+  if (!passes) {
+    if (reference == source && arguments.size() == 1)
+      nameFirstDifference();
+    os << "MISMATCH\n";
+    return failure();
+  }
+  if (!checkReach(*compiled, sides) || !isDecided.all()) {
+    os << "UNDECIDED\n";
+    return failure();
+  }
+  os << "match\n";
+  return success();
 }
 
 } // namespace mlir::ascend

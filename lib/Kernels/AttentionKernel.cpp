@@ -54,6 +54,21 @@ public:
            (problem.depth + problem.valueDepth);
   }
 
+  /// Each score that no mask hides goes into a maximum, a difference, an
+  /// exponential and a sum, at best in the type of the operands.
+  LeastWork getLeastWork() const override {
+    constexpr int simpleSteps = 3;
+    int64_t bytes = getByteSize(getElementKind(problem.query.element));
+    double scores =
+        problem.isCausal
+            ? *getUsefulMacs() / (problem.depth + problem.valueDepth)
+            : problem.batch * problem.queries * problem.keys;
+    return {.vectorCycles =
+                scores / chip.vector.issueWidth *
+                (simpleSteps / chip.getVectorRate(VectorClass::Simple, bytes) +
+                 1 / chip.getVectorRate(VectorClass::Transcendental, bytes))};
+  }
+
 private:
   void emit(TileBuilder &builder, const Tiling &tiling) const override {
     emitAttention(builder, problem,

@@ -12,6 +12,7 @@ add_ascend_library(AscendKernels
   Expressions.cpp
   Handoff.cpp
   KernelPlan.cpp
+  LeastWork.cpp
   Legalize.cpp
   MathOps.cpp
   MatmulKernel.cpp

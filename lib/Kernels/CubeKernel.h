@@ -32,6 +32,7 @@ public:
     return getSpace(request).getGrid();
   }
   void printSignature(raw_ostream &os) const override;
+  LeastWork getLeastWork() const override { return epilogue.leastWork; }
 
 protected:
   /// A part of the result, and of the sum along K.

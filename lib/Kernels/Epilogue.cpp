@@ -204,6 +204,7 @@ llvm::Expected<Epilogue> Epilogue::analyze(const OpGroup &group, Value product,
   epilogue.isDirect = nest.stores.size() == 1 &&
                       nest[store.node].kind == Product &&
                       (!hasColumns || store.form.coefficients.back() == 1);
+  epilogue.leastWork.add(nest, chip);
   if (!epilogue.isDirect)
     nest = legalize(nest, chip);
   return epilogue;

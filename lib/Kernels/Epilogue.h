@@ -5,6 +5,7 @@
 #ifndef ASCEND_LIB_KERNELS_EPILOGUE_H
 #define ASCEND_LIB_KERNELS_EPILOGUE_H
 
+#include "ascend/Kernels/KernelPlan.h"
 #include "ascend/Kernels/Nest.h"
 
 namespace mlir::ascend {
@@ -21,6 +22,8 @@ struct Epilogue {
 
   /// The rest, from a Product of `type` on.
   Nest nest;
+  /// The arithmetic of that rest.
+  LeastWork leastWork;
   /// Nothing is left but one store, which Fixpipe can make.
   bool isDirect = false;
 

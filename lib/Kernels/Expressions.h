@@ -51,6 +51,13 @@ private:
   NodeId lowerSine(NodeId x, double quarterTurns);
   NodeId evaluatePolynomial(NodeId x, ArrayRef<double> coefficients);
   NodeId extendWithZeros(NodeId value, Type type);
+  NodeId lowerUnsignedToFloat(NodeId value, Type type);
+  NodeId lowerPopulationCount(NodeId value);
+  NodeId lowerExpMinusOne(NodeId x);
+  NodeId lowerLogOfOnePlus(NodeId x);
+  NodeId bitcast(NodeId value, Type type);
+  /// Whether the sign bit of an f32 is set, as it is in -0.
+  NodeId hasSignBit(NodeId value);
   NodeId flipSign(NodeId value);
   NodeId negate(NodeId condition) { return apply(NodeKind::Xor, condition, 1); }
 

@@ -120,9 +120,10 @@ PlanOrError KernelPlan::create(OpGroup group, const Chip &chip) {
 LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
                                   StringRef name, const Tiling &tiling,
                                   KernelBuffers &buffers) const {
-  auto launch = LaunchOp::create(builder, loc, name,
-                                 toAttribute(tiling, loc.getContext()), nullptr,
-                                 nullptr, nullptr);
+  auto launch = LaunchOp::create(
+      builder, loc, TypeRange(), ValueRange(),
+      LaunchOp::Properties{.name = builder.getStringAttr(name),
+                           .tiling = toAttribute(tiling, loc.getContext())});
   launch.setUsefulMacs(getUsefulMacs());
   launch.getBodyRegion().emplaceBlock();
   TileBuilder tileBuilder(launch, buffers, chip);

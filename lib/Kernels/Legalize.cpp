@@ -127,6 +127,8 @@ NodeId Legalizer::legalize(Node node) {
   case Cast:
     if (!node.attribute && isa<FloatType>(node.type))
       return widen(node.operands[0], node.type);
+    [[fallthrough]];
+  case Bitcast:
     node.operands[0] = spread(node.operands[0], 0);
     return builder.add(std::move(node));
   default:

@@ -44,11 +44,42 @@ NodeId ExpressionBuilder::lowerPower(NodeId base, NodeId exponent) {
          half = apply(Mul, exponent, 0.5);
   NodeId isOdd =
       compare(Comparison::NE, cast(half, type, Rounding::Floor), half);
-  NodeId signedPower =
-      select(apply(And, {isOdd, compare(Comparison::LT, base, zero)}),
-             apply(Mul, magnitude, -1), magnitude);
-  return select(compare(Comparison::EQ, exponent, zero), getConstant(type, 1),
-                signedPower);
+  NodeId isWhole =
+      compare(Comparison::EQ, cast(exponent, type, Rounding::Floor), exponent);
+  NodeId ofNegative =
+      select(isWhole, select(isOdd, apply(Mul, magnitude, -1), magnitude),
+             getConstant(type, NAN));
+  return select(
+      compare(Comparison::EQ, exponent, zero), getConstant(type, 1),
+      select(compare(Comparison::LT, base, zero), ofNegative, magnitude));
+}
+
+NodeId ExpressionBuilder::hasSignBit(NodeId value) {
+  Type i32 = builder.getI32Type();
+  if (std::optional<double> number = nest[value].getNumber())
+    return getConstant(builder.getI1Type(), std::signbit(*number));
+  return compare(Comparison::LT, bitcast(value, i32), getConstant(i32, 0));
+}
+
+/// Near zero, where the subtraction would cancel, by Taylor's series.
+NodeId ExpressionBuilder::lowerExpMinusOne(NodeId x) {
+  // Below this, the first term that is left out is under half a unit of f32.
+  constexpr double seriesLimit = 0.25;
+  NodeId series = evaluatePolynomial(
+      x, {1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 0});
+  return select(compare(Comparison::LT, apply(Abs, x),
+                        getConstant(nest[x].type, seriesLimit)),
+                series, apply(Add, apply(Exp, x), -1));
+}
+
+/// Kahan's way: the rounding of 1 + x is divided out again.
+NodeId ExpressionBuilder::lowerLogOfOnePlus(NodeId x) {
+  NodeId sum = apply(Add, x, 1), kept = apply(Add, sum, -1),
+         log = apply(Ln, sum);
+  NodeId corrected = select(compare(Comparison::EQ, kept, x), log,
+                            apply(Mul, {log, apply(Div, {x, kept})}));
+  return select(compare(Comparison::EQ, kept, getConstant(nest[x].type, 0)), x,
+                corrected);
 }
 
 /// Abramowitz and Stegun 7.1.26, which is within 1.5e-7.
@@ -91,9 +122,16 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
   if (!isa<FloatType>(type))
     return std::nullopt;
   NodeId x = cast(operands.front(), f32), zero = getConstant(f32, 0);
-  auto getExpPair = [&](NodeKind kind) {
-    return apply(
-        Mul, apply(kind, {apply(Exp, x), apply(Exp, apply(Mul, x, -1))}), 0.5);
+  // The half is taken in the exponent, so that it overflows no sooner than
+  // sinh.
+  auto getHalfExp = [&](NodeId y) {
+    return apply(Exp, apply(Add, y, -std::numbers::ln2));
+  };
+  // From here on 1 vanishes beside the square, which would soon overflow.
+  constexpr double large = 0x1p12;
+  auto unlessLarge = [&](NodeId size, NodeId inverse) {
+    return select(compare(Comparison::LT, size, getConstant(f32, large)),
+                  inverse, apply(Add, apply(Ln, size), std::numbers::ln2));
   };
   // Abramowitz and Stegun 4.4.49 on [0, 1], and its reflection beyond.
   auto getArctangent = [&](NodeId y) {
@@ -138,13 +176,15 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
           .Case([&](math::AtanOp) { return getArctangent(x); })
           .Case([&](math::Atan2Op) {
             NodeId run = cast(operands[1], f32),
+                   pi = getConstant(f32, std::numbers::pi),
                    angle =
                        getArctangent(select(compare(Comparison::EQ, x, zero),
                                             zero, apply(Div, {x, run})));
             return select(
-                compare(Comparison::LT, run, zero),
+                hasSignBit(run),
                 apply(Add,
-                      {angle, withSignOfX(getConstant(f32, std::numbers::pi))}),
+                      {angle, select(hasSignBit(x),
+                                     getConstant(f32, -std::numbers::pi), pi)}),
                 angle);
           })
           .Case([&](math::AsinOp) {
@@ -157,30 +197,46 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
                 std::numbers::pi / 2);
           })
           .Case([&](math::AsinhOp) {
-            return withSignOfX(
-                apply(Ln, apply(Add, {apply(Abs, x), getRoot(1, 1)})));
+            NodeId size = apply(Abs, x),
+                   excess = apply(
+                       Div, {apply(Mul, {x, x}), apply(Add, getRoot(1, 1), 1)});
+            return withSignOfX(unlessLarge(
+                size, lowerLogOfOnePlus(apply(Add, {size, excess}))));
           })
           .Case([&](math::AcoshOp) {
-            return apply(Ln, apply(Add, {x, getRoot(1, -1)}));
+            NodeId above = apply(Add, x, -1),
+                   root = apply(Mul, {apply(Sqrt, above),
+                                      apply(Sqrt, apply(Add, x, 1))});
+            return unlessLarge(x, lowerLogOfOnePlus(apply(Add, {above, root})));
           })
           .Case([&](math::AtanhOp) {
-            return apply(
-                Mul,
-                apply(Ln, apply(Div, {apply(Add, x, 1),
-                                      apply(Add, apply(Mul, x, -1), 1)})),
-                0.5);
+            NodeId size = apply(Abs, x),
+                   ratio = apply(Div, {apply(Mul, size, 2),
+                                       apply(Add, apply(Mul, size, -1), 1)});
+            return withSignOfX(apply(Mul, lowerLogOfOnePlus(ratio), 0.5));
           })
           .Case([&](math::CbrtOp) {
             return withSignOfX(
                 apply(Exp, apply(Mul, apply(Ln, apply(Abs, x)), 1.0 / 3)));
           })
-          .Case([&](math::SinhOp) { return getExpPair(Sub); })
-          .Case([&](math::CoshOp) { return getExpPair(Add); })
+          .Case([&](math::SinhOp) {
+            NodeId minus = apply(Mul, x, -1),
+                   nearZero = apply(Mul,
+                                    apply(Sub, {lowerExpMinusOne(x),
+                                                lowerExpMinusOne(minus)}),
+                                    0.5);
+            return select(
+                compare(Comparison::LT, apply(Abs, x), getConstant(f32, 1)),
+                nearZero, apply(Sub, {getHalfExp(x), getHalfExp(minus)}));
+          })
+          .Case([&](math::CoshOp) {
+            return apply(Add, {getHalfExp(x), getHalfExp(apply(Mul, x, -1))});
+          })
           .Case([&](math::Exp2Op) {
             return apply(Exp, apply(Mul, x, std::numbers::ln2));
           })
-          .Case([&](math::ExpM1Op) { return apply(Add, apply(Exp, x), -1); })
-          .Case([&](math::Log1pOp) { return apply(Ln, apply(Add, x, 1)); })
+          .Case([&](math::ExpM1Op) { return lowerExpMinusOne(x); })
+          .Case([&](math::Log1pOp) { return lowerLogOfOnePlus(x); })
           .Case([&](math::Log2Op) {
             return apply(Mul, apply(Ln, x), std::numbers::log2e);
           })
@@ -198,7 +254,7 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
                                cast(operands[2], f32)});
           })
           .Case([&](math::CopySignOp) {
-            return select(compare(Comparison::LT, cast(operands[1], f32), zero),
+            return select(hasSignBit(cast(operands[1], f32)),
                           apply(Mul, apply(Abs, x), -1), apply(Abs, x));
           })
           .Case([&](math::IsNaNOp) { return compare(Comparison::NE, x, x); })

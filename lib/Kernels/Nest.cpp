@@ -90,6 +90,14 @@ bool Nest::has(NodeKind kind) const {
                       [&](const Node &node) { return node.kind == kind; });
 }
 
+int64_t Nest::countElements(uint32_t mask) const {
+  uint64_t elements = 1;
+  for (auto [index, loop] : llvm::enumerate(loops))
+    elements = llvm::SaturatingMultiply<uint64_t>(
+        elements, (mask >> index) & 1 ? loop.size : 1);
+  return std::min<uint64_t>(elements, INT64_MAX);
+}
+
 void Nest::removeDeadNodes() {
   std::vector<bool> isLive(nodes.size());
   for (const Store &store : stores)

@@ -264,37 +264,6 @@ NodeId NestBuilder::pullOperand(Body &body, OpOperand &operand) {
   return pull(value, linearize(*indices, getShape(value)));
 }
 
-/// The least and the greatest value of an index, as far as the loops decide it.
-static std::pair<double, double> getRange(const Nest &nest, NodeId index) {
-  if (nest[index].kind != Index)
-    return {nest[index].getNumber().value_or(0),
-            nest[index].getNumber().value_or(0)};
-  const Form &form = nest[index].form;
-  double least = form.offset, greatest = least;
-  for (auto [coefficient, loop] : llvm::zip(form.coefficients, nest.loops))
-    (coefficient < 0 ? least : greatest) +=
-        static_cast<double>(coefficient) * (loop.size - 1);
-  return {least, greatest};
-}
-
-/// Whether the index that `op` computes is known to come out wrong in 32 bits.
-static bool needsWideIndices(const Nest &nest, Operation *op,
-                             ArrayRef<NodeId> operands, NodeId result) {
-  if (!op->getResult(0).getType().isIndex() ||
-      !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<IndexType>))
-    return false;
-  auto [least, greatest] = getRange(nest, result);
-  return least < INT32_MIN || greatest > INT32_MAX ||
-         llvm::any_of(op->getOperands(),
-                      [](Value operand) {
-                        return !llvm::isInt<32>(
-                            getConstantIntValue(operand).value_or(0));
-                      }) ||
-         (isa<arith::DivUIOp, arith::CeilDivUIOp, arith::RemUIOp,
-              arith::ShRUIOp>(op) &&
-          getRange(nest, operands.front()).first < 0);
-}
-
 NodeId NestBuilder::evaluate(Value scalar, Body *body) {
   if (!failure.empty() || split)
     return fail("");
@@ -318,6 +287,8 @@ NodeId NestBuilder::evaluate(Value scalar, Body *body) {
     node = pullOperand(
         *body, *body->op.getMatchingOpOperand(cast<BlockArgument>(scalar)));
   } else if (auto index = dyn_cast<linalg::IndexOp>(op)) {
+    if (body->op.getStaticLoopRanges()[index.getDim()] > int64_t{1} << 31)
+      return fail("it takes the index of a loop of more than 2^31 iterations");
     node = expressions.getIndex(body->indices[index.getDim()]);
   } else {
     auto extract = dyn_cast<tensor::ExtractOp>(op);
@@ -340,10 +311,6 @@ NodeId NestBuilder::evaluate(Value scalar, Body *body) {
     else
       return fail("there is no vector instruction for " +
                   op->getName().getStringRef());
-    if (!extract && needsWideIndices(nest, op, operands, node))
-      return fail("indices are computed in 32 bits, and its " +
-                  op->getName().getStringRef() +
-                  " needs more; cast them to i64 first");
   }
   if (body)
     body->values[scalar] = node;

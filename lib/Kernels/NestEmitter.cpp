@@ -245,6 +245,9 @@ void NestEmitter::emitCompute(NodeId id, Value target) {
     VCastOp::create(builder, operands[0], target,
                     cast_or_null<RoundingAttr>(node.attribute));
     return;
+  case NodeKind::Bitcast:
+    VBitcastOp::create(builder, operands[0], target);
+    return;
   case NodeKind::Compare:
     VCmpOp::create(builder, cast<ComparisonAttr>(node.attribute), operands[0],
                    operands[1], target);

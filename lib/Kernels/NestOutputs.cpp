@@ -136,6 +136,28 @@ struct Piece {
 };
 } // namespace
 
+/// The first of the insertions in `group` that lead to `output`, if any.
+static tensor::InsertSliceOp findFirstInsertion(const OpGroup &group,
+                                                Value output) {
+  tensor::InsertSliceOp first;
+  while (group.contains(output) &&
+         output.getDefiningOp<tensor::InsertSliceOp>()) {
+    first = output.getDefiningOp<tensor::InsertSliceOp>();
+    output = first.getDest();
+  }
+  return first;
+}
+
+Value OpGroup::findOverwrittenInput() const {
+  tensor::InsertSliceOp first = findFirstInsertion(*this, outputs.back());
+  if (!first || !first->hasAttr(AscendDialect::kInPlaceAttr))
+    return nullptr;
+  Value base = first.getDest();
+  while (contains(base) && isView(base.getDefiningOp()))
+    base = base.getDefiningOp()->getOperand(0);
+  return contains(base) ? nullptr : base;
+}
+
 /// The pieces of a concatenation or a chain of insertions, earliest first.
 static SmallVector<Piece> findPieces(const OpGroup &group, Value output) {
   SmallVector<Piece> pieces;
@@ -163,10 +185,25 @@ static SmallVector<Piece> findPieces(const OpGroup &group, Value output) {
       covered += computeProduct(getShape(piece.source));
     pieces.insert(pieces.begin(), piece);
   }
-  if (!pieces.empty() && covered < computeProduct(getShape(output)))
+  bool needsBase =
+      !group.findOverwrittenInput() && !base.getDefiningOp<tensor::EmptyOp>();
+  if (!pieces.empty() && needsBase &&
+      covered < computeProduct(getShape(output)))
     pieces.insert(pieces.begin(),
                   {base, offsets, llvm::to_vector(getShape(output))});
   return pieces;
+}
+
+/// Cores work side by side, so a piece may read no element of the buffer that
+/// it overwrites but the one that it is about to replace.
+static bool readsWhatOthersWrite(ArrayRef<Nest> nests, Value overwritten) {
+  return llvm::any_of(nests, [&](const Nest &nest) {
+    return llvm::any_of(nest.nodes, [&](const Node &node) {
+      return node.source == overwritten &&
+             (nests.size() > 1 || node.kind != NodeKind::Load ||
+              !node.axes.empty() || node.form != nest.stores.front().form);
+    });
+  });
 }
 
 static llvm::Expected<SmallVector<Nest, 1>>
@@ -197,6 +234,10 @@ buildPieceNests(const OpGroup &group, ArrayRef<Piece> pieces) {
         ArrayRef(pieces.begin(), &piece),
         [&](const Piece &earlier) { return earlier.mayOverlap(piece); });
   }
+  if (Value overwritten = group.findOverwrittenInput();
+      overwritten && readsWhatOthersWrite(nests, overwritten))
+    return makeError(
+        "it reads other elements of the tensor that it overwrites");
   return nests;
 }
 

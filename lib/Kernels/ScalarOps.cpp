@@ -62,6 +62,39 @@ NodeId ExpressionBuilder::extendWithZeros(NodeId value, Type type) {
                static_cast<double>(llvm::maskTrailingOnes<uint64_t>(width)));
 }
 
+NodeId ExpressionBuilder::bitcast(NodeId value, Type type) {
+  return nest[value].type == type ? value : add({Bitcast, type, {value}});
+}
+
+NodeId ExpressionBuilder::lowerUnsignedToFloat(NodeId value, Type type) {
+  unsigned width = nest[value].type.getIntOrFloatBitWidth();
+  if (width < 64)
+    return cast(width == 1 ? value
+                           : extendWithZeros(value, builder.getIntegerType(
+                                                        width < 32 ? 32 : 64)),
+                type);
+  // Half of it has no sign. The lowest bit is kept, since it can break a tie.
+  NodeId half = apply(Or, {apply(ShrU, value, 1), apply(And, value, 1)});
+  return select(
+      compare(Comparison::LT, value, getConstant(nest[value].type, 0)),
+      apply(Mul, cast(half, type), 2), cast(value, type));
+}
+
+/// Adds neighbouring fields of bits, which double in width at each step.
+NodeId ExpressionBuilder::lowerPopulationCount(NodeId value) {
+  Type type = nest[value].type;
+  unsigned width = std::max(type.getIntOrFloatBitWidth(), 32U);
+  Type wide = builder.getIntegerType(width);
+  NodeId count = extendWithZeros(value, wide);
+  for (unsigned field = 1; field < type.getIntOrFloatBitWidth(); field *= 2) {
+    NodeId mask = getConstant(IntegerAttr::get(
+        wide, APInt::getSplat(width, APInt::getLowBitsSet(2 * field, field))));
+    count = apply(Add, {apply(And, {count, mask}),
+                        apply(And, {apply(ShrU, count, field), mask})});
+  }
+  return cast(count, type);
+}
+
 /// Maps the order of unsigned integers onto that of signed ones, and back.
 NodeId ExpressionBuilder::flipSign(NodeId value) {
   Type type = nest[value].type;
@@ -141,15 +174,8 @@ Result ExpressionBuilder::lowerConversion(Operation *op, NodeId operand) {
       })
       .Case<arith::ExtUIOp, arith::IndexCastUIOp>(
           [&](auto) { return extendWithZeros(operand, to); })
-      .Case([&](arith::UIToFPOp) {
-        return cast(from.isInteger(1)
-                        ? operand
-                        : extendWithZeros(
-                              operand,
-                              builder.getIntegerType(
-                                  from.getIntOrFloatBitWidth() < 32 ? 32 : 64)),
-                    to);
-      })
+      .Case([&](arith::UIToFPOp) { return lowerUnsignedToFloat(operand, to); })
+      .Case([&](arith::BitcastOp) { return bitcast(operand, to); })
       .Case([&](arith::FPToUIOp) {
         return cast(
             cast(operand, builder.getIntegerType(
@@ -227,7 +253,10 @@ Result ExpressionBuilder::lowerArithmetic(Operation *op,
         Type f32 = builder.getF32Type();
         NodeId x = cast(a, f32), y = cast(b, f32),
                whole = cast(add({Div, f32, {x, y}}), f32, Rounding::Trunc);
-        return cast(apply(Sub, {x, apply(Mul, {whole, y})}), type);
+        // Zero times an infinite divisor would be NaN.
+        return cast(select(compare(Comparison::EQ, whole, getConstant(f32, 0)),
+                           x, apply(Sub, {x, apply(Mul, {whole, y})})),
+                    type);
       })
       .Case([&](arith::ShRUIOp) {
         Type wide =
@@ -240,6 +269,7 @@ Result ExpressionBuilder::lowerArithmetic(Operation *op,
         return flipSign(apply(isa<arith::MaxUIOp>(op) ? Max : Min,
                               {flipSign(a), flipSign(b)}));
       })
+      .Case([&](math::CtPopOp) { return lowerPopulationCount(a); })
       .Case([&](math::CountLeadingZerosOp) {
         // A binary search, halving the bits that are left.
         unsigned width = type.getIntOrFloatBitWidth();

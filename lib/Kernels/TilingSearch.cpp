@@ -179,8 +179,7 @@ TilingSearch::rank(const KernelPlan &plan, Effort effort,
          takesOption ? ArrayRef(options.matmulPins) : ArrayRef(none)) {
       Tiling pins = own;
       pins.insert(shared.begin(), shared.end());
-      for (auto &[key, value] : pins)
-        value = std::min(value, kMaxPin);
+
       if (seen.insert(pins).second)
         choices.push_back(std::move(pins));
     }
@@ -195,9 +194,16 @@ TilingSearch::rank(const KernelPlan &plan, Effort effort,
   llvm::Error errors = llvm::Error::success();
   for (const Tiling &pins : choices) {
     SmallVector<TimedTiling, 1> &known = entry.rankings[{pins, effort}];
-    if (known.empty())
+    if (known.empty()) {
+      Tiling clipped = pins;
+      for (auto &[key, value] : clipped)
+        value = std::min(value, kMaxPin);
       errors = llvm::joinErrors(
-          std::move(errors), search(plan, effort, pins, entry).moveInto(known));
+          std::move(errors),
+          search(plan, effort, clipped, entry).moveInto(known));
+      for (TimedTiling &timed : known)
+        timed.pins = pins;
+    }
     llvm::append_range(ranking, ArrayRef(known).take_front(
                                     choices.size() > 1 ? 1 : known.size()));
   }

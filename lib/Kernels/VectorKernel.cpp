@@ -23,9 +23,10 @@ struct Load {
 
 class VectorKernel : public KernelPlan {
 public:
-  VectorKernel(OpGroup group, const Chip &chip, SmallVector<Nest, 1> nests)
+  VectorKernel(OpGroup group, const Chip &chip, SmallVector<Nest, 1> nests,
+               LeastWork leastWork)
       : KernelPlan(Kind::Vector, std::move(group), chip),
-        nests(std::move(nests)) {}
+        nests(std::move(nests)), leastWork(leastWork) {}
 
   ArrayRef<TilingKey> getKeys() const override {
     static constexpr TilingKey keys[] = {
@@ -43,6 +44,8 @@ public:
       nest.printSignature(os, inputs);
   }
   StringRef getSlowness() const override;
+  LeastWork getLeastWork() const override { return leastWork; }
+  Tiling getApplied(const Tiling &tiling) const override;
 
 private:
   void emit(TileBuilder &builder, const Tiling &tiling) const override;
@@ -65,20 +68,13 @@ private:
   Tiling getVendorTiling(const Load &load, const TilingRequest &request) const;
 
   SmallVector<Nest, 1> nests;
+  LeastWork leastWork;
 };
 } // namespace
 
-static int64_t countElements(const Nest &nest, uint32_t mask = UINT32_MAX) {
-  uint64_t elements = 1;
-  for (auto [index, loop] : llvm::enumerate(nest.loops))
-    elements = llvm::SaturatingMultiply<uint64_t>(
-        elements, (mask >> index) & 1 ? loop.size : 1);
-  return std::min<uint64_t>(elements, INT64_MAX);
-}
-
 const Nest &VectorKernel::getLargest() const {
   return *llvm::max_element(nests, [](const Nest &a, const Nest &b) {
-    return countElements(a) < countElements(b);
+    return a.countElements() < b.countElements();
   });
 }
 
@@ -102,6 +98,14 @@ std::array<Nest, 2> VectorKernel::split(int64_t parts, Value buffer) const {
       {buffer, nest[*findSharable()].type, parts, countResults(nest)});
 }
 
+Tiling VectorKernel::getApplied(const Tiling &tiling) const {
+  Tiling applied = tiling;
+  int64_t parts = tiling.at("split");
+  applied["tile"] = computeProduct(getTiles(
+      parts > 1 ? split(parts, nullptr)[0] : getLargest(), tiling.at("tile")));
+  return applied;
+}
+
 int64_t VectorKernel::chooseSplit(int64_t cores) const {
   // A core needs a whole row of results, or else a whole one of terms, to load
   // well.
@@ -121,14 +125,14 @@ int64_t VectorKernel::chooseSplit(int64_t cores) const {
 Load VectorKernel::measure(const TilingRequest &request) const {
   const Nest &nest = getLargest();
   std::vector<uint32_t> masks = nest.getMasks();
-  double total = countElements(nest);
+  double total = nest.countElements();
   Load load;
   for (auto [node, mask] : llvm::zip_equal(nest.nodes, masks)) {
     if (node.isScalar())
       continue;
     int64_t bytes = getByteSize(getElementKind(node.type));
     double share =
-        countElements(nest, node.kind == NodeKind::Reduce ? UINT32_MAX : mask) /
+        nest.countElements(node.kind == NodeKind::Reduce ? UINT32_MAX : mask) /
         total;
     if (node.kind == NodeKind::Load || node.kind == NodeKind::Gather) {
       load.readBytes += bytes * share;
@@ -149,7 +153,7 @@ Load VectorKernel::measure(const TilingRequest &request) const {
   for (const Nest::Store &store : nest.stores) {
     int64_t bytes = getByteSize(getElementKind(nest[store.node].type));
     load.writtenBytes +=
-        bytes * countElements(nest, store.form.getMask()) / total;
+        bytes * nest.countElements(store.form.getMask()) / total;
     load.widestBytes = std::max(load.widestBytes, bytes);
     load.transposes |= store.form.coefficients.back() > 1;
   }
@@ -162,7 +166,7 @@ double VectorKernel::estimateCycles(const Load &load, int64_t cores,
                                     int64_t rounds) const {
   const Path &in = chip.getPath(GM, UB), &out = chip.getPath(UB, GM);
   double tile =
-             static_cast<double>(countElements(getLargest())) / cores / rounds,
+             static_cast<double>(getLargest().countElements()) / cores / rounds,
          l2 = chip.getL2Rate() / cores;
   double missRate = std::min(chip.getMemoryRate() / cores,
                              in.missBytesPerCycle > 0 ? in.missBytesPerCycle
@@ -195,7 +199,7 @@ Tiling VectorKernel::spreadOver(int64_t cores, int64_t rounds,
   std::optional<Nest> first =
       parts > 1 ? std::optional(split(parts, nullptr)[0]) : std::nullopt;
   const Nest &nest = first ? *first : getLargest();
-  int64_t total = countElements(nest);
+  int64_t total = nest.countElements();
   // Rows are rounded down to whole requests, so the share is rounded up to
   // them.
   auto getShare = [&] {
@@ -221,7 +225,7 @@ Tiling VectorKernel::spreadOver(int64_t cores, int64_t rounds,
 Tiling VectorKernel::getVendorTiling(const Load &load,
                                      const TilingRequest &request) const {
   const Nest &nest = getLargest();
-  int64_t total = countElements(nest), most = chip.getCores(CoreKind::Vector);
+  int64_t total = nest.countElements(), most = chip.getCores(CoreKind::Vector);
   bool reduces = nest.getReductionMask();
   int64_t cores = std::min(
       most,
@@ -278,7 +282,7 @@ VectorKernel::getNeighbours(const Tiling &best,
                             const TilingRequest &request) const {
   int64_t cores = best.at("cores"), parts = best.at("split"),
           rounds =
-              ceilDiv(countElements(getLargest()), cores * best.at("tile"));
+              ceilDiv(getLargest().countElements(), cores * best.at("tile"));
   SmallVector<Tiling> neighbours;
   addOnce(neighbours, spreadOver(cores, 2 * rounds, request, parts));
   // Launching a core costs as much as a small tile does.
@@ -321,7 +325,7 @@ SmallVector<Tiling> VectorKernel::getGrid(const TilingRequest &request) const {
        cores = cores * 3 / 4)
     for (int64_t rounds = 1;
          rounds <= 128 &&
-         (rounds == 1 || countElements(getLargest()) >= 256 * cores * rounds);
+         (rounds == 1 || getLargest().countElements() >= 256 * cores * rounds);
          rounds *= 2)
       for (int64_t parts : {int64_t{1}, chooseSplit(cores)})
         for (int64_t depth : {2, rounds > 2 ? 3 : 2})
@@ -351,13 +355,15 @@ PlanOrError planVectorKernel(OpGroup group, const Chip &chip) {
   llvm::Expected<SmallVector<Nest, 1>> nests = buildVectorNests(group);
   if (!nests)
     return nests.takeError();
+  LeastWork leastWork;
   for (Nest &nest : *nests) {
-    if (countElements(nest) > int64_t{1} << 56)
+    if (nest.countElements() > int64_t{1} << 56)
       return makeError("its loops have more than 2^56 iterations");
+    leastWork.add(nest, chip);
     nest = legalize(nest, chip);
   }
   return std::make_unique<VectorKernel>(std::move(group), chip,
-                                        std::move(*nests));
+                                        std::move(*nests), leastWork);
 }
 
 } // namespace mlir::ascend

@@ -6,7 +6,9 @@ add_ascend_library(AscendPasses
   LatencyAnalysis.cpp
   LoweringPasses.cpp
   Parse.cpp
+  ProblemDemand.cpp
   Profiler.cpp
+  ReportFiles.cpp
   SourceOps.cpp
   TilePasses.cpp
   TryChanges.cpp

@@ -4,10 +4,22 @@
 
 #include "ascend/Passes/Estimate.h"
 #include "FunctionTimer.h"
+#include "SourceOps.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
+#include "llvm/Support/Threading.h"
 
 namespace mlir::ascend {
+
+WarningRecorder::WarningRecorder(MLIRContext *context)
+    : handler(context, [this,
+                        thread = llvm::get_threadid()](Diagnostic &diagnostic) {
+        if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
+            llvm::get_threadid() == thread)
+          warnings.push_back(
+              {diagnostic.str(), describeLocation(diagnostic.getLocation())});
+        return failure();
+      }) {}
 
 /// Whether a function means something by itself, without what its callers pass.
 static bool standsAlone(func::FuncOp function) {
@@ -104,7 +116,7 @@ resolveTopology(func::FuncOp function, int64_t ranks, const Chip &chip,
   return std::optional(std::move(*topology));
 }
 
-static void warnOfIgnoredRequests(ModuleOp module, const Chip &chip) {
+static void warnOfIgnoredRequests(ModuleOp module) {
   module.walk([](AllocOp alloc) {
     if (alloc.getBuffers() > 1U &&
         llvm::any_of(alloc->getUsers(), [](Operation *user) {
@@ -114,17 +126,24 @@ static void warnOfIgnoredRequests(ModuleOp module, const Chip &chip) {
           << "this buffer asks for " << *alloc.getBuffers()
           << " copies, but is timed as one; run --ascend-multi-buffer first";
   });
-  module.walk([&](ModuleOp nested) {
-    auto target = nested->getAttrOfType<StringAttr>(AscendDialect::kTargetAttr);
-    if (!target || nested == module)
-      return;
-    if (std::optional<Chip> own =
-            llvm::expectedToStdOptional(Chip::load(target));
-        !own || own->name != chip.name)
-      emitWarning(nested.getLoc())
-          << "this module is for " << target.getValue() << ", but is timed on "
-          << chip.name << " like the one around it; run the pass on it alone";
-  });
+}
+
+static void addNote(report::Report &report, Location loc, StringRef text) {
+  report::Message note{text.str(), describeLocation(loc)};
+  if (!llvm::is_contained(report.notes, note))
+    report.notes.push_back(std::move(note));
+}
+
+static void addNotes(report::Report &report,
+                     const FunctionTimer::Result &result) {
+  for (Operation *op : result.hostReads)
+    addNote(report, op->getLoc(),
+            "the host reads this element; like all of the host's time, its "
+            "wait for the copy is left out");
+  for (Operation *op : result.partlyChecked)
+    addNote(report, op->getLoc(),
+            "only the start of this kernel was checked for races; "
+            "--ascend-verify-schedule checks all of it");
 }
 
 /// `entries` has those of each function's kernels.
@@ -153,7 +172,12 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
 FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options,
                                     const TimingOptions &timing) {
-  warnOfIgnoredRequests(module, chip);
+  WarningRecorder recorder(module.getContext());
+  Estimate estimate{{chip.name}};
+  options.onNote = [&](Location loc, StringRef text) {
+    addNote(estimate.report, loc, text);
+  };
+  warnOfIgnoredRequests(module);
   OwningOpRef<ModuleOp> copy = module.clone();
   markOrigins(module, *copy);
   hoistFunctions(*copy);
@@ -161,7 +185,6 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
   if (failed(lowerModule(*copy, chip, options)))
     return failure();
 
-  Estimate estimate{{chip.name}};
   DenseSet<Operation *> warned;
   Profiler profiler(chip, timing.advice, timing.profile);
   std::vector<std::vector<Profiler::Entry>> entries;
@@ -204,6 +227,7 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                            result->function.peakMemoryBytes / 0x1p30, chip.name,
                            chip.memory.bytes / 0x1p30)
                  .str();
+    addNotes(estimate.report, *result);
     result->function.isInternal = isInternal;
     estimate.report.functions.push_back(std::move(result->function));
     estimate.functions.push_back(original);
@@ -217,10 +241,11 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
   if (estimate.functions.empty())
     emitWarning(module.getLoc(),
                 "there is no func.func with a body, so nothing is estimated");
+  estimate.report.warnings = std::move(recorder.warnings);
   return estimate;
 }
 
-void annotate(ModuleOp module, const Estimate &estimate) {
+void annotate(ModuleOp module, const Estimate &estimate, StringRef soc) {
   module.walk(
       [](Operation *op) { op->removeAttr(AscendDialect::kLatencyAttr); });
   Builder builder(module.getContext());
@@ -249,6 +274,8 @@ void annotate(ModuleOp module, const Estimate &estimate) {
     NamedAttrList entries =
         describe(function.getPipelineUs(), function.getRooflineUs(),
                  function.getBound());
+    if (!soc.empty())
+      entries.append("soc", builder.getStringAttr(soc));
     if (!function.unmodelled.empty())
       entries.append("partial", builder.getBoolAttr(true));
     op->setAttr(AscendDialect::kLatencyAttr,

@@ -3,7 +3,9 @@
 // Times the launches of one function, in order.
 
 #include "FunctionTimer.h"
+#include "ProblemDemand.h"
 #include "SourceOps.h"
+#include "ascend/Analysis/ScheduleChecker.h"
 #include "ascend/Analysis/TensorOps.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Sim/Collective.h"
@@ -318,14 +320,38 @@ void FunctionTimer::charge(LaunchOp launch, const KernelProgram &kernel,
     chargeInstructions(kernel, timed, index);
 }
 
+LogicalResult FunctionTimer::visitLoad(memref::LoadOp load) {
+  state.hostReads.insert(getSourceOp(load));
+  noteAccess(values.getView(load.getMemRef())->window.buffer, /*reads=*/true,
+             /*writes=*/false);
+  return success();
+}
+
+void FunctionTimer::warnOfFaults(LaunchOp launch, const KernelProgram &kernel) {
+  if (isGenerated(launch) || !warned.insert(launch).second)
+    return;
+  uint64_t hash = hash_value(kernel.program);
+  if (soundPrograms.contains(hash))
+    return;
+  ScheduleFindings findings = checkScheduleBriefly(kernel, chip);
+  if (!findings.isComplete)
+    state.partlyChecked.insert(getSourceOp(launch));
+  if (findings.faults.empty())
+    return (void)soundPrograms.insert(hash);
+  auto race = llvm::find_if(findings.faults, [](const sim::Fault &fault) {
+    return StringRef(fault.text).starts_with("race");
+  });
+  sim::Fault &fault =
+      race == findings.faults.end() ? findings.faults.front() : *race;
+  fault.text = "the estimate is that of a faulty kernel: " + fault.text;
+  kernel.emit(fault, DiagnosticSeverity::Warning);
+}
+
 LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
                                          const KernelProgram &kernel,
                                          int64_t repeats) {
   const sim::Program &program = kernel.program;
-  if (!launch.getOpsAttr() && warned.insert(launch).second && lacksSync(launch))
-    emitWarning(launch.getLoc(),
-                "this kernel has no flags, so its pipes race and the estimate "
-                "is too low; run --ascend-insert-sync first");
+
   SmallVector<Streams::Access> accesses;
   for (const sim::Instruction &instruction : program.instructions)
     for (const sim::Operand &operand : instruction.operands)
@@ -340,19 +366,14 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
                     profiler.isActive() ? &detail : nullptr);
   if (!timing)
     return handleFault(kernel, timing.takeError());
+  warnOfFaults(launch, kernel);
   Profiler::Entry entry;
   if (profiler.isActive())
     entry = profiler.examine(
         {launch, kernel, values, chip, found, options.exact, *timing, detail});
-  // Padding, and what a mask hides, is work that a better kernel need not do.
-  if (std::optional<uint64_t> macs = launch.getMacs()) {
-    double useful = launch.getUsefulMacs().value_or(*macs),
-           share = timing->macs > useful ? useful / timing->macs : 1;
-    timing->demand.cubeCycles *= share;
-    timing->demand.usefulMacs *= share;
-    timing->demand.vectorCycles *= launch.getUsefulMacs() ? share : 1;
+  timing->demand = getProblemDemand(launch, *timing, bufferValues);
+  if (std::optional<uint64_t> macs = launch.getMacs())
     timing->macs = *macs;
-  }
 
   StringRef kind = launch.getIsLayout()    ? "layout"
                    : !program.vector.cores ? "cube"

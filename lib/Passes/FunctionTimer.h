@@ -26,6 +26,10 @@ public:
     std::vector<Charge> charges;
     /// The op of each unmodelled entry.
     SmallVector<Operation *> unmodelled;
+    /// The ops at which the host waits for an element.
+    SetVector<Operation *> hostReads;
+    /// The launches that were too long to be checked to their end.
+    SetVector<Operation *> partlyChecked;
     /// For each kernel; without a kind where the profiler has nothing.
     std::vector<Profiler::Entry> entries;
   };
@@ -52,7 +56,11 @@ private:
   LogicalResult
   visitUnknownBranch(scf::IfOp branch,
                      function_ref<LogicalResult(bool)> walkSide) override;
+  LogicalResult visitLoad(memref::LoadOp load) override;
   bool runsSetup() const override { return false; }
+
+  /// Warns of a fault in the schedule of a kernel that the user wrote.
+  void warnOfFaults(LaunchOp launch, const KernelProgram &kernel);
 
   void reuseCarriedBuffer(memref::AllocOp alloc, uint32_t id);
   /// Returns the buffer as the streams see it.
@@ -92,6 +100,8 @@ private:
   State state;
   DenseMap<uint32_t, Value> bufferValues;
   DenseSet<Operation *> warned;
+  /// The hashes of the programs in which the checker has found nothing.
+  DenseSet<uint64_t> soundPrograms;
   DenseMap<Operation *, size_t> collectiveNumbers;
 };
 

@@ -2,6 +2,7 @@
 //
 // The passes that lower tensor ops, and the one that estimates them.
 
+#include "ReportFiles.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
@@ -32,6 +33,13 @@ void registerDialects(DialectRegistry &registry) {
 LogicalResult lowerForUser(ModuleOp module, const Chip &chip, StringRef soc,
                            const LoweringOptions &options, Stage last,
                            Stage first) {
+  // Import is the same on every chip, so it keeps only one that is asked for.
+  bool isAnnotated = false;
+  module.walk([&](func::FuncOp function) {
+    isAnnotated |= function->hasAttr(AscendDialect::kLatencyAttr);
+  });
+  if (last > Stage::Imported || !soc.empty() || isAnnotated)
+    recordChip(module, soc);
   module.walk(
       [](Operation *op) { op->removeAttr(AscendDialect::kLatencyAttr); });
   if (failed(lowerModule(module, chip, options, last, first)))
@@ -39,9 +47,7 @@ LogicalResult lowerForUser(ModuleOp module, const Chip &chip, StringRef soc,
   Builder builder(module);
   module->setAttr(AscendDialect::kFormatAttr,
                   builder.getI64IntegerAttr(AscendDialect::kFormatVersion));
-  // What is chosen for one chip should be estimated on that chip.
-  if (!soc.empty())
-    module->setAttr(AscendDialect::kTargetAttr, builder.getStringAttr(soc));
+
   module.walk([](Operation *op) {
     if (auto reason =
             op->getAttrOfType<StringAttr>(AscendDialect::kUnmodelledAttr))
@@ -62,10 +68,32 @@ struct WithLoweringOptions : Base {
   }
 
   virtual LogicalResult runWith(const Chip &chip,
-                                const LoweringOptions &options) = 0;
+                                const LoweringOptions &options,
+                                const WarningRecorder &recorder) = 0;
+
+  /// A path would swallow the options that follow it after a comma.
+  LogicalResult refuseJoinedOptions() {
+    std::string given;
+    llvm::raw_string_ostream os(given);
+    this->printAsTextualPipeline(os);
+    SmallVector<StringRef> keys;
+    for (StringRef word : llvm::split(StringRef(given).split('{').second, ' '))
+      keys.push_back(word.split('=').first);
+    for (StringRef key : keys)
+      for (StringRef separator : {",", ";"})
+        if (StringRef(given).contains((separator + key + "=").str()))
+          return emitError(this->getOperation().getLoc())
+                 << "'" << separator << key
+                 << "=' is inside the value of another option; separate "
+                    "options with spaces, as in \"report=r.json soc=910B4\"";
+    return success();
+  }
 
   void runOnOperation() final {
     ModuleOp module = this->getOperation();
+    if (failed(refuseJoinedOptions()))
+      return this->signalPassFailure();
+    WarningRecorder recorder(module.getContext());
     LoweringOptions options;
     options.fuse = this->fuse;
     options.direct = this->direct;
@@ -76,7 +104,7 @@ struct WithLoweringOptions : Base {
       return this->signalPassFailure();
     }
     FailureOr<Chip> chip = resolveChip(module, this->soc);
-    if (failed(chip) || failed(runWith(*chip, options)))
+    if (failed(chip) || failed(runWith(*chip, options, recorder)))
       this->signalPassFailure();
   }
 };
@@ -85,8 +113,8 @@ template <typename Base, Stage First, Stage Last>
 struct StagePass : WithLoweringOptions<Base> {
   using WithLoweringOptions<Base>::WithLoweringOptions;
 
-  LogicalResult runWith(const Chip &chip,
-                        const LoweringOptions &options) override {
+  LogicalResult runWith(const Chip &chip, const LoweringOptions &options,
+                        const WarningRecorder &) override {
     return lowerForUser(this->getOperation(), chip, this->soc, options, Last,
                         First);
   }
@@ -119,8 +147,8 @@ struct EstimateLatencyPass
     : WithLoweringOptions<impl::EstimateLatencyPassBase<EstimateLatencyPass>> {
   using WithLoweringOptions::WithLoweringOptions;
 
-  LogicalResult runWith(const Chip &chip,
-                        const LoweringOptions &options) override {
+  LogicalResult runWith(const Chip &chip, const LoweringOptions &options,
+                        const WarningRecorder &recorder) override {
     ModuleOp module = getOperation();
     if (!llvm::is_contained({"auto", "true", "false"}, table.getValue()))
       return emitError(module.getLoc())
@@ -138,21 +166,12 @@ struct EstimateLatencyPass
                                  : std::optional<int64_t>(rank)});
     if (failed(estimate))
       return failure();
-    annotate(module, *estimate);
+    estimate->report.warnings = recorder.warnings;
+    annotate(module, *estimate, soc);
     if (showsTable)
       writeTable(estimate->report, llvm::errs());
-    if (llvm::Error error = profileDir.empty() ? llvm::Error::success()
-                                               : writeProfile(estimate->report,
-                                                              chip, profileDir))
-      return emitError(module.getLoc(), llvm::toString(std::move(error)));
-    if (reportPath.empty())
-      return success();
-    llvm::Error error = writeOutputFile(
-        reportPath, [&](raw_ostream &os) { writeJson(estimate->report, os); });
-    return error ? emitError(module.getLoc(),
-                             "cannot write the report: " +
-                                 llvm::toString(std::move(error)))
-                 : success();
+    return writeReportFiles(module, std::move(estimate->report), chip,
+                            reportPath, profileDir);
   }
 };
 } // namespace

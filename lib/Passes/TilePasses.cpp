@@ -21,6 +21,7 @@ forEachLaunch(ModuleOp module, StringRef soc,
   FailureOr<Chip> chip = resolveChip(module, soc);
   if (failed(chip))
     return failure();
+  recordChip(module, soc);
   SmallVector<LaunchOp> launches;
   module.walk([&](LaunchOp launch) { launches.push_back(launch); });
   bool worked = true;
@@ -78,8 +79,8 @@ struct AscendVerifySchedulePass
   void runOnOperation() override {
     FailureOr<Chip> chip = resolveChip(getOperation(), soc);
     if (failed(chip) || failed(verifySchedules(getOperation(), *chip)))
-      signalPassFailure();
-    markAllAnalysesPreserved();
+      return signalPassFailure();
+    recordChip(getOperation(), soc);
   }
 };
 } // namespace

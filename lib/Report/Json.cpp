@@ -181,6 +181,17 @@ static void writeFunction(OStream &json, const Function &function) {
   });
 }
 
+static void writeMessages(OStream &json, llvm::StringRef key,
+                          llvm::ArrayRef<Message> messages) {
+  json.attributeArray(key, [&] {
+    for (const Message &message : messages)
+      json.object([&] {
+        json.attribute("text", toUTF8(message.text));
+        json.attribute("location", toUTF8(message.location));
+      });
+  });
+}
+
 void writeJson(const Report &report, llvm::raw_ostream &os) {
   OStream json(os, /*IndentSize=*/2);
   json.object([&] {
@@ -192,6 +203,8 @@ void writeJson(const Report &report, llvm::raw_ostream &os) {
       for (const Function &function : report.functions)
         json.object([&] { writeFunction(json, function); });
     });
+    writeMessages(json, "warnings", report.warnings);
+    writeMessages(json, "notes", report.notes);
   });
   os << '\n';
 }

@@ -4,6 +4,7 @@
 
 #include "ascend/Report/Profile.h"
 #include "ascend/Target/OutputFile.h"
+#include "ascend/Target/Paths.h"
 #include "ascend/Target/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -56,6 +57,11 @@ static std::vector<std::string> listFolders(StringRef folder) {
   return children;
 }
 
+static void removeOutput(const std::string &path) {
+  if (!isInputFile(path))
+    std::ignore = fs::remove(path);
+}
+
 /// Removes our files from the folders of an earlier profile's kernels, and the
 /// folders that this empties.
 static void removeStaleFiles(const std::string &folder, int depth) {
@@ -64,7 +70,7 @@ static void removeStaleFiles(const std::string &folder, int depth) {
       removeStaleFiles(child, depth - 1);
   else
     for (StringRef name : kProfilerFiles)
-      std::ignore = fs::remove(folder + "/" + name);
+      removeOutput(folder + "/" + name.str());
   std::ignore = fs::remove(folder);
 }
 
@@ -74,7 +80,7 @@ static void removeKernelFolders(const std::string &profile) {
 }
 
 void removeProfiles(StringRef folder, StringRef prefix) {
-  for (const std::string &child : listFolders(folder)) {
+  for (const std::string &child : listFolders(expandHome(folder))) {
     StringRef name = llvm::sys::path::filename(child);
     if (!name.consume_front(prefix) || name.empty() ||
         !llvm::all_of(name, llvm::isDigit) ||
@@ -82,7 +88,7 @@ void removeProfiles(StringRef folder, StringRef prefix) {
       continue;
     removeKernelFolders(child);
     for (StringRef file : {kJsonFile, kTraceFile, kPageFile})
-      std::ignore = fs::remove(child + "/" + file);
+      removeOutput(child + "/" + file.str());
     removeStaleFiles(child, /*depth=*/0);
   }
 }
@@ -96,7 +102,7 @@ static std::string toFolderName(StringRef name) {
 
 llvm::Error writeProfile(const Report &report, const Chip &chip,
                          StringRef given) {
-  std::string folder = given.str(), nested = folder + "/device0";
+  std::string folder = expandHome(given), nested = folder + "/device0";
   if (fs::exists(folder + "/" + kPageFile))
     removeKernelFolders(folder);
 

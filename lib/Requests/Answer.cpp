@@ -159,8 +159,8 @@ std::string Job::capture(function_ref<LogicalResult()> action) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error && error.empty())
       error = diagnostic.str();
     else if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
-             !llvm::is_contained(answer.notes, diagnostic.str()))
-      answer.notes.push_back(diagnostic.str());
+             !llvm::is_contained(answer.warnings, diagnostic.str()))
+      answer.warnings.push_back(diagnostic.str());
   });
   return succeeded(action()) ? "" : error;
 }
@@ -178,6 +178,9 @@ llvm::Expected<report::Report> Job::estimate(bool profiles) {
       !function.unmodelled.empty())
     return llvm::createStringError("it cannot be modelled: " +
                                    function.unmodelled.front().reason);
+  answer.notes.clear();
+  for (const report::Message &note : result->report.notes)
+    answer.notes.push_back(note.text);
   return std::move(result->report);
 }
 

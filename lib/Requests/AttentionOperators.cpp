@@ -11,6 +11,8 @@ namespace mlir::ascend::request {
 static constexpr int64_t kCausalMaskSide = 2048;
 /// A paged cache does not show how full it is.
 static constexpr int64_t kGuessedKeys = 1024;
+/// Twice the heads of the widest public models. A larger size is a sequence's.
+static constexpr int64_t kMostHeads = 256;
 
 namespace {
 /// B is the batch, N the heads, S the sequence and D the head's size. H is N
@@ -72,8 +74,20 @@ void Attention::readOrder() {
   Field field = op.parameters.get("input_layout");
   order = static_cast<Order>(field.getChoice(
       {"BNSD", "BSND", "BSH", "SBH", "TND"}, static_cast<size_t>(order)));
-  if (!field && op.request.isFromProfile && !queryHeads && order == Order::BNSD)
-    op.problems.guess("the layout is taken to be BNSD");
+  if (!field && !queryHeads && order == Order::BNSD) {
+    if (op.request.isFromProfile)
+      op.problems.guess("the layout is taken to be BNSD");
+    else if (query.getRank() == 4 && key.getRank() == 4 &&
+             std::max(query.shape[2], key.shape[2]) <= kMostHeads)
+      op.problems.guess("the layout is guessed to be BNSD, with {0} heads of "
+                        "{1} queries; give extra_param.input_layout",
+                        query.shape[1], query.shape[2]);
+  } else if (!field && order == Order::BSH && !statistics[0] &&
+             query.shape[0] > query.shape[1] && query.shape[1] > 1) {
+    op.problems.guess("the layout is guessed to be BSH, with {0} sequences of "
+                      "{1} queries; give extra_param.input_layout",
+                      query.shape[0], query.shape[1]);
+  }
   if ((order == Order::BSH || order == Order::SBH) && !queryHeads)
     op.fail("extra_param.num_heads", "it is missing, and this layout needs it");
 }

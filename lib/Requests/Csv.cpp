@@ -7,11 +7,31 @@
 
 namespace mlir::ascend::request {
 
+/// Whether the quote that starts `text` is closed: on its line, or later and at
+/// the end of a cell. Else the next row's first quote would close it.
+static bool isClosed(StringRef text, StringRef ends) {
+  size_t quote = 0;
+  while ((quote = text.find('"', quote + 1)) != StringRef::npos &&
+         text.substr(quote + 1).starts_with('"'))
+    ++quote;
+  if (quote == StringRef::npos)
+    return false;
+  StringRef rest = text.substr(quote + 1).ltrim(' ');
+  return text.take_front(quote).find_first_of("\r\n") == StringRef::npos ||
+         rest.empty() || ends.contains(rest.front());
+}
+
 /// Takes one cell off `text`, up to the character that ends it.
-static std::string takeCell(StringRef &text, StringRef ends) {
+static std::string takeCell(StringRef &text, StringRef ends, CsvRow &row) {
   std::string cell;
   if (text.ltrim(' ').starts_with('"')) {
     text = text.ltrim(' ');
+    if (!isClosed(text, ends)) {
+      row.hasOpenQuote = true;
+      StringRef line = text.take_front(text.find_first_of("\r\n"));
+      text = text.drop_front(line.size());
+      return line.str();
+    }
     // A quote that is doubled stands for itself.
     for (bool isFirst = true; text.consume_front("\""); isFirst = false) {
       auto [inside, rest] = text.split('"');
@@ -27,11 +47,12 @@ static std::string takeCell(StringRef &text, StringRef ends) {
 void forEachCsvRow(StringRef text, char separator,
                    function_ref<bool(const CsvRow &)> visit) {
   const char ends[] = {separator, '\r', '\n'};
-  for (CsvRow row{1}; !text.empty(); row.cells.clear()) {
+  for (CsvRow row{1}; !text.empty(); row = {row.line}) {
     const char *start = text.data();
     size_t before = text.size();
     do
-      row.cells.push_back(takeCell(text, StringRef(ends, std::size(ends))));
+      row.cells.push_back(
+          takeCell(text, StringRef(ends, std::size(ends)), row));
     while (text.consume_front(StringRef(&separator, 1)));
     size_t breaks = StringRef(start, before - text.size()).count('\n');
     text.consume_front("\r");

@@ -16,6 +16,8 @@ struct CsvRow {
   size_t line = 0;
   /// Without their quotes, and without spaces around them.
   std::vector<std::string> cells;
+  /// A quote in it is never closed, so it was taken to end with its line.
+  bool hasOpenQuote = false;
 };
 
 /// Calls `visit` on each row that is not empty, until it returns false.

@@ -199,12 +199,14 @@ void ProfileReader::addKernel(const CsvRow &row, double us) {
 void ProfileReader::addRow(const CsvRow &row) {
   std::optional<double> us = getNumber(row, Duration);
   StringRef type = get(row, Kind), core = get(row, Core);
-  if (!us || type.empty()) {
+  if (!us || type.empty() || row.hasOpenQuote) {
+    ++profile.unreadableRows;
     profile.warnings.push_back(llvm::formatv(
         "{0}:{1}: the row is left out, since {2}", path, row.line,
-        type.empty() ? "it has no type"
-                     : "its duration, '" + get(row, Duration).str() +
-                           "', is not a time"));
+        row.hasOpenQuote ? "a quote in it is never closed"
+        : type.empty()   ? "it has no type"
+                         : "its duration, '" + get(row, Duration).str() +
+                               "', is not a time"));
     return;
   }
   ++profile.rows;

@@ -62,6 +62,9 @@ static void writeKernel(OStream &json, const ProfiledKernel &kernel) {
   writeNumber(json, "gain_us", kernel.getGainUs());
   json.attribute("bound", getName(kernel.best.function.getBound()));
   json.attribute("guessed", llvm::json::Array(kernel.best.guesses));
+  if (!kernel.best.warnings.empty())
+    json.attribute("warnings", llvm::json::Array(llvm::map_range(
+                                   kernel.best.warnings, toUTF8)));
   json.attributeObject("best_tiling", [&] {
     if (const report::Kernel *main = kernel.best.findMainKernel())
       report::writeTiling(json, *main);
@@ -95,8 +98,10 @@ void writeProfileJson(const Profile &profile, raw_ostream &os) {
       json.attribute("unmodelled", totals.unmodelledRows);
       json.attribute("communication", profile.communicationRows);
       json.attribute("repeated", profile.repeatedRows);
-      json.attribute("unreadable", profile.warnings.size());
+      json.attribute("unreadable", profile.unreadableRows);
     });
+    json.attribute("warnings", llvm::json::Array(
+                                   llvm::map_range(profile.warnings, toUTF8)));
     json.attributeObject("measured_us", [&] {
       writeNumber(json, "total", totals.measuredUs);
       writeNumber(json, "communication", profile.communicationUs);

@@ -160,11 +160,14 @@ static void writeAnswer(OStream &json, const Answer &answer) {
             json.attribute("error", toUTF8(candidate.error));
         });
     });
-  auto texts = llvm::to_vector(llvm::concat<const std::string>(
-      answer.warnings, answer.guesses, answer.notes));
+  auto texts = llvm::to_vector(
+      llvm::concat<const std::string>(answer.warnings, answer.guesses));
   if (!texts.empty())
     json.attribute("warnings",
                    llvm::json::Array(llvm::map_range(texts, toUTF8)));
+  if (!answer.notes.empty())
+    json.attribute("notes",
+                   llvm::json::Array(llvm::map_range(answer.notes, toUTF8)));
   json.attribute("format", kFormatVersion);
 }
 

@@ -26,6 +26,7 @@ struct Core {
   /// Walked to, but not issued yet.
   std::optional<Issued> next;
   int64_t position = 0, queued = 0;
+  bool isStopped = false;
   std::vector<int64_t> flags = std::vector<int64_t>(kNumFlags);
   std::array<int64_t, kNumChannels> sets = {}, waits = {};
 };
@@ -51,7 +52,7 @@ private:
   Visitor &visitor;
   int64_t fuel = kMaxInstructions;
   std::deque<Core> cores;
-  bool moved = false;
+  bool moved = false, isCutShort = false;
 };
 } // namespace
 
@@ -112,6 +113,10 @@ llvm::Error Interleaver::fetch(int number) {
     return core.walker.getFault();
   if (stop == Walker::Stop::Done)
     return llvm::Error::success();
+  if (!visitor.wantsMore(number)) {
+    isCutShort = core.isStopped = true;
+    return llvm::Error::success();
+  }
   const Issued &issued = core.next.emplace(core.walker.getIssued());
   if (issued.getWork().isSync() && !issued.scalars.empty())
     return checkFlagId(program, chip, number, *issued.instruction,
@@ -122,7 +127,7 @@ llvm::Error Interleaver::fetch(int number) {
 llvm::Error Interleaver::advance(int number) {
   Core &core = cores[number];
   while (true) {
-    if (!core.next)
+    if (!core.next && !core.isStopped)
       if (llvm::Error error = fetch(number))
         return error;
     if (!core.next)
@@ -153,6 +158,8 @@ llvm::Error Interleaver::run() {
       if (llvm::Error error = advance(number))
         return error;
   } while (moved);
+  if (isCutShort)
+    return llvm::Error::success();
 
   llvm::SmallVector<StuckWait> waits;
   for (int number = 0; number < program.getNumCores(); ++number) {
@@ -172,6 +179,8 @@ llvm::Error Interleaver::run() {
 
 llvm::Error interleave(const Program &program, const Chip &chip,
                        Visitor &visitor) {
+  if (visitor.isBounded())
+    return Interleaver(program, chip, visitor).run();
   // The folded simulation counts instructions without running them all. If it
   // finds a fault instead, the walk below explains it in the visitor's terms.
   L2State l2;

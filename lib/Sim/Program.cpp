@@ -20,4 +20,31 @@ bool Program::hasCrossCoreSync() const {
   });
 }
 
+llvm::hash_code hash_value(const Program &program) { // NOLINT(*-naming)
+  using llvm::hash_combine_range;
+  llvm::hash_code hash = hash_combine_range(program.registers);
+  auto add = [&](const auto &...parts) {
+    hash = llvm::hash_combine(hash, parts...);
+  };
+  for (const Stream *stream : {&program.cube, &program.vector}) {
+    add(stream->cores);
+    for (const ScalarOp &op : stream->code)
+      add(op.opcode, op.result, op.a, op.b, op.c);
+  }
+  for (const Loop &loop : program.loops)
+    add(loop.index, loop.bound, loop.step);
+  for (const Buffer &buffer : program.buffers)
+    add(buffer.space, buffer.element, buffer.bytes,
+        buffer.space == MemorySpace::GM ? 0 : buffer.address);
+  for (const Instruction &instruction : program.instructions) {
+    const Work &work = instruction.work;
+    add(work.kind, work.pipe, work.from, work.to, work.scope,
+        hash_combine_range(instruction.scalars));
+    for (const Operand &operand : instruction.operands)
+      add(operand.buffer, operand.offset, hash_combine_range(operand.sizes),
+          hash_combine_range(operand.strides));
+  }
+  return hash;
+}
+
 } // namespace mlir::ascend::sim

@@ -230,9 +230,14 @@ Timing Summary::finish() {
        llvm::zip_equal(program.buffers, traces.traffic)) {
     // Scattered and extrapolated accesses are counted generously.
     double limit = std::min<double>(buffer.bytes, traffic.bytes);
-    timing.demand.readBytes += std::min(limit, traffic.firstReadBytes);
-    timing.demand.writtenBytes += std::min(limit, traffic.firstWriteBytes);
-    timing.demand.coldBytes += std::min(limit, traffic.coldBytes);
+    BufferDemand own{buffer.id, std::min(limit, traffic.firstReadBytes),
+                     std::min(limit, traffic.firstWriteBytes),
+                     std::min(limit, traffic.coldBytes)};
+    timing.demand.readBytes += own.readBytes;
+    timing.demand.writtenBytes += own.writtenBytes;
+    timing.demand.coldBytes += own.coldBytes;
+    if (buffer.space == MemorySpace::GM)
+      timing.bufferDemands.push_back(own);
     missBytes += traffic.missBytes;
   }
   timing.l2HitRate = readBytes ? std::max(0.0, 1 - missBytes / readBytes) : 0;

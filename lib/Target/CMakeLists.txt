@@ -9,6 +9,7 @@ add_ascend_library(AscendTarget NO_MLIR
   ChipFile.cpp
   Hardware.cpp
   OutputFile.cpp
+  Paths.cpp
   TextFile.cpp
   Topology.cpp
   TopologyFile.cpp)

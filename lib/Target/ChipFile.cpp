@@ -4,6 +4,7 @@
 
 #include "ChipFile.h"
 #include "ChipFields.h"
+#include "ascend/Target/Paths.h"
 #include "ascend/Target/Spelling.h"
 #include "ascend/Target/TextFile.h"
 #include "ascend/Target/Topology.h"
@@ -136,7 +137,7 @@ Error ChipReader::read(StringRef nameOrPath, StringRef folder, unsigned depth) {
     return makeError(
         "{0}: 'inherits' goes round in a circle, or more than {1} files deep",
         nameOrPath, kMaxInheritanceDepth);
-  SmallString<128> file = nameOrPath;
+  SmallString<128> file(expandHome(nameOrPath));
   std::string text;
   const BuiltinChipFile *builtin = findBuiltin(nameOrPath);
   if (builtin) {

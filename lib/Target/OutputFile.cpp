@@ -3,6 +3,7 @@
 // Writes the files that users ask for.
 
 #include "ascend/Target/OutputFile.h"
+#include "ascend/Target/Paths.h"
 #include "ascend/Target/Spelling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
@@ -55,7 +56,11 @@ static std::error_code replace(StringRef path, Writer write) {
   return failure;
 }
 
-Error writeOutputFile(StringRef path, Writer write) {
+Error writeOutputFile(StringRef given, Writer write) {
+  std::string expanded = expandHome(given);
+  StringRef path = expanded;
+  if (path != "-" && isInputFile(path))
+    return makeError("{0}: it is also an input; choose another name", path);
   // These name a stream, even where that goes to a file.
   bool isStream = path == "/dev/stdout" || path == "/dev/stderr" ||
                   path.starts_with("/dev/fd/");

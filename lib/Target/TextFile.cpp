@@ -3,6 +3,7 @@
 // Reads the text files that users bring.
 
 #include "ascend/Target/TextFile.h"
+#include "ascend/Target/Paths.h"
 #include "ascend/Target/Spelling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -42,7 +43,9 @@ static std::string decode(std::string whole) {
   return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
 }
 
-Expected<std::string> readTextFile(StringRef path, uint64_t maxMebibytes) {
+Expected<std::string> readTextFile(StringRef given, uint64_t maxMebibytes) {
+  std::string path = expandHome(given);
+  noteInputFile(path);
   Expected<sys::fs::file_t> file = path == "-"
                                        ? sys::fs::getStdinHandle()
                                        : sys::fs::openNativeFileForRead(path);

@@ -2,6 +2,7 @@
 //
 // Reads topology files.
 
+#include "ascend/Target/Paths.h"
 #include "ascend/Target/Spelling.h"
 #include "ascend/Target/TextFile.h"
 #include "ascend/Target/Topology.h"
@@ -117,7 +118,7 @@ Expected<Topology> Topology::load(StringRef nameOrPath) {
   std::string text;
   if (std::optional<StringRef> builtin = findBuiltin(nameOrPath))
     text = *builtin;
-  else if (!sys::fs::is_regular_file(nameOrPath))
+  else if (!sys::fs::is_regular_file(expandHome(nameOrPath)))
     return makeError("unknown topology '{0}', and no file has that path; the "
                      "built-in ones are {1}",
                      nameOrPath, join(make_first_range(kBuiltins), ", "));

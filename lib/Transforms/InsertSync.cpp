@@ -280,17 +280,4 @@ LogicalResult insertSync(LaunchOp launch, const Chip &chip, bool quiet) {
   return success();
 }
 
-bool lacksSync(LaunchOp launch) {
-  return llvm::any_of(*launch.getBody(), [](Operation &part) {
-    std::set<Pipe> pipes;
-    walkWithCallees(&part, [&](Operation *op) {
-      if (auto instruction = dyn_cast<InstructionOpInterface>(op);
-          instruction && !instruction.getWork().isSync())
-        pipes.insert(instruction.getWork().pipe);
-    });
-    return pipes.size() > 1 &&
-           !contains<WaitFlagOp, BarrierOp, CrossCoreWaitOp>(&part);
-  });
-}
-
 } // namespace mlir::ascend

@@ -48,8 +48,7 @@ def test_shapes_entry_and_tile_ir() -> None:
 
 
 def test_bf16_comes_back_as_float32() -> None:
-    with pytest.warns(UserWarning, match="bf16"):
-        [c] = run(ADD.replace("f32", "bf16"), A, A)
+    [c] = run(ADD.replace("f32", "bf16"), A, A)
     assert c.dtype == np.float32
     np.testing.assert_array_equal(c, 2 * A)
 

@@ -63,7 +63,9 @@ def test_the_number_of_tilings_is_bounded(tilings: Any) -> None:
 def test_a_warning_is_issued_once() -> None:
     with pytest.warns(AscendWarning) as caught:
         sweep(LOOP, {"tm": [16, 32, 64]})
-    assert [warning.filename for warning in caught] == [__file__]
+    assert [warning.filename for warning in caught] == [__file__] * 2
+    assert "there is none to tile" in str(caught[0].message)
+    assert "trip count" in str(caught[1].message)
 
 
 def test_a_partial_time_is_marked() -> None:

@@ -14,8 +14,8 @@
 // A byte order mark and CRLF line ends change nothing.
 // RUN: %python -c "import sys; open(sys.argv[2], 'w', encoding='utf-16', newline='\r\n').write(open(sys.argv[1]).read())" \
 // RUN:   %S/Inputs/board.json %t.board.json
-// RUN: ascend-opt %s --estimate-latency="soc=%S/Inputs/board.json" -o %t.out
-// RUN: ascend-opt %s --estimate-latency="soc=%t.board.json" | diff %t.out -
+// RUN: ascend-opt %s --estimate-latency="soc=%S/Inputs/board.json report=%t.out" -o /dev/null
+// RUN: ascend-opt %s --estimate-latency="soc=%t.board.json report=-" -o /dev/null | diff %t.out -
 
 func.func @layer(%a: tensor<512x1024xf16>, %b: tensor<1024x512xf16>) -> tensor<512x512xf32> {
   %zero = arith.constant dense<0.0> : tensor<512x512xf32>

@@ -10,7 +10,7 @@ func.func @same_destination(%y: memref<64xf32>) {
   ascend.launch "same_destination" {
     ascend.vector %core in 2 {
       %a = ascend.alloc : !ub
-      // expected-error @below {{race: MTE3 of Vector core 1 writes byte 0 of a GM buffer while an earlier write may be unfinished; order them with cross_core_set and cross_core_wait}}
+      // expected-error @below {{race: MTE3 of Vector core 1 writes byte 0 of a GM buffer while an earlier write may be unfinished; Vector core 0 needs a cross_core_set `after mte3`, and Vector core 1 a cross_core_wait}}
       // expected-note @below {{the earlier write, by MTE3 of Vector core 0}}
       ascend.copy %a to %y : !ub to memref<64xf32>
     }

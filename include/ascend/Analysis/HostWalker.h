@@ -7,6 +7,7 @@
 
 #include "ascend/Analysis/KernelProgram.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::ascend {
@@ -44,6 +45,9 @@ protected:
   virtual LogicalResult visitBuffer(Value value, uint32_t id) {
     return success();
   }
+  /// Comes when the host reads an element of GM, which stays unknown unless
+  /// this binds it.
+  virtual LogicalResult visitLoad(memref::LoadOp load) { return success(); }
   /// Comes at a branch on a value that is not known; `walkSide` walks one side.
   virtual LogicalResult
   visitUnknownBranch(scf::IfOp branch,
@@ -80,7 +84,7 @@ private:
   LogicalResult skip(Operation *op, const Twine &reason);
 
   DenseMap<Operation *, MemoryPlan> plans;
-  DenseMap<Attribute, Value> globals;
+  DenseMap<Attribute, std::optional<View>> globals;
   /// Those of `calls`.
   DenseSet<Operation *> activeCalls;
   SymbolTableCollection symbols;

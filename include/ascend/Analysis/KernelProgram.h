@@ -45,6 +45,7 @@ struct KernelProgram {
 
   /// Reports a sim::Fault or an Unmodelled as an error at its ops.
   LogicalResult emit(llvm::Error error) const;
+  void emit(const sim::Fault &fault, DiagnosticSeverity severity) const;
 };
 
 /// `host` knows the values that the launch takes from its function. The error

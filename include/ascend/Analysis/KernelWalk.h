@@ -24,8 +24,13 @@ void walkWithCallees(Operation *root, function_ref<void(Operation *)> visit);
 /// Follows views back to the memref that they all look at.
 Value getRootBuffer(Value memref);
 
-/// The chip that `soc` names; without one, the module's, else the default.
+/// The chip that `soc` names; without one, the one that the IR names, else the
+/// default. It is an error if the functions in `op` ask for different ones.
 FailureOr<Chip> resolveChip(Operation *op, StringRef soc);
+
+/// Names that chip in `module`, so that later passes use it, or report that
+/// they are given another.
+void recordChip(ModuleOp module, StringRef soc);
 
 } // namespace mlir::ascend
 

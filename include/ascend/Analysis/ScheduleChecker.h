@@ -19,6 +19,22 @@ llvm::Error checkOperands(const KernelProgram &kernel, int core,
 /// one for each faulty op or pair of ops.
 llvm::Error checkSchedule(const KernelProgram &kernel, const Chip &chip);
 
+/// The same, with the faults as errors. With `warns`, what is only known to
+/// fail on some boards is a warning.
+LogicalResult reportSchedule(const KernelProgram &kernel, const Chip &chip,
+                             bool warns);
+
+struct ScheduleFindings {
+  std::vector<sim::Fault> faults;
+  /// Two cores that store parts of one block of GM.
+  std::optional<sim::Fault> sharedBlock;
+  bool isComplete = true;
+};
+
+/// Follows each core for a bounded number of accesses.
+ScheduleFindings checkScheduleBriefly(const KernelProgram &kernel,
+                                      const Chip &chip);
+
 /// Checks every launch that the module's functions run, and reports errors.
 LogicalResult verifySchedules(ModuleOp module, const Chip &chip);
 

@@ -14,6 +14,18 @@ namespace mlir::ascend {
 /// Whether `op` gives the elements of its first operand, in the same order.
 bool isReshape(Operation *op);
 
+/// Whether `op` is a reshape that never makes a new buffer.
+inline bool isView(Operation *op) {
+  return !isa<linalg::LinalgOp>(op) && isReshape(op);
+}
+
+/// The tensor that `value` is a view of, or else `value`.
+inline Value skipViews(Value value) {
+  while (value.getDefiningOp() && isView(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
 /// Whether `op` only moves elements: a copy, a transpose or a broadcast.
 bool isCopy(Operation *op);
 
@@ -56,6 +68,10 @@ bool isMarkedResident(Value value);
 /// The value of a scalar constant, or of every element of a tensor.
 TypedAttr getSplatValue(Value value);
 bool isZeroSplat(Value value);
+
+/// Whether `value` is a tensor of 8-bit elements that is more than a vector, as
+/// quantised weights are.
+bool isByteMatrix(Value value);
 
 /// How a reduction takes in each term.
 struct Combiner {

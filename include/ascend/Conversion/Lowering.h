@@ -56,6 +56,17 @@ bool isEntryPoint(func::FuncOp function);
 /// Makes every `from` float in the module a `to`, constants included.
 void changeFloatType(ModuleOp module, FloatType from, FloatType to);
 
+/// Makes the module's signed and unsigned integers signless, as `arith` has
+/// them. Says whether any tensor had such.
+bool dropIntegerSigns(ModuleOp module);
+
+/// Computes both sides of each `scf.if` in a linalg body, and selects.
+void flattenBranches(func::FuncOp function);
+
+/// Rewrites complex values as their real and imaginary parts. An argument or a
+/// result gets a last dimension of size 2. Says whether there were any.
+bool splitComplexValues(func::FuncOp function);
+
 /// Gives each op of `copy`, a clone of `original`, a location that leads back
 /// to its counterpart through all later rewrites.
 void markOrigins(Operation *original, Operation *copy);

@@ -31,6 +31,9 @@ struct LoweringOptions {
   bool direct = true;
   /// The shape of the module's `shard.grid`.
   SmallVector<int64_t> ranks;
+  /// If set, gets what the lowering says in remarks of the types that it
+  /// replaces.
+  std::function<void(Location, StringRef)> onNote;
 };
 
 } // namespace mlir::ascend

@@ -27,8 +27,8 @@ def Ascend_Dialect : Dialect {
 
     | Attribute | On | Meaning |
     |---|---|---|
-    | `ascend.target = "910B4"` | a module | The chip, where no option names one. |
-    | `ascend.figures = {clock_mhz = 1500}` | a module | Figures that differ from the chip file's. |
+    | `ascend.target = "910B4"` | a module or function | The chip, where no option names one. |
+    | `ascend.figures = {clock_mhz = 1500}` | a module or function | Figures that differ from the chip file's. |
     | `ascend.format = 1` | a module | The version of this dialect's syntax. |
     | `ascend.ranks = 8` | a module | The cards that run it. By default, as many as its collectives need. |
     | `ascend.topology = "a3"` | a module | Their links, where no option names any. |
@@ -39,6 +39,9 @@ def Ascend_Dialect : Dialect {
     | `ascend.unmodelled = "why"` | any op | Written by the lowering on an op that it had to leave. |
     | `ascend.setup` | any op | It works on weights alone, once, and is not timed. |
     | `ascend.macs = 1024` | any op | Its multiply-adds in the source, before padding. |
+    | `ascend.staging` | any op | It only rearranges data for the Cube unit, and the source has no such op. |
+    | `ascend.in_place` | a `tensor.insert_slice` | Written by the lowering: it overwrites its destination. |
+    | `ascend.in_place` | a function argument | Written by the lowering: an input that the function overwrites, and no output. |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"];
   let useDefaultAttributePrinterParser = 1;
@@ -50,12 +53,14 @@ def Ascend_Dialect : Dialect {
     static constexpr int64_t kMaxRanks = 1 << 20;
     static constexpr StringLiteral kFiguresAttr = "ascend.figures";
     static constexpr StringLiteral kFormatAttr = "ascend.format";
+    static constexpr StringLiteral kInPlaceAttr = "ascend.in_place";
     static constexpr StringLiteral kLatencyAttr = "ascend.latency";
     static constexpr StringLiteral kMacsAttr = "ascend.macs";
     static constexpr StringLiteral kRanksAttr = "ascend.ranks";
     static constexpr StringLiteral kResidentAttr = "ascend.resident";
     static constexpr StringLiteral kSetupAttr = "ascend.setup";
     static constexpr StringLiteral kShardAttr = "ascend.shard";
+    static constexpr StringLiteral kStagingAttr = "ascend.staging";
     static constexpr StringLiteral kTargetAttr = "ascend.target";
     static constexpr StringLiteral kTopologyAttr = "ascend.topology";
     static constexpr StringLiteral kUnmodelledAttr = "ascend.unmodelled";

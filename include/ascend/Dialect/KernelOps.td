@@ -29,7 +29,9 @@ def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]> {
 
     The lowering records where a launch came from, for reports: `tiling`, the
     source's `ops`, its `macs` without padding, the `useful_macs` among them that
-    no mask hides, and `is_layout`.
+    no mask hides, and `is_layout`. For the Roofline, `least_vector_cycles` is the
+    source's vector work at one core's peak, and `least_cube_cycles` is what a Cube
+    core would need for the products that this kernel leaves to the Vector cores.
 
     ```mlir
     ascend.launch "add" {
@@ -42,7 +44,9 @@ def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]> {
   let arguments = (ins StrAttr:$name, OptionalAttr<DictionaryAttr>:$tiling,
                        OptionalAttr<StrArrayAttr>:$ops,
                        OptionalAttr<Ascend_NonNegativeAttr>:$macs,
-                       OptionalAttr<Ascend_NonNegativeAttr>:$useful_macs, UnitAttr:$is_layout);
+                       OptionalAttr<Ascend_NonNegativeAttr>:$useful_macs, UnitAttr:$is_layout,
+                       OptionalAttr<Ascend_NonNegativeAttr>:$least_cube_cycles,
+                       OptionalAttr<Ascend_NonNegativeAttr>:$least_vector_cycles);
   let assemblyFormat = "$name (`tiling` $tiling^)? attr-dict-with-keyword $bodyRegion";
   let hasRegionVerifier = 1;
 }

@@ -120,6 +120,17 @@ def Ascend_VCastOp : Ascend_VectorInstructionOp<"vcast", "Cast"> {
   }];
 }
 
+def Ascend_VBitcastOp : Ascend_VectorInstructionOp<"vbitcast", "Simple"> {
+  let summary = "Copies bits into another type of the same width";
+  let description = [{
+    ```mlir
+    ascend.vbitcast %x into %y : memref<64xf32, #ascend.mem<ub>>, memref<64xi32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target);
+  let assemblyFormat = "$source `into` $target attr-dict `:` type($source) `,` type($target)";
+}
+
 def Ascend_VCmpOp : Ascend_VectorInstructionOp<"vcmp", "Simple"> {
   let summary = "Compares into a mask";
   let description = [{

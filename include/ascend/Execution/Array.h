@@ -11,6 +11,10 @@
 
 namespace mlir::ascend {
 
+/// The type of the array that holds a `type`: a complex number is a last
+/// dimension of two.
+Type getArrayType(Type type);
+
 /// Row-major elements. An i1 takes a byte, and an index eight.
 class Array {
 public:

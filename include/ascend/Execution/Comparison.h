@@ -9,30 +9,40 @@
 
 namespace mlir::ascend {
 
-/// An element passes if it is within `absolute + relative * (|expected| + rms)`
-/// of the reference, where `rms` is the reference's root mean square: a sum's
-/// error follows the size of its terms, not of its result.
-struct Tolerance {
-  double absolute = 0, relative = 0;
+/// What a right program gives.
+struct Expectation {
+  /// How many radii of error a right program stays within. That is the worst
+  /// case of nine roundings, and five deviations or more for any number.
+  static constexpr double kRadii = 3;
 
-  /// For a `result` of `function`: by the narrowest float that it computes in.
-  /// An integer is exact, or within one step if it was rounded to.
-  static Tolerance get(Operation *function, Type result,
-                       Type narrowest = nullptr);
+  /// Floats are f64, and not rounded.
+  Array values;
+  /// For each element, the square of the radius of its error. Where that is not
+  /// finite, the reference does not decide the element.
+  Array variances;
+  /// The element type in the source.
+  Type type;
 };
 
 struct Difference {
   double maxAbsolute = 0;
-  /// Relative to `|expected| + rms`.
-  double maxRelative = 0;
+  /// These two are relative to `|expected| + rms`; the tolerance is the mean of
+  /// the elements' own.
+  double maxRelative = 0, tolerance = 0;
   double cosine = 1;
   int64_t mismatches = 0, referenceNaNs = 0;
-  /// The first element that does not pass.
+  /// The elements that could be almost anything.
+  int64_t undecided = 0;
+  /// The first element that does not pass, and what it should be.
   int64_t first = -1;
+  double firstExpected = 0, firstTolerance = 0;
+  /// The mean error in radii, if rounding cannot explain it.
+  std::optional<double> bias;
 
-  static Difference measure(const Array &actual, const Array &expected,
-                            Tolerance tolerance);
-  bool passes() const { return mismatches == 0; }
+  /// `relative`, if given, replaces the elements' own tolerances.
+  static Difference measure(const Array &actual, const Expectation &expected,
+                            std::optional<double> relative = std::nullopt);
+  bool passes() const { return mismatches == 0 && !bias; }
 };
 
 } // namespace mlir::ascend

@@ -22,8 +22,8 @@ struct RunOptions {
   bool compare = false;
   /// Compare with this module's function instead of the source's own.
   ModuleOp reference;
-  /// Replaces the tolerance that follows from the types.
-  std::optional<Tolerance> tolerance;
+  /// A relative error, in place of each element's own tolerance.
+  std::optional<double> tolerance;
   bool verify = true;
   /// The bytes of `.npy` files, for the arguments after those of `inputs`.
   std::vector<StringRef> inputData;

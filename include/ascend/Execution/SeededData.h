@@ -10,6 +10,19 @@
 
 namespace mlir::ascend {
 
+/// One way to make up data. The plain one suits any model; the others reach
+/// what it does not.
+struct DataStyle {
+  /// For messages; empty for the plain style.
+  StringRef name;
+  /// The size of the floats that are not the weights of a product.
+  double scale = 1;
+  /// Numbers have all magnitudes, and some equal what they are compared with.
+  bool isSpread = false;
+  /// The end of a loop, and what an `index` of no known use stays below.
+  int64_t count = 2;
+};
+
 /// The same seed gives the same values on every machine.
 class SeededData {
 public:
@@ -23,6 +36,8 @@ public:
 
   /// Gives data to each constant and global that has none.
   LogicalResult fillElidedWeights();
+
+  DataStyle style;
 
 private:
   llvm::Expected<Array> generate(Type type, ArrayRef<Value> uses);

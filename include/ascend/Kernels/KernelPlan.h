@@ -54,6 +54,17 @@ struct TilingRequest {
   bool isCold(Value input) const { return llvm::is_contained(cold, input); }
 };
 
+/// The cycles that one core of each kind needs at its peak, for any tiling.
+struct LeastWork {
+  /// For the products that the kernel leaves to the Vector cores.
+  double cubeCycles = 0;
+  double vectorCycles = 0;
+
+  /// Adds the arithmetic of a nest that is not legalised. Casts and work on
+  /// indices are left out, since a better kernel may get them for free.
+  void add(const Nest &nest, const Chip &chip);
+};
+
 /// Each kind of kernel knows its legal tilings, ranks them in closed form, and
 /// writes plain sequential code for one.
 class KernelPlan {
@@ -84,6 +95,9 @@ public:
   virtual void printSignature(raw_ostream &os) const = 0;
   /// The multiply-adds that no mask hides, if one hides some.
   virtual std::optional<int64_t> getUsefulMacs() const { return std::nullopt; }
+  virtual LeastWork getLeastWork() const = 0;
+  /// `tiling`, with each value that the kernel cannot keep replaced by its own.
+  virtual Tiling getApplied(const Tiling &tiling) const { return tiling; }
   /// Why the kernel is a slow one, if it is.
   virtual StringRef getSlowness() const { return ""; }
 

@@ -21,6 +21,8 @@ struct OpGroup {
   }
   /// The values that the ops take from outside, but for scalar constants.
   SetVector<Value> getInputs() const;
+  /// The input in whose buffer the one output is made; null if there is none.
+  Value findOverwrittenInput() const;
 };
 
 /// `offset`, plus each loop's index times its coefficient, plus run-time
@@ -73,6 +75,7 @@ enum class NodeKind : uint8_t {
   Copy,
   // One vector instruction each. Cast and Compare have an `attribute`.
   Cast,
+  Bitcast,
   Compare,
   Select,
   Add,
@@ -140,6 +143,8 @@ struct Nest {
   /// Skips casts from one float type to another.
   NodeId skipFloatCasts(NodeId id) const;
   bool has(NodeKind kind) const;
+  /// The iterations of the loops in `mask`. Saturates on overflow.
+  int64_t countElements(uint32_t mask = UINT32_MAX) const;
 
   void removeDeadNodes();
   /// Drops loops of size 1 and joins those that every access treats as one.

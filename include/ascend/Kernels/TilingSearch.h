@@ -30,6 +30,8 @@ struct TimedTiling {
   sim::Lane bound = sim::Lane::Scalar;
   /// The instructions that were simulated for it.
   int64_t steps = 0;
+  /// The values that it was asked to keep.
+  Tiling pins;
 };
 
 /// How far a search goes.
@@ -53,6 +55,7 @@ public:
   /// of `candidates`. The error says why there is none.
   llvm::Expected<SmallVector<TimedTiling, 1>>
   rank(const KernelPlan &plan, Effort effort, ArrayRef<Tiling> candidates = {});
+
   /// The time of the fastest; infinite if there is none.
   double getTime(const KernelPlan &plan, Effort effort);
 

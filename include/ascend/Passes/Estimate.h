@@ -7,6 +7,7 @@
 
 #include "ascend/Conversion/Options.h"
 #include "ascend/Report/Report.h"
+#include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::ascend {
@@ -45,6 +46,18 @@ struct TimingOptions {
   std::optional<int64_t> rank;
 };
 
+/// Keeps the warnings that this thread emits while it lives, for a report. They
+/// still reach the other handlers.
+class WarningRecorder {
+public:
+  explicit WarningRecorder(MLIRContext *context);
+
+  std::vector<report::Message> warnings;
+
+private:
+  ScopedDiagnosticHandler handler;
+};
+
 /// Lowers a private copy of `module` where it is above tile level, and times
 /// it. What cannot be modelled gets a warning and an entry in the report.
 FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
@@ -54,8 +67,9 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options,
                                     const TimingOptions &timing);
 
-/// Replaces the `ascend.latency` attributes in `module`.
-void annotate(ModuleOp module, const Estimate &estimate);
+/// Replaces the `ascend.latency` attributes in `module`. Those of functions
+/// keep `soc`, if it is given.
+void annotate(ModuleOp module, const Estimate &estimate, StringRef soc = "");
 
 } // namespace mlir::ascend
 

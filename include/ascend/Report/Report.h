@@ -91,6 +91,12 @@ struct Function {
   sim::Lane getBound() const;
 };
 
+struct Message {
+  std::string text, location;
+
+  bool operator==(const Message &) const = default;
+};
+
 struct Report {
   static constexpr int kFormatVersion = 1;
 
@@ -98,6 +104,9 @@ struct Report {
   std::vector<Function> functions;
   /// Empty if no function runs on several cards.
   std::string topology;
+  std::vector<Message> warnings;
+  /// What is worth knowing, but needs nothing from the user.
+  std::vector<Message> notes;
 };
 
 /// Rounds to a picosecond, so that output does not show rounding noise.

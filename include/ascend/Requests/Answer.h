@@ -46,7 +46,7 @@ struct Answer {
   Mode mode = Mode::Eng;
   /// If this is not empty, there are no figures.
   std::string error;
-  /// About the request; what had to be assumed; what the lowering said.
+  /// What is likely a mistake; what had to be assumed; what is worth knowing.
   std::vector<std::string> warnings, guesses, notes;
 
   /// The launches that it takes.

@@ -42,6 +42,7 @@ struct Profile {
   double communicationUs = 0;
   /// Rows that show a collective a second time. Their time is not counted.
   size_t repeatedRows = 0;
+  size_t unreadableRows = 0;
   std::vector<std::string> warnings;
 };
 

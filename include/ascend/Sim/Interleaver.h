@@ -16,6 +16,11 @@ public:
   /// Comes when an instruction is issued but cannot run yet.
   virtual void queue(int core, Pipe pipe) {}
   virtual llvm::Error visit(int core, const Issued &issued) = 0;
+  /// Whether to issue another instruction on `core`. After a no, what waits for
+  /// that core is no deadlock.
+  virtual bool wantsMore(int core) { return true; }
+  /// Whether `wantsMore` ends a long walk, so that no kernel is too long.
+  virtual bool isBounded() const { return false; }
 };
 
 /// Visits each instruction that each core runs, flags and barriers

@@ -7,6 +7,7 @@
 #define ASCEND_SIM_PROGRAM_H
 
 #include "ascend/Sim/Work.h"
+#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/Error.h"
 #include <vector>
@@ -143,6 +144,9 @@ struct Program {
   }
   bool hasCrossCoreSync() const;
 };
+
+/// Equal for programs that do the same on buffers of the same sizes.
+llvm::hash_code hash_value(const Program &program); // NOLINT(*-naming)
 
 /// A reason why a program cannot run to its end.
 class Fault : public llvm::ErrorInfo<Fault> {

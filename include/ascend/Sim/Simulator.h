@@ -46,6 +46,13 @@ struct Demand {
   double usefulMacs = 0, vectorElements = 0;
 };
 
+/// One buffer's part in the bytes of a Demand.
+struct BufferDemand {
+  /// The buffer's Buffer::id.
+  uint32_t id = 0;
+  double readBytes = 0, writtenBytes = 0, coldBytes = 0;
+};
+
 struct Timing {
   /// The launch included.
   double totalUs = 0;
@@ -60,6 +67,7 @@ struct Timing {
   /// The share of the bytes read from GM that L2 held.
   double l2HitRate = 0;
   Demand demand;
+  std::vector<BufferDemand> bufferDemands;
   std::vector<InstructionTiming> instructions;
   /// Instructions that all cores run, and those that had to be simulated. A
   /// task that is not walked counts as a few.

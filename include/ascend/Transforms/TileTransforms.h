@@ -33,10 +33,6 @@ LogicalResult assignAddresses(LaunchOp launch, const Chip &chip);
 /// warns when ids run out.
 LogicalResult insertSync(LaunchOp launch, const Chip &chip, bool quiet = false);
 
-/// Whether some part hands data from pipe to pipe with no flag or barrier at
-/// all.
-bool lacksSync(LaunchOp launch);
-
 } // namespace mlir::ascend
 
 #endif // ASCEND_TRANSFORMS_TILETRANSFORMS_H

@@ -22,8 +22,6 @@ from ascend_mlir import AscendError, AscendWarning
 from ascend_mlir.torch import Exported, ExportError, estimate, export
 from torch import nn
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*lacks some types")
-
 
 class Call(nn.Module):  # type: ignore[misc, unused-ignore]
     """Calls `function` with itself and the arguments; the keywords become its attributes."""

@@ -16,8 +16,6 @@ import torch_models
 import torchvision
 from ascend_mlir.torch import Exported, ModuleReport
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*lacks some types")
-
 DTYPES = {"f16": torch.float16, "f32": torch.float32}
 TOKENS = torch_models.TOKENS
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 def parse(text):
     entries = re.findall(r'(\w+) = "?([^", ]+)', text)
-    return {key: value if key in ("bound", "partial") else float(value) for key, value in entries}
+    return {key: value if key in ("bound", "partial", "soc") else float(value) for key, value in entries}
 
 
 def check_sum(what, parts, whole):

@@ -1,0 +1,62 @@
+// Weights stay as narrow as the model stores them, so widening them is timed.
+
+// RUN: ascend-opt %s --estimate-latency="report=%t.json" -o %t.out
+// RUN: %expect %t.json -- \
+// RUN:   'all(sum(k.distinct_bytes for k in named[n].kernels) > 3 * 2**20 for n in ("argument", "splat"))' \
+// RUN:   'all("arith.sitofp" in named[n].kernels[0].ops for n in ("argument", "splat"))' \
+// RUN:   'len(named["narrowed"].kernels) == 1' \
+// RUN:   '[k.macs for k in named["mutable"].kernels if k.macs] == [1024**3]' \
+// RUN:   'not any(k.macs for k in named["constant"].kernels)'
+// RUN: ascend-run %s --entry argument --compare
+
+!w = tensor<1024x1024xf16>
+!x = tensor<16x1024xf16>
+
+func.func private @apply(%x: !x, %w: !w) -> !x {
+  %zeros = arith.constant dense<0.0> : !x
+  %y = linalg.matmul ins(%x, %w : !x, !w) outs(%zeros : !x) -> !x
+  return %y : !x
+}
+
+func.func @argument(%x: !x, %q: tensor<1024x1024xi8> {ascend.weight}) -> !x {
+  %w = arith.sitofp %q : tensor<1024x1024xi8> to !w
+  %y = call @apply(%x, %w) : (!x, !w) -> !x
+  return %y : !x
+}
+
+// Exports give splats for real weights.
+func.func @splat(%x: !x) -> !x {
+  %q = arith.constant dense<3> : tensor<1024x1024xi8>
+  %w = arith.sitofp %q : tensor<1024x1024xi8> to !w
+  %y = call @apply(%x, %w) : (!x, !w) -> !x
+  return %y : !x
+}
+
+// Narrowing is done when the model loads.
+func.func @narrowed(%x: !x, %wide: tensor<1024x1024xf32> {ascend.weight}) -> !x {
+  %w = arith.truncf %wide : tensor<1024x1024xf32> to !w
+  %y = call @apply(%x, %w) : (!x, !w) -> !x
+  return %y : !x
+}
+
+ml_program.global private mutable @changing(dense<1.0> : !w) : !w
+ml_program.global private @fixed(dense<1.0> : !w) : !w
+
+func.func private @square_onto(%w: !w, %x: !w) -> !w {
+  %zeros = arith.constant dense<0.0> : !w
+  %square = linalg.matmul ins(%w, %w : !w, !w) outs(%zeros : !w) -> !w
+  %y = arith.mulf %square, %x : !w
+  return %y : !w
+}
+
+func.func @mutable(%x: !w) -> !w {
+  %w = ml_program.global_load @changing : !w
+  %y = call @square_onto(%w, %x) : (!w, !w) -> !w
+  return %y : !w
+}
+
+func.func @constant(%x: !w) -> !w {
+  %w = ml_program.global_load @fixed : !w
+  %y = call @square_onto(%w, %x) : (!w, !w) -> !w
+  return %y : !w
+}
