@@ -7,6 +7,7 @@ add_ascend_library(AscendExecution
   ErrorRules.cpp
   Executor.cpp
   GraphReference.cpp
+  Jit.cpp
   KernelExecutor.cpp
   Leeway.cpp
   Memory.cpp

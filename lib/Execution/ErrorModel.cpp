@@ -6,6 +6,7 @@
 #include "ErrorModel.h"
 #include "Rounding.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -130,6 +131,30 @@ static std::optional<Sum> matchSum(linalg::GenericOp op, unsigned number) {
   return std::nullopt;
 }
 
+/// Moves innermost the loop along which most operands lie in a row, which is
+/// several times faster.
+static void orderLoops(linalg::GenericOp op) {
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  auto rate = [&](unsigned loop) {
+    constexpr int64_t worthwhile = 8;
+    auto isInRow = [&](AffineMap map) {
+      return map.getResults().empty() ||
+             llvm::none_of(map.getResults().drop_back(), [&](AffineExpr index) {
+               return index.isFunctionOfDim(loop);
+             });
+    };
+    return std::tuple(sizes[loop] >= worthwhile,
+                      llvm::count_if(op.getIndexingMapsArray(), isInRow),
+                      sizes[loop]);
+  };
+  auto order = llvm::to_vector(llvm::seq(op.getNumLoops()));
+  auto *best = llvm::max_element(
+      order, [&](unsigned a, unsigned b) { return rate(a) < rate(b); });
+  std::rotate(best, best + 1, order.end());
+  IRRewriter rewriter(op.getContext());
+  (void)linalg::interchangeGenericOp(rewriter, op, order);
+}
+
 void ErrorModel::followGeneric(linalg::GenericOp op) {
   auto sums = llvm::map_to_vector(llvm::seq(op.getNumResults()),
                                   [&](unsigned i) { return matchSum(op, i); });
@@ -232,6 +257,8 @@ void ErrorModel::followGeneric(linalg::GenericOp op) {
                     return rules.finishSum(elements, count, type);
                   });
   }
+  if (llvm::all_of(sums, [](const auto &sum) { return sum.has_value(); }))
+    orderLoops(copy);
 }
 
 /// `index` if it is below `end`; else 0, which is marked.

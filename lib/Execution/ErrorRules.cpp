@@ -505,10 +505,14 @@ Value ErrorRules::finishSum(ValueRange sum, Value count, Type type) {
   constexpr double mostNarrowTerms = 16;
   FloatFormat format(type);
   Real value = toReal(sum[0]), squares = toReal(sum[2]), terms = toReal(count);
+  // With equal terms, `peak` is the square of the sum and `sameness` is 1.
+  Real peak = toReal(sum[3]) * 3.0 / terms,
+       gain = (peak.max(value.square()) / squares)
+                  .unless(squares.is(OEQ, 0.0), 0.0),
+       sameness = (gain / terms).min(1.0);
   // Terms of one sign keep an error that they share, where others cancel it.
-  Real coherence = (value.square() / (squares * 4.0))
-                       .unless(squares.is(OEQ, 0.0), 1.0)
-                       .max(1.0);
+  // Equal ones share all of it, and others are taken to share half.
+  Real coherence = (gain * sameness.square().square().max(0.25)).max(1.0);
   Real unit = toReal(getConstant(kUnitOfF32))
                   .unless(terms.is(OLE, mostNarrowTerms), format.unit);
   // The partial sums of this order, and the typical ones of any other.
@@ -516,11 +520,9 @@ Value ErrorRules::finishSum(ValueRange sum, Value count, Type type) {
   // Equal terms round the same way each time, and their errors grow with their
   // number. Beyond this many, only a kernel that adds in blocks is right.
   constexpr double mostInARow = 8192;
-  Real sameness =
-      (value.square() / (squares * terms)).unless(squares.is(OEQ, 0.0), 0.0);
   partialSums =
       partialSums +
-      sameness * (value * terms.min(mostInARow) / (4 * kRadii)).square();
+      sameness.sqrt() * peak * (terms.min(mostInARow) / (4 * kRadii)).square();
   Real own = (value.abs().max(format.leastNormal) * format.unit).square();
   Real total = coherence * sum[1] + unit.square() * partialSums +
                own.unless(squares.is(OEQ, 0.0), 0.0);

@@ -4,49 +4,12 @@
 
 #include "ascend/Execution/Reference.h"
 #include "ErrorModel.h"
+#include "Jit.h"
 #include "ReferenceSource.h"
-#include "ascend/Conversion/Lowering.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
-#include "mlir/InitAllPasses.h"
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Pass/PassRegistry.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/TargetSelect.h"
-#include <mutex>
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::ascend {
-
-static constexpr StringLiteral kEntry = "ascend_reference";
-
-static constexpr StringLiteral kToBuffers =
-    "canonicalize,one-shot-bufferize{allow-return-allocs-from-loops=true}";
-static constexpr StringLiteral kToLLVM =
-    "func.func(convert-bufferization-to-memref,convert-linalg-to-loops,math-"
-    "expand-ops{ops=fpowi,rsqrt},"
-    "math-extend-to-supported-types,arith-emulate-unsupported-floats{source-"
-    "types=bf16,f16 target-type=f32},"
-    "arith-expand{include-bf16=true},memref-expand),expand-strided-metadata,"
-    "lower-affine,convert-scf-to-cf,convert-math-to-llvm,"
-    "convert-math-to-libm,convert-vector-to-llvm,"
-    "finalize-memref-to-llvm{use-generic-functions=true},"
-    "convert-func-to-llvm{use-bare-ptr-memref-call-conv=true},"
-    "convert-to-llvm,reconcile-unrealized-casts";
-
-/// LLVM has no f8, and f32 holds all of its values.
-static Type getStoredType(Type element) {
-  return isa<Float8E4M3FNType, Float8E5M2Type>(element)
-             ? Float32Type::get(element.getContext())
-             : element;
-}
 
 /// A memref without elements cannot be passed as a bare pointer.
 static Value addBuffer(Block &block, RankedTensorType type, Location loc) {
@@ -77,91 +40,6 @@ static void store(ImplicitLocOpBuilder &builder, Value value, Value buffer,
         buffer, /*restrict=*/true, /*writable=*/true);
 }
 
-static LogicalResult lowerToLLVM(ModuleOp module) {
-  Builder types(module);
-  for (FloatType narrow : {FloatType(types.getType<Float8E4M3FNType>()),
-                           FloatType(types.getType<Float8E5M2Type>())})
-    changeFloatType(module, narrow, types.getF32Type());
-  // Upstream has no lowering for it.
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](math::IsInfOp test) {
-    rewriter.setInsertionPoint(test);
-    Value infinity = arith::ConstantOp::create(
-        rewriter, test.getLoc(),
-        rewriter.getFloatAttr(test.getOperand().getType(), INFINITY));
-    rewriter.replaceOpWithNewOp<arith::CmpFOp>(
-        test, arith::CmpFPredicate::OEQ,
-        math::AbsFOp::create(rewriter, test.getLoc(), test.getOperand()),
-        infinity);
-  });
-  if (failed(runPasses(module, kToBuffers)))
-    return failure();
-  // A strided memref.copy would call a runtime library.
-  module.walk([](memref::CopyOp copy) {
-    OpBuilder builder(copy);
-    linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
-                           copy.getTarget());
-    copy.erase();
-  });
-  return runPasses(module, kToLLVM);
-}
-
-/// A bf16 is returned in the low bits of a float's register. As a `__bf16`, it
-/// might make the compiler call this very function.
-template <typename From>
-static float roundToBF16(From value) {
-  APFloat real(value);
-  bool losesInfo = false;
-  real.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &losesInfo);
-  return std::bit_cast<float>(
-      static_cast<uint32_t>(real.bitcastToAPInt().getZExtValue()));
-}
-
-/// The compiled code frees nothing, so its buffers live here until it is done.
-static thread_local std::vector<std::unique_ptr<char, decltype(&std::free)>>
-    allocations;
-
-static void *allocate(size_t bytes) {
-  return allocations
-      .emplace_back(static_cast<char *>(std::calloc(bytes, 1)), &std::free)
-      .get();
-}
-
-/// LLVM calls the roundings on a CPU without bf16, and GCC's runtime has them
-/// only from 13 on.
-static llvm::orc::SymbolMap
-getRuntimeSymbols(llvm::orc::MangleAndInterner intern) {
-  using llvm::orc::ExecutorSymbolDef;
-  return {
-      {intern("_mlir_memref_to_llvm_alloc"),
-       ExecutorSymbolDef::fromPtr(&allocate)},
-      {intern("__truncsfbf2"), ExecutorSymbolDef::fromPtr(&roundToBF16<float>)},
-      {intern("__truncdfbf2"),
-       ExecutorSymbolDef::fromPtr(&roundToBF16<double>)}};
-}
-
-/// The handlers are the whole process's, so they are there only for as long as
-/// they are needed.
-static bool runSafely(function_ref<void()> action) {
-  static std::mutex mutex;
-  std::lock_guard lock(mutex);
-  llvm::CrashRecoveryContext::Enable();
-  bool survived = llvm::CrashRecoveryContext().RunSafely(action);
-  llvm::CrashRecoveryContext::Disable();
-  return survived;
-}
-
-static void initializeJit(MLIRContext &context) {
-  [[maybe_unused]] static bool isDone = [] {
-    registerAllPasses();
-    return llvm::InitializeNativeTarget() ||
-           llvm::InitializeNativeTargetAsmPrinter();
-  }();
-  registerBuiltinDialectTranslation(context);
-  registerLLVMDialectTranslation(context);
-  loadLoweringDialects(context);
-}
-
 static LogicalResult refuse(Location loc, const Twine &reason) {
   return emitError(loc, "upstream MLIR cannot run the reference: " + reason);
 }
@@ -177,17 +55,20 @@ FailureOr<Reference> Reference::compile(func::FuncOp function,
     return refuse(loc, "its conversion to linalg failed");
   func::FuncOp source = *module->getOps<func::FuncOp>().begin();
   Reference reference(loc);
+  // An element of a new tensor costs as much as this many terms of a sum.
+  constexpr double termsPerElement = 16;
   size_t mostChoices = 0;
   source.walk([&](Operation *op) {
     ++mostChoices;
     if (auto loops = dyn_cast<linalg::LinalgOp>(op);
         loops && !loops.hasDynamicShape())
-      reference.work += llvm::product_of(loops.getStaticLoopRanges(), 1.0);
+      reference.work += llvm::product_of(loops.getStaticLoopRanges(), 1.0) *
+                        (loops.getNumReductionLoops() ? 1 : termsPerElement);
   });
 
   auto builder = ImplicitLocOpBuilder::atBlockEnd(loc, module->getBody());
-  auto entry =
-      func::FuncOp::create(builder, kEntry, builder.getFunctionType({}, {}));
+  auto entry = func::FuncOp::create(builder, JitFunction::kName,
+                                    builder.getFunctionType({}, {}));
   Block &block = *builder.createBlock(&entry.getBody());
   auto add = [&](ArrayRef<int64_t> shape, Type element) {
     return addBuffer(
@@ -220,21 +101,10 @@ FailureOr<Reference> Reference::compile(func::FuncOp function,
   for (Operation *choice : model.choices.keys())
     reference.choices.push_back({choice->getLoc(), isa<scf::ForOp>(choice)});
   source.erase();
-  if (failed(lowerToLLVM(*module)))
-    return refuse(loc, "its lowering to LLVM failed");
-
-  auto optimize = makeOptimizingTransformer(/*optLevel=*/1, /*sizeLevel=*/0,
-                                            /*targetMachine=*/nullptr);
-  auto engine = ExecutionEngine::create(
-      *module, {.transformer = optimize,
-                .enableGDBNotificationListener = false,
-                .enablePerfNotificationListener = false});
-  if (engine)
-    (*engine)->registerSymbols(getRuntimeSymbols);
-  if (llvm::Error error = engine ? (*engine)->lookupPacked(kEntry).takeError()
-                                 : engine.takeError())
-    return refuse(loc, llvm::toString(std::move(error)));
-  reference.engine = std::move(*engine);
+  llvm::Expected<JitFunction> compiled = JitFunction::compile(*module);
+  if (!compiled)
+    return refuse(loc, llvm::toString(compiled.takeError()));
+  reference.compiled = std::make_shared<JitFunction>(std::move(*compiled));
   return reference;
 }
 
@@ -248,14 +118,7 @@ FailureOr<Reference::Outcome> Reference::run(ArrayRef<Array> given) const {
       return refuse(loc, llvm::toString(array.takeError()));
     arrays.push_back(std::move(*array));
   }
-  auto addresses = llvm::map_to_vector(
-      arrays, [](Array &array) -> void * { return array.bytes.data(); });
-  auto packed = llvm::map_to_vector(
-      addresses, [](void *&address) { return static_cast<void *>(&address); });
-  auto entry = llvm::cantFail(engine->lookupPacked(kEntry));
-  bool survived = runSafely([&] { entry(packed.data()); });
-  allocations.clear();
-  if (!survived)
+  if (!compiled->run(arrays))
     return refuse(loc, "it crashed on this data");
 
   const Array &marks = arrays[given.size()];

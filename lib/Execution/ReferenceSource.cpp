@@ -3,6 +3,7 @@
 // Brings a function into the few upstream ops that the reference follows.
 
 #include "ReferenceSource.h"
+#include "Jit.h"
 #include "ascend/Conversion/Lowering.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -10,8 +11,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Pass/PassRegistry.h"
 
 namespace mlir::ascend {
 
@@ -20,12 +19,6 @@ static constexpr StringLiteral kFromTosa =
     "tosa-to-arith{include-apply-rescale=true})";
 static constexpr StringLiteral kToGenerics =
     "func.func(convert-elementwise-to-linalg,linalg-generalize-named-ops)";
-
-LogicalResult runPasses(ModuleOp module, StringRef pipeline) {
-  PassManager manager(module.getContext());
-  return success(succeeded(parsePassPipeline(pipeline, manager)) &&
-                 succeeded(manager.run(module)));
-}
 
 /// Gives each load of a global what was last stored, or else its first value.
 static void forwardGlobals(func::FuncOp copy, Operation *scope) {

@@ -9,8 +9,6 @@
 
 namespace mlir::ascend {
 
-LogicalResult runPasses(ModuleOp module, StringRef pipeline);
-
 /// Writes kernels, products and layout conversions as linalg, from their
 /// definitions and with none of the lowering's code.
 void expandGraphOps(func::FuncOp function);

@@ -30,7 +30,7 @@ private:
   LogicalResult compare(SeededData &data);
   LogicalResult checkOutputTypes();
   /// Says how the outputs differ. `isDecided` gathers, for each, whether the
-  /// reference has decided any of its elements.
+  /// reference has decided enough of its elements.
   bool judge(const Reference::Outcome &outcome, StringRef style,
              BitVector &isDecided);
   bool checkReach(const Reference &compiled, const BitVector &sides);

@@ -176,6 +176,9 @@ LogicalResult Runner::checkOutputTypes() {
   return success();
 }
 
+/// The share of an output's elements that is worth speaking of.
+static constexpr double kLeastShare = 0.1;
+
 bool Runner::judge(const Reference::Outcome &outcome, StringRef style,
                    BitVector &isDecided) {
   bool passes = true, isPlain = style.empty();
@@ -183,7 +186,7 @@ bool Runner::judge(const Reference::Outcome &outcome, StringRef style,
        llvm::enumerate(outputs, outcome.results)) {
     Difference difference =
         Difference::measure(actual, expected, options.tolerance);
-    if (difference.undecided < actual.size() || actual.size() == 0)
+    if (difference.undecided <= actual.size() * (1 - kLeastShare))
       isDecided.set(number);
     // Other styles leave the domain of some functions on purpose.
     int64_t nans = isPlain ? difference.referenceNaNs : 0;
@@ -201,7 +204,7 @@ bool Runner::judge(const Reference::Outcome &outcome, StringRef style,
          << " NaNs, so it proves nothing; give other data with --input or "
             "--seed\n";
     // A few ties are to be expected.
-    else if (isPlain && difference.undecided > actual.size() / 10)
+    else if (isPlain && difference.undecided > actual.size() * kLeastShare)
       os << "  " << difference.undecided << " of " << actual.size()
          << " elements are undecided: rounding, a tie or an undefined op could "
             "make them almost anything\n";
@@ -252,8 +255,8 @@ static const DataStyle kStyles[] = {{"values of many magnitudes", 1, true, 3},
                                     {"very large values", 0x1p30, true, 33}};
 
 LogicalResult Runner::compare(SeededData &data) {
-  // The iterations that further runs of the reference may take together.
-  constexpr double spareWork = 0x1p32;
+  // What further runs of the reference may take together: a few seconds.
+  constexpr double spareWork = 0x1p31;
   if (failed(checkOutputTypes()))
     return failure();
   FailureOr<Reference> compiled = Reference::compile(

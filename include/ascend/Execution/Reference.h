@@ -10,11 +10,9 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/BitVector.h"
 
-namespace mlir {
-class ExecutionEngine;
-} // namespace mlir
-
 namespace mlir::ascend {
+
+class JitFunction;
 
 /// What the program under test rounds beyond what its source says.
 struct Leeway {
@@ -49,7 +47,7 @@ public:
   FailureOr<Outcome> run(ArrayRef<Array> arguments) const;
 
   SmallVector<Choice> choices;
-  /// The iterations of its linalg ops, as a measure of a run's time.
+  /// A measure of a run's time, in terms of sums.
   double work = 0;
 
 private:
@@ -60,7 +58,7 @@ private:
   SmallVector<RankedTensorType> buffers;
   /// The element types of the arguments and the results in the source.
   SmallVector<Type> arguments, results;
-  std::shared_ptr<ExecutionEngine> engine;
+  std::shared_ptr<JitFunction> compiled;
 };
 
 /// Makes a function with collectives one for a single card. Its tensors get a
