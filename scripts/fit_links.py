@@ -254,7 +254,7 @@ def format_errors(measurements: Sequence[Measurement], before: Vector, after: Ve
 
 def run(args: argparse.Namespace) -> str:
     require_scipy()
-    check_writable(args.output)
+    check_writable(args.output, args.files)
     measurements = [m for path in args.files for m in read_measurements(path)]
     fitted = [m for m in measurements if not m.is_held_out]
     if len(fitted) in (0, len(measurements)):

@@ -245,7 +245,8 @@ bool Runner::checkReach(const Reference &compiled, const BitVector &sides) {
   return isEnough;
 }
 
-/// The first is always tried, and the others while they may reach more.
+/// The first is always tried, and the others while they may reach or decide
+/// more.
 static const DataStyle kStyles[] = {{"values of many magnitudes", 1, true, 3},
                                     {"values up to 8", 8, false, 17},
                                     {"values up to 1/16", 0x1p-4, false, 2},
@@ -271,14 +272,17 @@ LogicalResult Runner::compare(SeededData &data) {
   bool passes = judge(*outcome, "", isDecided);
   // A tolerance that the user gives was chosen for the plain data.
   for (auto [number, style] : llvm::enumerate(kStyles)) {
+    bool onlySidesAreOpen = number && isDecided.all();
     if (!passes || !hasMadeUpInputs || options.tolerance ||
-        (number + 1) * compiled->work > spareWork || (number && sides.all()))
+        (number + 1) * compiled->work > spareWork ||
+        (onlySidesAreOpen && sides.all()))
       break;
     data.style = style;
     if (failed(createArguments(data)) ||
         failed(outcome = compiled->run(inputs)))
       return failure();
-    if (outcome->isOutOfBounds || (number && !outcome->sides.test(sides)))
+    if (outcome->isOutOfBounds ||
+        (onlySidesAreOpen && !outcome->sides.test(sides)))
       continue;
     sides |= outcome->sides;
     if (failed(executeOnce(/*verify=*/false)))

@@ -117,9 +117,10 @@ PlanOrError KernelPlan::create(OpGroup group, const Chip &chip) {
   return planAttentionKernel(std::move(group), cast<AttentionOp>(op), chip);
 }
 
-LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
-                                  StringRef name, const Tiling &tiling,
-                                  KernelBuffers &buffers) const {
+LaunchOp KernelPlan::createSequentialLaunch(OpBuilder &builder, Location loc,
+                                            StringRef name,
+                                            const Tiling &tiling,
+                                            KernelBuffers &buffers) const {
   auto launch = LaunchOp::create(
       builder, loc, TypeRange(), ValueRange(),
       LaunchOp::Properties{.name = builder.getStringAttr(name),
@@ -128,6 +129,13 @@ LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
   launch.getBodyRegion().emplaceBlock();
   TileBuilder tileBuilder(launch, buffers, chip);
   emit(tileBuilder, tiling);
+  return launch;
+}
+
+LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
+                                  StringRef name, const Tiling &tiling,
+                                  KernelBuffers &buffers) const {
+  LaunchOp launch = createSequentialLaunch(builder, loc, name, tiling, buffers);
   // A product's `depth` is for L1 alone, and its emitter asks for that itself.
   if (succeeded(multiBuffer(launch, chip,
                             kind == Kind::Vector ? tiling.at("depth") : 2)) &&

@@ -5,7 +5,9 @@
 #include "NestEmitter.h"
 #include "PartialSums.h"
 #include "Plans.h"
+#include "ascend/Kernels/ScratchBuffers.h"
 #include "ascend/Target/Spelling.h"
+#include "ascend/Transforms/TileTransforms.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {
@@ -103,6 +105,12 @@ Tiling VectorKernel::getApplied(const Tiling &tiling) const {
   int64_t parts = tiling.at("split");
   applied["tile"] = computeProduct(getTiles(
       parts > 1 ? split(parts, nullptr)[0] : getLargest(), tiling.at("tile")));
+  Location loc = group.ops.back()->getLoc();
+  ScratchBuffers scratch(loc);
+  OpBuilder builder(loc.getContext());
+  OwningOpRef<LaunchOp> launch =
+      createSequentialLaunch(builder, loc, "", tiling, scratch);
+  applied["depth"] = chooseDepths(*launch, chip, tiling.at("depth"));
   return applied;
 }
 

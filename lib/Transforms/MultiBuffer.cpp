@@ -185,12 +185,19 @@ static void rotate(RewriterBase &rewriter, Uses &uses, int64_t depth,
   rewriter.eraseOp(alloc);
 }
 
-/// Asks for `depth` copies of the buffers that gain by it, the most often used
-/// first, while they fit.
-static void chooseDepths(LaunchOp launch, const Chip &chip,
-                         ArrayRef<AllocOp> allocs, int64_t depth) {
+static SmallVector<AllocOp> getOnChipBuffers(LaunchOp launch) {
+  SmallVector<AllocOp> allocs;
+  launch.walk([&](AllocOp alloc) {
+    if (getCoreKind(alloc) && getSpace(alloc.getType()) != MemorySpace::Reg)
+      allocs.push_back(alloc);
+  });
+  return allocs;
+}
+
+/// The most often used buffers come first.
+int64_t chooseDepths(LaunchOp launch, const Chip &chip, int64_t depth) {
   SmallVector<std::pair<int64_t, AllocOp>> candidates;
-  for (AllocOp alloc : allocs) {
+  for (AllocOp alloc : getOnChipBuffers(launch)) {
     if (alloc.getBuffers())
       continue;
     Uses uses = findUses(alloc);
@@ -206,28 +213,30 @@ static void chooseDepths(LaunchOp launch, const Chip &chip,
   }
   llvm::stable_sort(candidates,
                     [](auto &a, auto &b) { return a.first > b.first; });
+  int64_t most = 0;
   for (auto [executions, alloc] : candidates) {
-    for (int64_t copies = std::min(depth, executions); copies > 0; --copies) {
+    int64_t copies = std::min(depth, executions);
+    for (; copies > 0; --copies) {
       alloc.setBuffers(copies);
       if (fitsWithoutStalls(launch, chip, getSpace(alloc.getType())))
         break;
     }
+    // One for each use is as good as any number.
+    if (executions > 1)
+      most =
+          std::max({most, int64_t{1}, copies == executions ? depth : copies});
   }
+  return most ? most : depth;
 }
 
 LogicalResult multiBuffer(LaunchOp launch, const Chip &chip, int64_t depth) {
   inlineCalls(launch);
-  SmallVector<AllocOp> allocs;
-  launch.walk([&](AllocOp alloc) {
-    if (getCoreKind(alloc) && getSpace(alloc.getType()) != MemorySpace::Reg)
-      allocs.push_back(alloc);
-  });
   if (depth > 1)
-    chooseDepths(launch, chip, allocs, depth);
+    chooseDepths(launch, chip, depth);
 
   IRRewriter rewriter(launch.getContext());
   DenseMap<Block *, Value> counters;
-  for (AllocOp alloc : allocs) {
+  for (AllocOp alloc : getOnChipBuffers(launch)) {
     int64_t copies = static_cast<int64_t>(alloc.getBuffers().value_or(1));
     alloc.removeBuffersAttr();
     Uses uses = findUses(alloc);

@@ -7,10 +7,11 @@ add_ascend_executable(SimTests NO_MLIR
 
 add_ascend_executable(LoweringTests
   EmbeddingTest.cpp
-  MutationTest.cpp
+  FlagMutationTest.cpp
   PropertyTest.cpp
   RandomModels.cpp
   TilePropertyTest.cpp
+  ValueMutationTest.cpp
   LINK AscendExecution AscendPasses GTest::gtest_main)
 
 add_ascend_executable(CApiTests NO_MLIR CApiTest.cpp LINK AscendC GTest::gtest_main)

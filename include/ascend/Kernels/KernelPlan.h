@@ -113,6 +113,10 @@ public:
 
 protected:
   virtual void emit(TileBuilder &builder, const Tiling &tiling) const = 0;
+  /// The launch before it has copies of buffers, addresses and flags.
+  LaunchOp createSequentialLaunch(OpBuilder &builder, Location loc,
+                                  StringRef name, const Tiling &tiling,
+                                  KernelBuffers &buffers) const;
 };
 
 /// The group that is the body of `kernel`.

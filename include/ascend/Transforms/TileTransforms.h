@@ -25,6 +25,10 @@ void inlineCalls(Operation *root);
 /// help and fit. Fails on a request that would change the result.
 LogicalResult multiBuffer(LaunchOp launch, const Chip &chip, int64_t depth);
 
+/// The most copies, up to `depth`, that there is room for of any buffer that
+/// gains by them. Leaves each buffer's share in its `buffers`.
+int64_t chooseDepths(LaunchOp launch, const Chip &chip, int64_t depth);
+
 /// Gives each on-chip buffer an address. Fails if they do not fit.
 LogicalResult assignAddresses(LaunchOp launch, const Chip &chip);
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from .figures import FIGURES
@@ -21,8 +21,10 @@ def write_whole(path: Path, text: str) -> None:
         raise CalibrationError(f"cannot write {path}: {error.strerror}") from error
 
 
-def check_writable(path: Path) -> None:
-    """Fails now where `write_whole` would fail after a long fit."""
+def check_writable(path: Path, inputs: Iterable[Path]) -> None:
+    """Fails now where `write_whole` would fail after a long fit, or replace an input."""
+    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+        raise CalibrationError(f"cannot write {path}: it is also an input; choose another name")
     if path.exists() and not path.is_file():
         raise CalibrationError(f"cannot write {path}: it is not a regular file; name a file")
     try:

@@ -169,7 +169,7 @@ def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
         for owner in sorted({unknown.owner for unknown in unknowns})
     }
     for path in paths.values():
-        check_writable(path)
+        check_writable(path, settings.files)
     if settings.output and Path(soc).resolve() == settings.output.resolve():
         raise CalibrationError(f"{settings.output} would inherit from itself; write another file")
 

@@ -63,6 +63,13 @@ def test_uneven_groups_are_flagged():
     assert "taken to have 16 rows" in same(request("GroupedMatmul", shapes), even)
 
 
+def test_an_ambiguous_attention_layout_is_a_guess():
+    shapes = [[1, 64, 32, 128]] * 3
+    stated = request("FlashAttention", shapes, input_layout="BNSD")
+    assert not same(stated, stated)
+    assert "guessed to be BNSD" in same(request("FlashAttention", shapes), stated)
+
+
 def test_profiled_transposes():
     for shapes, flag in [([A, [32, 128]], "transpose_b"), ([A[::-1], [128, 32]], "transpose_a")]:
         same(

@@ -168,4 +168,13 @@ def test_bad_rows():
     assert "[48, 640] and [641] disagree" in report["unmodelled"][0]["reason"]
 
 
+def test_a_quote_that_is_never_closed_loses_one_row_aloud():
+    lines = TEXT.splitlines(keepends=True)
+    done = run("".join([*lines[:2], lines[2].partition(";640")[0] + "\n", *lines[3:]]))
+    report = json.loads(done.stdout)
+    assert "in.csv:3: the row is left out, since a quote in it is never closed" in done.stderr
+    assert report["rows"]["total"] == json.loads(run(TEXT).stdout)["rows"]["total"] - 1
+    assert any("never closed" in warning for warning in report["warnings"])
+
+
 run_tests(globals())

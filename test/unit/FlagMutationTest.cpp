@@ -43,7 +43,7 @@ static bool runsOn(Operation *statement, Pipe pipe) {
 }
 
 namespace {
-class Mutation : public LoweringFixture {
+class FlagMutation : public LoweringFixture {
 protected:
   /// Applies `mutate` to each wait inside a loop, one at a time.
   void expectRaces(function_ref<void(WaitFlagOp)> mutate) {
@@ -86,7 +86,7 @@ private:
 };
 } // namespace
 
-TEST_F(Mutation, RemovingASetWithItsWaitIsARace) {
+TEST_F(FlagMutation, RemovingASetWithItsWaitIsARace) {
   expectRaces([](WaitFlagOp wait) {
     Work work = getWork(wait);
     auto [first, end] = getIds(wait.getId());
@@ -101,7 +101,7 @@ TEST_F(Mutation, RemovingASetWithItsWaitIsARace) {
   });
 }
 
-TEST_F(Mutation, MovingAWaitPastItsAccessIsARace) {
+TEST_F(FlagMutation, MovingAWaitPastItsAccessIsARace) {
   expectRaces([](WaitFlagOp wait) {
     Operation *guarded = wait;
     while (!runsOn(guarded, wait.getTo()))
