@@ -1,7 +1,7 @@
 # Compiler settings, and the functions that declare the project's targets.
 
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
-include_directories(${PROJECT_SOURCE_DIR}/include)
+include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 
 # No fused multiply-add: estimates and executed results are the same on every host.
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers

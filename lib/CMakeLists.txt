@@ -1,4 +1,5 @@
 # Each library depends only on those above it.
+add_subdirectory(Support)
 add_subdirectory(Target)
 add_subdirectory(Sim)
 add_subdirectory(Dialect)

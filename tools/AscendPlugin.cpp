@@ -2,9 +2,9 @@
 //
 // Brings the dialect and the passes into any mlir-opt of the same MLIR.
 
+#include "Support/Paths.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Passes.h"
-#include "ascend/Target/Paths.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 

@@ -5,7 +5,7 @@
 #ifndef ASCEND_TOOLS_PROGRAM_H
 #define ASCEND_TOOLS_PROGRAM_H
 
-#include "ascend/Target/Paths.h"
+#include "Support/Paths.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"

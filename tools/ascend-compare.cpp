@@ -3,9 +3,9 @@
 // Compares two JSON reports.
 
 #include "Program.h"
-#include "ascend/Report/Compare.h"
+#include "Report/Compare.h"
+#include "Support/TextFile.h"
 #include "ascend/Report/Report.h"
-#include "ascend/Target/TextFile.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"

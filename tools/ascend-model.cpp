@@ -3,12 +3,12 @@
 // Estimates operator requests in msOpModeling's format, and profiles.
 
 #include "Program.h"
-#include "ascend/Report/Profile.h"
-#include "ascend/Requests/Profile.h"
-#include "ascend/Target/ChipFigures.h"
-#include "ascend/Target/OutputFile.h"
-#include "ascend/Target/Spelling.h"
-#include "ascend/Target/TextFile.h"
+#include "Report/Profile.h"
+#include "Requests/Profiles/Profile.h"
+#include "Support/OutputFile.h"
+#include "Support/Spelling.h"
+#include "Support/TextFile.h"
+#include "Target/ChipParameters.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
@@ -209,7 +209,7 @@ static Expected<bool> run(const CommandLine &line) {
     if (Error error = Chip::load(line.soc).moveInto(settings.chip))
       return error;
   if (showsChip) {
-    writeFigures(
+    writeParameters(
         settings.chip.value_or(llvm::cantFail(Chip::load(Chip::kDefaultName))),
         llvm::outs());
     return true;

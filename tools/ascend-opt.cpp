@@ -2,10 +2,10 @@
 //
 // mlir-opt with every upstream dialect and pass, and those of ascend-mlir.
 
+#include "Passes/Parse.h"
 #include "Program.h"
-#include "ascend/Passes/Parse.h"
+#include "Support/OutputFile.h"
 #include "ascend/Passes/Passes.h"
-#include "ascend/Target/OutputFile.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"

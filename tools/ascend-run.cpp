@@ -2,10 +2,10 @@
 //
 // Runs tile programs on the CPU, and compares them with upstream's lowering.
 
+#include "Execution/Run.h"
+#include "Passes/Parse.h"
 #include "Program.h"
 #include "ascend/Analysis/KernelWalk.h"
-#include "ascend/Execution/Run.h"
-#include "ascend/Passes/Parse.h"
 #include "ascend/Passes/Passes.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"

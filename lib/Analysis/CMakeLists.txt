@@ -1,14 +1,14 @@
 add_ascend_library(AscendAnalysis
-  ChipFit.cpp
-  HappensBefore.cpp
-  HostWalker.cpp
-  KernelProgram.cpp
   KernelWalk.cpp
-  MemoryPlan.cpp
-  OperandChecks.cpp
   ResolveChip.cpp
-  ScalarLowering.cpp
-  ScheduleChecker.cpp
   TensorOps.cpp
-  ViewLowering.cpp
+  Check/HappensBefore.cpp
+  Check/OperandChecks.cpp
+  Check/ScheduleChecker.cpp
+  Memory/ChipFit.cpp
+  Memory/MemoryPlan.cpp
+  Translate/HostWalker.cpp
+  Translate/KernelProgram.cpp
+  Translate/ScalarLowering.cpp
+  Translate/ViewLowering.cpp
   LINK AscendDialect AscendSim)

@@ -17,13 +17,13 @@ static StringAttr findTarget(Operation *op) {
 }
 
 /// Those of all scopes around `op`; the innermost wins.
-static DictionaryAttr findFigures(Operation *op) {
+static DictionaryAttr findParameters(Operation *op) {
   NamedAttrList all;
   for (Operation *scope = op; scope; scope = scope->getParentOp())
-    if (auto figures = scope->getAttrOfType<DictionaryAttr>(kFigures))
-      for (NamedAttribute figure : figures)
-        if (!all.get(figure.getName()))
-          all.push_back(figure);
+    if (auto parameters = scope->getAttrOfType<DictionaryAttr>(kFigures))
+      for (NamedAttribute parameter : parameters)
+        if (!all.get(parameter.getName()))
+          all.push_back(parameter);
   return all.getDictionary(op->getContext());
 }
 
@@ -73,14 +73,15 @@ static bool isSameChip(StringRef a, StringRef b) {
   return first && second && first->name == second->name;
 }
 
-static LogicalResult applyFigures(Chip &chip, Operation *scope) {
-  for (NamedAttribute figure : findFigures(scope)) {
-    auto real = dyn_cast<FloatAttr>(figure.getValue());
+static LogicalResult applyParameters(Chip &chip, Operation *scope) {
+  for (NamedAttribute parameter : findParameters(scope)) {
+    auto real = dyn_cast<FloatAttr>(parameter.getValue());
     double value = real ? real.getValueAsDouble()
-                        : cast<IntegerAttr>(figure.getValue())
+                        : cast<IntegerAttr>(parameter.getValue())
                               .getValue()
                               .signedRoundToDouble();
-    if (llvm::Error error = chip.setFigure(figure.getName(), value, kFigures))
+    if (llvm::Error error =
+            chip.setParameter(parameter.getName(), value, kFigures))
       return emitError(scope->getLoc(), llvm::toString(std::move(error)));
   }
   return success();
@@ -95,7 +96,7 @@ FailureOr<Chip> resolveChip(Operation *op, StringRef soc) {
     return emitError(first->getLoc(), llvm::toString(chip.takeError()));
   for (Operation *scope : scopes) {
     bool isOther = soc.empty() && !isSameChip(getChipName(scope), name);
-    if (!isOther && findFigures(scope) == findFigures(first))
+    if (!isOther && findParameters(scope) == findParameters(first))
       continue;
     InFlightDiagnostic error = emitError(scope->getLoc());
     error << "one run is for one chip, but this has another "
@@ -113,7 +114,7 @@ FailureOr<Chip> resolveChip(Operation *op, StringRef soc) {
       break;
     }
   }
-  if (failed(applyFigures(*chip, first)))
+  if (failed(applyParameters(*chip, first)))
     return failure();
   return std::move(*chip);
 }

@@ -2,7 +2,7 @@
 //
 // Recognises what ops on tensors do, by their structure.
 
-#include "ascend/Analysis/TensorOps.h"
+#include "TensorOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

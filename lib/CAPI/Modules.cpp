@@ -2,15 +2,15 @@
 //
 // The functions of the C API that work on a module.
 
+#include "Execution/Run.h"
 #include "Latency.h"
 #include "Options.h"
+#include "Passes/Lower.h"
+#include "Passes/Parse.h"
+#include "Report/Profile.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
-#include "ascend/Execution/Run.h"
 #include "ascend/Passes/Estimate.h"
-#include "ascend/Passes/Lower.h"
-#include "ascend/Passes/Parse.h"
-#include "ascend/Report/Profile.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Utils.h"

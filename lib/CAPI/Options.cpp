@@ -3,7 +3,7 @@
 // Reads the options that a caller of the C API gives.
 
 #include "Options.h"
-#include "ascend/Target/Spelling.h"
+#include "Support/Spelling.h"
 #include "mlir/CAPI/Support.h"
 
 namespace mlir::ascend {

@@ -4,9 +4,9 @@
 
 #include "Latency.h"
 #include "Options.h"
+#include "Report/Compare.h"
+#include "Requests/Request/Answer.h"
 #include "ascend/Passes/CostModel.h"
-#include "ascend/Report/Compare.h"
-#include "ascend/Requests/Answer.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Utils.h"

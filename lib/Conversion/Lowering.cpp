@@ -2,10 +2,10 @@
 //
 // Runs the stages of the lowering on a module.
 
-#include "InPlace.h"
-#include "Stages.h"
-#include "ascend/Analysis/TensorOps.h"
-#include "ascend/Transforms/TileTransforms.h"
+#include "Analysis/TensorOps.h"
+#include "Conversion/Common/Stages.h"
+#include "Conversion/Fusion/InPlace.h"
+#include "Transforms/TileTransforms.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -115,7 +115,7 @@ private:
   TilingSearch search;
   SmallVector<func::FuncOp> functions;
   SetVector<StringRef> legalizations;
-  llvm::StringSet<> changedPins;
+  llvm::StringSet<> changesSaid;
 };
 } // namespace
 
@@ -234,7 +234,7 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
       function.walk([&](MatmulOp) { hasMatmul = true; });
     }
     if (runs(Stage::Tiled) &&
-        failed(chooseTilings(function, chip, search, changedPins)))
+        failed(chooseTilings(function, chip, search, changesSaid)))
       return failure();
     if (!runs(Stage::Lowered))
       continue;
@@ -259,11 +259,11 @@ LogicalResult ModuleLowering::run(Stage first, Stage last) {
                          : "there is no lowering for this op");
     });
   }
-  if (runs(Stage::Tiled) && !options.search.matmulPins.empty() &&
-      !options.search.matmulPins.front().empty() && !hasMatmul)
+  if (runs(Stage::Tiled) && !options.search.fixedForMatmuls.empty() &&
+      !options.search.fixedForMatmuls.front().empty() && !hasMatmul)
     emitWarning(module.getLoc(),
                 "the values in `tiling` are for matmuls, and there is none to "
-                "tile; pin other kernels with their `tiling` attribute");
+                "tile; give other kernels a `tiling` attribute");
   return success();
 }
 

@@ -1,24 +1,24 @@
 add_ascend_library(AscendExecution
-  Array.cpp
-  Comparison.cpp
-  CubeInstructions.cpp
-  Elements.cpp
-  ErrorModel.cpp
-  ErrorRules.cpp
-  Executor.cpp
-  GraphReference.cpp
-  Jit.cpp
-  KernelExecutor.cpp
-  Leeway.cpp
-  Memory.cpp
-  Network.cpp
-  Npy.cpp
-  RankReference.cpp
-  Reference.cpp
-  ReferenceSource.cpp
   Run.cpp
-  SeededData.cpp
-  Shards.cpp
-  VectorInstructions.cpp
   Verdict.cpp
+  Data/Array.cpp
+  Data/Npy.cpp
+  Data/SeededData.cpp
+  Data/Shards.cpp
+  Executor/CubeInstructions.cpp
+  Executor/Elements.cpp
+  Executor/Executor.cpp
+  Executor/KernelExecutor.cpp
+  Executor/Memory.cpp
+  Executor/Network.cpp
+  Executor/VectorInstructions.cpp
+  Reference/Comparison.cpp
+  Reference/ErrorModel.cpp
+  Reference/ErrorRules.cpp
+  Reference/GraphReference.cpp
+  Reference/Jit.cpp
+  Reference/Leeway.cpp
+  Reference/RankReference.cpp
+  Reference/Reference.cpp
+  Reference/ReferenceSource.cpp
   LINK AscendConversion MLIRExecutionEngineShared)

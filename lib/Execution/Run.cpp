@@ -2,13 +2,13 @@
 //
 // Lowers a module, gives it its arguments and runs it.
 
-#include "ascend/Execution/Run.h"
+#include "Run.h"
+#include "Execution/Data/Shards.h"
+#include "Execution/Executor/Executor.h"
 #include "Runner.h"
-#include "Shards.h"
+#include "Transforms/TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
-#include "ascend/Execution/Executor.h"
-#include "ascend/Transforms/TileTransforms.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"

@@ -5,9 +5,9 @@
 #ifndef ASCEND_LIB_EXECUTION_RUNNER_H
 #define ASCEND_LIB_EXECUTION_RUNNER_H
 
-#include "ascend/Execution/Reference.h"
-#include "ascend/Execution/Run.h"
-#include "ascend/Execution/SeededData.h"
+#include "Execution/Data/SeededData.h"
+#include "Execution/Reference/Reference.h"
+#include "Run.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ascend {

@@ -2,10 +2,10 @@
 //
 // Writes the outputs of a run, and compares them with the reference.
 
+#include "Execution/Executor/Executor.h"
+#include "Execution/Reference/Reference.h"
 #include "Runner.h"
 #include "ascend/Conversion/Lowering.h"
-#include "ascend/Execution/Executor.h"
-#include "ascend/Execution/Reference.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSet.h"

@@ -1,15 +1,15 @@
 add_ascend_library(AscendPasses
-  CostModel.cpp
-  Diagnose.cpp
-  Estimate.cpp
-  FunctionTimer.cpp
-  LatencyAnalysis.cpp
   LoweringPasses.cpp
   Parse.cpp
-  ProblemDemand.cpp
-  Profiler.cpp
-  ReportFiles.cpp
-  SourceOps.cpp
   TilePasses.cpp
-  TryChanges.cpp
+  Advice/Diagnose.cpp
+  Advice/SourceOps.cpp
+  Advice/TryChanges.cpp
+  Estimate/CostModel.cpp
+  Estimate/Estimate.cpp
+  Estimate/FunctionTimer.cpp
+  Estimate/LatencyAnalysis.cpp
+  Estimate/ProblemDemand.cpp
+  Estimate/Profiler.cpp
+  Estimate/ReportFiles.cpp
   LINK AscendConversion AscendReport)

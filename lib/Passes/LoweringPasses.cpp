@@ -2,14 +2,14 @@
 //
 // The passes that lower tensor ops, and the one that estimates them.
 
-#include "ReportFiles.h"
+#include "Lower.h"
+#include "Passes/Estimate/ReportFiles.h"
+#include "Report/Profile.h"
+#include "Support/OutputFile.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
-#include "ascend/Passes/Lower.h"
 #include "ascend/Passes/Passes.h"
-#include "ascend/Report/Profile.h"
-#include "ascend/Target/OutputFile.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 

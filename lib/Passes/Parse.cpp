@@ -2,7 +2,7 @@
 //
 // Parses a user's module.
 
-#include "ascend/Passes/Parse.h"
+#include "Parse.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"

@@ -2,10 +2,10 @@
 //
 // The passes that finish and check tile programs.
 
+#include "Analysis/Check/ScheduleChecker.h"
+#include "Transforms/TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
-#include "ascend/Analysis/ScheduleChecker.h"
 #include "ascend/Passes/Passes.h"
-#include "ascend/Transforms/TileTransforms.h"
 
 namespace mlir::ascend {
 

@@ -3,11 +3,11 @@ add_ascend_embedded_files(HtmlStyles.inc ${CMAKE_CURRENT_SOURCE_DIR}/Html/*.css)
 add_ascend_embedded_files(HtmlScripts.inc ${CMAKE_CURRENT_SOURCE_DIR}/Html/*.js)
 
 add_ascend_library(AscendReport NO_MLIR
-  Compare.cpp
-  Html.cpp
   HtmlPage.inc
   HtmlScripts.inc
   HtmlStyles.inc
+  Compare.cpp
+  Html.cpp
   Json.cpp
   Profile.cpp
   ProfilerFiles.cpp

@@ -3,10 +3,10 @@
 // Pairs up the functions and kernels of two reports, and writes their figures
 // side by side.
 
-#include "ascend/Report/Compare.h"
+#include "Compare.h"
+#include "Support/Spelling.h"
+#include "Support/TextFile.h"
 #include "ascend/Report/Report.h"
-#include "ascend/Target/Spelling.h"
-#include "ascend/Target/TextFile.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -2,7 +2,8 @@
 //
 // Writes report.html: the page in Html/, with the data that it draws.
 
-#include "ascend/Report/Profile.h"
+#include "Profile.h"
+#include "Timeline.h"
 
 namespace mlir::ascend::report {
 

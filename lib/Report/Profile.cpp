@@ -2,10 +2,11 @@
 //
 // Lays out the folder of a profile.
 
-#include "ascend/Report/Profile.h"
-#include "ascend/Target/OutputFile.h"
-#include "ascend/Target/Paths.h"
-#include "ascend/Target/Spelling.h"
+#include "Profile.h"
+#include "Support/OutputFile.h"
+#include "Support/Paths.h"
+#include "Support/Spelling.h"
+#include "Timeline.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"

@@ -3,7 +3,7 @@
 // Writes the CSV files of the vendor's `msprof op`. As there, each line ends in
 // a comma.
 
-#include "ascend/Report/Profile.h"
+#include "Profile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"

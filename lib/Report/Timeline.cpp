@@ -2,9 +2,9 @@
 //
 // Chooses the events of a kernel that are drawn.
 
-#include "ascend/Report/Timeline.h"
-#include "ascend/Sim/Detail.h"
-#include "ascend/Sim/Flags.h"
+#include "Timeline.h"
+#include "Sim/Program/Flags.h"
+#include "Sim/Timing/Detail.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -2,7 +2,8 @@
 //
 // Writes trace.json.
 
-#include "ascend/Report/Profile.h"
+#include "Profile.h"
+#include "Timeline.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>

@@ -2,13 +2,13 @@
 //
 // Takes requests down the same road as any model.
 
-#include "ascend/Requests/Answer.h"
-#include "Operators.h"
-#include "ascend/Analysis/TensorOps.h"
+#include "Requests/Request/Answer.h"
+#include "Analysis/TensorOps.h"
+#include "Report/Profile.h"
+#include "Requests/Operators/Operators.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
 #include "ascend/Passes/Passes.h"
-#include "ascend/Report/Profile.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -30,7 +30,7 @@ private:
   void build();
   void chooseChip();
   void limitCores();
-  void setFigure(StringRef key, TypedAttr value, StringRef field);
+  void setParameter(StringRef key, TypedAttr value, StringRef field);
 
   /// Returns the first error, or nothing.
   std::string capture(function_ref<LogicalResult()> action);
@@ -50,7 +50,7 @@ private:
   LoweringOptions options;
   OwningOpRef<ModuleOp> module;
   /// Choices for the main kernel that follow from the request's cores.
-  Tiling pins;
+  Tiling fixed;
 };
 } // namespace
 
@@ -82,9 +82,9 @@ void Job::build() {
   answer.error = capture([&] { return verify(*module); });
 }
 
-void Job::setFigure(StringRef key, TypedAttr value, StringRef field) {
+void Job::setParameter(StringRef key, TypedAttr value, StringRef field) {
   auto real = dyn_cast<FloatAttr>(value);
-  if (llvm::Error error = chip.setFigure(
+  if (llvm::Error error = chip.setParameter(
           key,
           real ? real.getValueAsDouble() : cast<IntegerAttr>(value).getInt(),
           field))
@@ -117,13 +117,13 @@ void Job::limitCores() {
                   cores, chip.name, chip.getCores(kind), getName(kind));
   if (!cores || cores >= chip.getCores(kind))
     return;
-  setFigure("cube_cores",
-            Builder(&context).getI64IntegerAttr(
-                onCube ? cores : ceilDiv(cores, kVectorsPerGroup)),
-            field);
+  setParameter("cube_cores",
+               Builder(&context).getI64IntegerAttr(
+                   onCube ? cores : ceilDiv(cores, kVectorsPerGroup)),
+               field);
   // A chip has its Vector cores in pairs.
   if (!onCube && cores % kVectorsPerGroup)
-    pins["cores"] = cores;
+    fixed["cores"] = cores;
 }
 
 void Job::chooseChip() {
@@ -148,8 +148,8 @@ void Job::chooseChip() {
     (*module)->setAttr(AscendDialect::kTopologyAttr,
                        builder.getStringAttr(topology));
   if (request.clockMHz)
-    setFigure("clock_mhz", builder.getF64FloatAttr(request.clockMHz),
-              "extra_param");
+    setParameter("clock_mhz", builder.getF64FloatAttr(request.clockMHz),
+                 "extra_param");
   limitCores();
 }
 
@@ -195,7 +195,7 @@ void Job::writeProfile(StringRef folder) {
 void Job::tryCandidates() {
   bool areGiven = !request.candidates.empty() && request.mode == Mode::Eng;
   KernelOp kernel = findMainKernel(*module);
-  if (!kernel && (areGiven || !pins.empty())) {
+  if (!kernel && (areGiven || !fixed.empty())) {
     answer.error = capture(
         [&] { return lowerModule(*module, chip, options, Stage::Fused); });
     kernel = findMainKernel(*module);
@@ -204,7 +204,7 @@ void Job::tryCandidates() {
   for (const Tiling &given :
        areGiven ? request.candidates : std::vector<Tiling>(1)) {
     Tiling tiling = given;
-    tiling.insert(pins.begin(), pins.end());
+    tiling.insert(fixed.begin(), fixed.end());
     if (kernel)
       kernel.setTilingAttr(tiling.empty() ? nullptr
                                           : toAttribute(tiling, &context));
@@ -261,9 +261,9 @@ Answer Job::run(StringRef profileFolder) && {
   for (report::Kernel &kernel : answer.function.kernels) {
     sim::Roofline &roofline = answer.rooflines.emplace_back(kernel.roofline);
     // One core of the last pair is not to be used.
-    if (pins.contains("cores"))
+    if (fixed.contains("cores"))
       roofline.vectorUs *=
-          static_cast<double>(chip.getCores(CoreKind::Vector)) / pins["cores"];
+          static_cast<double>(chip.getCores(CoreKind::Vector)) / fixed["cores"];
     kernel.rooflineUs = roofline.getUs();
   }
   if (!profileFolder.empty() && !problems.hasFailed())

@@ -1,19 +1,19 @@
 add_ascend_library(AscendRequests
   Answer.cpp
-  AttentionOperators.cpp
-  CollectiveOperators.cpp
-  Csv.cpp
-  ElementwiseOperators.cpp
-  Fields.cpp
-  ImageOperators.cpp
-  MovementOperators.cpp
-  OperatorBuilder.cpp
-  Operators.cpp
-  ProductOperators.cpp
-  Profile.cpp
-  ProfileReport.cpp
-  Request.cpp
   Results.cpp
-  RowOperators.cpp
-  Scalar.cpp
+  Operators/AttentionOperators.cpp
+  Operators/CollectiveOperators.cpp
+  Operators/ElementwiseOperators.cpp
+  Operators/ImageOperators.cpp
+  Operators/MovementOperators.cpp
+  Operators/OperatorBuilder.cpp
+  Operators/Operators.cpp
+  Operators/ProductOperators.cpp
+  Operators/RowOperators.cpp
+  Operators/Scalar.cpp
+  Profiles/Csv.cpp
+  Profiles/Profile.cpp
+  Profiles/ProfileReport.cpp
+  Request/Fields.cpp
+  Request/Request.cpp
   LINK AscendPasses)

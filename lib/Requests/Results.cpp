@@ -2,7 +2,7 @@
 //
 // Writes answers with msOpModeling's keys. docs/requests.md describes them.
 
-#include "ascend/Requests/Answer.h"
+#include "Requests/Request/Answer.h"
 
 namespace mlir::ascend::request {
 
@@ -91,7 +91,7 @@ static void writeTiling(OStream &json, const Tiling &tiling) {
     json.attribute(toUTF8(key), value);
 }
 
-static void writeFigures(OStream &json, const Answer &answer) {
+static void writeParameters(OStream &json, const Answer &answer) {
   Totals totals(answer);
   double latency = answer.getLatencyUs();
   json.attribute("op_name", answer.op);
@@ -145,7 +145,7 @@ static void writeFigures(OStream &json, const Answer &answer) {
 
 static void writeAnswer(OStream &json, const Answer &answer) {
   if (answer.error.empty())
-    writeFigures(json, answer);
+    writeParameters(json, answer);
   else
     json.attribute("error", toUTF8(answer.error));
   if (!answer.candidates.empty())

@@ -2,9 +2,9 @@
 //
 // Runs every instruction of every core in an order that the flags allow.
 
-#include "ascend/Sim/Interleaver.h"
-#include "ascend/Sim/Flags.h"
-#include "ascend/Sim/Simulator.h"
+#include "Interleaver.h"
+#include "Sim/Program/Flags.h"
+#include "Sim/Timing/Simulator.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <deque>

@@ -8,9 +8,7 @@ add_ascend_library(AscendTarget NO_MLIR
   ChipFields.cpp
   ChipFile.cpp
   Hardware.cpp
-  OutputFile.cpp
-  Paths.cpp
-  TextFile.cpp
   Topology.cpp
-  TopologyFile.cpp)
+  TopologyFile.cpp
+  LINK AscendSupport)
 target_include_directories(AscendTarget SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,7 +3,7 @@
 // The keys of a chip file and their legal ranges.
 
 #include "ChipFields.h"
-#include "ascend/Target/ChipFigures.h"
+#include "ChipParameters.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -135,12 +135,12 @@ std::vector<ChipField> getChipFields(Chip &chip) {
   return fields;
 }
 
-void writeFigures(Chip chip, llvm::raw_ostream &os) {
-  llvm::json::Object figures;
+void writeParameters(Chip chip, llvm::raw_ostream &os) {
+  llvm::json::Object parameters;
   for (const ChipField &field : getChipFields(chip))
-    std::visit([&](auto *member) { figures[field.key] = *member; },
+    std::visit([&](auto *member) { parameters[field.key] = *member; },
                field.member);
-  os << llvm::formatv("{0:2}\n", llvm::json::Value(std::move(figures)));
+  os << llvm::formatv("{0:2}\n", llvm::json::Value(std::move(parameters)));
 }
 
 } // namespace mlir::ascend

@@ -4,10 +4,10 @@
 
 #include "ChipFile.h"
 #include "ChipFields.h"
-#include "ascend/Target/Paths.h"
-#include "ascend/Target/Spelling.h"
-#include "ascend/Target/TextFile.h"
-#include "ascend/Target/Topology.h"
+#include "Support/Paths.h"
+#include "Support/Spelling.h"
+#include "Support/TextFile.h"
+#include "Topology.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -100,7 +100,7 @@ static Error checkRequestSizes(const Chip &chip, StringRef origin) {
       origin, chip.dma.minRequestBytes, chip.dma.maxRequestBytes);
 }
 
-Error Chip::setFigure(StringRef key, double value, StringRef origin) {
+Error Chip::setParameter(StringRef key, double value, StringRef origin) {
   std::vector<ChipField> fields = getChipFields(*this);
   auto field =
       find_if(fields, [&](const ChipField &f) { return f.key == key; });
@@ -112,12 +112,12 @@ Error Chip::setFigure(StringRef key, double value, StringRef origin) {
 }
 
 namespace {
-struct Figure {
+struct Parameter {
   json::Value value;
   std::string file;
 };
 
-/// The figures of a file and its ancestors, by dotted key.
+/// The parameters of a file and its ancestors, by dotted key.
 class ChipReader {
 public:
   Error read(StringRef nameOrPath, StringRef folder, unsigned depth);
@@ -127,7 +127,7 @@ private:
   Error merge(const json::Object &object, const std::string &prefix,
               StringRef file);
 
-  std::map<std::string, Figure> figures;
+  std::map<std::string, Parameter> parameters;
   std::string name, topology;
 };
 } // namespace
@@ -197,15 +197,15 @@ Error ChipReader::merge(const json::Object &object, const std::string &prefix,
       value = group->get("value");
       if (group->empty())
         return makeError(
-            "{0}: '{1}' is empty; give its figures, or leave it out", file,
+            "{0}: '{1}' is empty; give its parameters, or leave it out", file,
             key);
       for (const auto *part : json::sortedElements(*group))
         if (value && !is_contained({"value", "source", "guessed", "fitted"},
                                    StringRef(part->first)))
-          return makeError(
-              "{0}: '{1}' has '{2}', but a figure takes only 'value' and one "
-              "of 'source', 'guessed' and 'fitted'",
-              file, key, part->first.str());
+          return makeError("{0}: '{1}' has '{2}', but a parameter takes only "
+                           "'value' and one "
+                           "of 'source', 'guessed' and 'fitted'",
+                           file, key, part->first.str());
       if (!value) {
         if (Error error = merge(*group, key + ".", file))
           return error;
@@ -213,11 +213,11 @@ Error ChipReader::merge(const json::Object &object, const std::string &prefix,
       }
     }
     if (!value->getAsNull()) {
-      figures.insert_or_assign(key, Figure{*value, file.str()});
+      parameters.insert_or_assign(key, Parameter{*value, file.str()});
       continue;
     }
-    size_t removed = std::erase_if(figures, [&](const auto &figure) {
-      return figure.first == key || figure.first.starts_with(key + ".");
+    size_t removed = std::erase_if(parameters, [&](const auto &parameter) {
+      return parameter.first == key || parameter.first.starts_with(key + ".");
     });
     if (!removed)
       return makeError(
@@ -232,17 +232,18 @@ Expected<Chip> ChipReader::build(StringRef requested) {
   chip.name = name;
   chip.topology = topology;
   std::vector<ChipField> fields = getChipFields(chip);
-  for (const auto &[key, figure] : figures)
+  for (const auto &[key, parameter] : parameters)
     if (none_of(fields,
                 [&](const ChipField &field) { return field.key == key; }))
-      return unknownKey(key, fields, figure.file);
+      return unknownKey(key, fields, parameter.file);
 
   for (const ChipField &field : fields) {
-    auto found = figures.find(field.key);
-    if (found != figures.end()) {
+    auto found = parameters.find(field.key);
+    if (found != parameters.end()) {
       if (Error error = assign(field, found->second.value, found->second.file))
         return error;
-    } else if (field.neededWith.empty() || figures.contains(field.neededWith)) {
+    } else if (field.neededWith.empty() ||
+               parameters.contains(field.neededWith)) {
       return makeError(
           "{0}: '{1}' is missing; give it, or start from a chip with "
           "\"inherits\": \"910B1\"",

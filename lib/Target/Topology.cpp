@@ -2,8 +2,8 @@
 //
 // Places ranks on the cards of a topology.
 
-#include "ascend/Target/Topology.h"
-#include "ascend/Target/Spelling.h"
+#include "Topology.h"
+#include "Support/Spelling.h"
 
 using namespace llvm;
 

@@ -2,10 +2,10 @@
 //
 // Reads topology files.
 
-#include "ascend/Target/Paths.h"
-#include "ascend/Target/Spelling.h"
-#include "ascend/Target/TextFile.h"
-#include "ascend/Target/Topology.h"
+#include "Support/Paths.h"
+#include "Support/Spelling.h"
+#include "Support/TextFile.h"
+#include "Topology.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -42,9 +42,10 @@ static Error checkKeys(const json::Object &object, ArrayRef<std::string> keys,
   return Error::success();
 }
 
-/// A figure is a number, or an object with its `value` and provenance.
-static Error readFigure(const json::Object &object, StringRef key, double min,
-                        double max, StringRef place, double &figure) {
+/// A parameter is a number, or an object with its `value` and provenance.
+static Error readParameter(const json::Object &object, StringRef key,
+                           double min, double max, StringRef place,
+                           double &parameter) {
   const json::Value *value = object.get(key);
   if (value && value->getAsObject())
     value = value->getAsObject()->get("value");
@@ -55,7 +56,7 @@ static Error readFigure(const json::Object &object, StringRef key, double min,
                      place, key,
                      value ? formatv("{0}", *value).str() : "missing",
                      format("%.15g", min), format("%.15g", max));
-  figure = *number;
+  parameter = *number;
   return Error::success();
 }
 
@@ -100,12 +101,12 @@ static Error readLevel(const json::Value &value, StringRef place,
   level.mayBePartial = object->getBoolean("partial").value_or(false);
 
   double size = 0;
-  for (auto [key, min, max, figure] :
+  for (auto [key, min, max, parameter] :
        {std::tuple("size", 1.0, 0x1p20, &size),
         {"gb_per_s", 1e-3, 1e7, &level.peakGBps},
         {"latency_us", 0, 1e6, &level.latencyUs},
         {"efficiency", 0.01, 1, &level.efficiency}})
-    if (Error error = readFigure(*object, key, min, max, place, *figure))
+    if (Error error = readParameter(*object, key, min, max, place, *parameter))
       return error;
   level.size = static_cast<int64_t>(size);
   if (level.size != size)

@@ -2,8 +2,8 @@
 //
 // Writes the memory plan of a launch onto its buffers.
 
-#include "ascend/Analysis/MemoryPlan.h"
-#include "ascend/Transforms/TileTransforms.h"
+#include "Analysis/Memory/MemoryPlan.h"
+#include "TileTransforms.h"
 
 namespace mlir::ascend {
 

@@ -3,10 +3,10 @@
 // Finds the pairs of instructions in a part that must not overlap.
 
 #include "Hazards.h"
+#include "Analysis/Memory/MemoryPlan.h"
 #include "LoopFacts.h"
+#include "Sim/Program/Storage.h"
 #include "ascend/Analysis/KernelWalk.h"
-#include "ascend/Analysis/MemoryPlan.h"
-#include "ascend/Sim/Storage.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

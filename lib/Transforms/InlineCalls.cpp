@@ -2,8 +2,8 @@
 //
 // Inlines calls, and nothing else: upstream's pass also simplifies.
 
+#include "TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
-#include "ascend/Transforms/TileTransforms.h"
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SCCIterator.h"

@@ -4,8 +4,8 @@
 
 #include "LoopFacts.h"
 #include "SyncPlan.h"
+#include "TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
-#include "ascend/Transforms/TileTransforms.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include <deque>

@@ -2,9 +2,9 @@
 //
 // Makes buffers rotate, so that one copy is filled while another is used.
 
+#include "Analysis/Memory/MemoryPlan.h"
 #include "LoopFacts.h"
-#include "ascend/Analysis/MemoryPlan.h"
-#include "ascend/Transforms/TileTransforms.h"
+#include "TileTransforms.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/PatternMatch.h"

@@ -2,8 +2,8 @@
 //
 // Every flag of a generated matmul is needed, and the checker notices its loss.
 
+#include "Analysis/Check/ScheduleChecker.h"
 #include "LoweringFixture.h"
-#include "ascend/Analysis/ScheduleChecker.h"
 
 using namespace mlir;
 using namespace mlir::ascend;

@@ -2,7 +2,7 @@
 //
 // L2's contents, followed by hand.
 
-#include "ascend/Sim/L2Cache.h"
+#include "Sim/Cost/L2Cache.h"
 #include "gtest/gtest.h"
 
 using namespace mlir::ascend::sim;

@@ -3,9 +3,10 @@
 // Random models pass the schedule checker, compute what upstream does, and obey
 // the laws of the estimate.
 
+#include "Execution/Run.h"
+#include "Kernels/Search/KernelKinds.h"
 #include "LoweringFixture.h"
 #include "RandomModels.h"
-#include "ascend/Execution/Run.h"
 #include "ascend/Passes/Estimate.h"
 
 using namespace mlir;
@@ -41,7 +42,7 @@ private:
         << messages;
     std::mt19937_64 random(seed);
     tiled->walk([&](KernelOp kernel) {
-      auto plan = llvm::cantFail(KernelPlan::create(getGroup(kernel), chip));
+      auto plan = llvm::cantFail(planKernel(getGroup(kernel), chip));
       // Few cores, so that each has several tiles to overlap.
       TilingRequest request{random() % 2 ? Tiling{{"cores", 1 + random() % 3}}
                                          : Tiling()};

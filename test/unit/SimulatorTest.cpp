@@ -2,8 +2,8 @@
 //
 // Small programs against times worked out by hand.
 
-#include "ascend/Sim/Simulator.h"
-#include "ascend/Sim/ProgramBuilder.h"
+#include "Sim/Timing/Simulator.h"
+#include "Sim/Program/ProgramBuilder.h"
 #include "gtest/gtest.h"
 
 using namespace mlir::ascend;

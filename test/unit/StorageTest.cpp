@@ -2,7 +2,7 @@
 //
 // The fractal layouts against their offset formulas.
 
-#include "ascend/Sim/Storage.h"
+#include "Sim/Program/Storage.h"
 #include "gtest/gtest.h"
 
 using namespace mlir::ascend;

@@ -3,8 +3,8 @@
 // Random sequential tile programs compute the same after the shared passes, and
 // then have no race.
 
+#include "Execution/Executor/Executor.h"
 #include "LoweringFixture.h"
-#include "ascend/Execution/Executor.h"
 #include "ascend/Passes/Estimate.h"
 #include <random>
 

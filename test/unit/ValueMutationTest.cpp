@@ -3,11 +3,11 @@
 // Plants faults in random models of every kind and type. The comparison has to
 // catch each one that changes the result beyond rounding.
 
+#include "Execution/Data/SeededData.h"
+#include "Execution/Reference/Reference.h"
+#include "Execution/Run.h"
 #include "LoweringFixture.h"
 #include "RandomModels.h"
-#include "ascend/Execution/Reference.h"
-#include "ascend/Execution/Run.h"
-#include "ascend/Execution/SeededData.h"
 #include "mlir/Support/DebugStringHelper.h"
 
 using namespace mlir;

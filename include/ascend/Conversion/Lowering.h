@@ -6,6 +6,8 @@
 #define ASCEND_CONVERSION_LOWERING_H
 
 #include "ascend/Conversion/Options.h"
+#include "ascend/Dialect/Ascend.h"
+#include "ascend/Target/Chip.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ascend {

@@ -5,7 +5,9 @@
 #ifndef ASCEND_CONVERSION_OPTIONS_H
 #define ASCEND_CONVERSION_OPTIONS_H
 
-#include "ascend/Kernels/TilingSearch.h"
+#include "ascend/Kernels/Tiling.h"
+#include "mlir/IR/Location.h"
+#include "llvm/Support/Error.h"
 
 namespace mlir::ascend {
 

@@ -5,7 +5,7 @@
 #ifndef ASCEND_DIALECT_ASCEND_H
 #define ASCEND_DIALECT_ASCEND_H
 
-#include "ascend/Sim/Work.h"
+#include "ascend/Target/Work.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/BuiltinTypes.h"

@@ -18,9 +18,9 @@ public:
   explicit CostModel(Chip chip, LoweringOptions options = {});
   ~CostModel();
 
-  /// The kernels that `op`, on tensors, takes when it runs alone. `tiling` pins
-  /// choices of its main kernel, and the search makes the others. The error
-  /// says why the tiling is illegal, or the op is not modelled.
+  /// The kernels that `op`, on tensors, takes when it runs alone. `tiling`
+  /// fixes choices of its main kernel, and the search makes the others. The
+  /// error says why the tiling is illegal, or the op is not modelled.
   llvm::Expected<report::Function> query(Operation *op,
                                          const Tiling &tiling = {}) const;
 

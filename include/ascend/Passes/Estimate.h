@@ -7,6 +7,7 @@
 
 #include "ascend/Conversion/Options.h"
 #include "ascend/Report/Report.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/MapVector.h"
 

@@ -5,13 +5,14 @@
 #ifndef ASCEND_REPORT_REPORT_H
 #define ASCEND_REPORT_REPORT_H
 
-#include "ascend/Report/Timeline.h"
-#include "ascend/Sim/Detail.h"
-#include "ascend/Sim/Simulator.h"
+#include "ascend/Sim/Timing.h"
 #include "llvm/Support/JSON.h"
 #include <map>
+#include <memory>
 
 namespace mlir::ascend::report {
+
+struct Timeline;
 
 struct Advice {
   /// Such as "barrier". docs/advice.md lists them.

@@ -47,7 +47,7 @@ enum class VectorClass : uint8_t {
 };
 inline constexpr unsigned kNumVectorClasses = 8;
 
-/// docs/chips.md explains each figure.
+/// docs/chips.md explains each parameter.
 struct Chip {
   static constexpr llvm::StringLiteral kDefaultName = "910B1";
 
@@ -61,9 +61,9 @@ struct Chip {
   static std::string
   describeThose(llvm::function_ref<bool(const Chip &)> qualifies);
 
-  /// Changes the figure that a chip file calls `key`. Errors name `origin`.
-  llvm::Error setFigure(llvm::StringRef key, double value,
-                        llvm::StringRef origin);
+  /// Changes the parameter that a chip file calls `key`. Errors name `origin`.
+  llvm::Error setParameter(llvm::StringRef key, double value,
+                           llvm::StringRef origin);
 
   int64_t getCores(CoreKind kind) const {
     return kind == CoreKind::Cube ? cubeCores : cubeCores * kVectorsPerGroup;

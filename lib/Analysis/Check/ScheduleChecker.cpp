@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Finds races and overlapping buffers, by shadowing every byte that is
+// accessed.
+
+#include "ScheduleChecker.h"
+#include "Analysis/Memory/ChipFit.h"
+#include "Analysis/Translate/HostWalker.h"
+#include "HappensBefore.h"
+#include "Sim/Interleaver.h"
+#include "Sim/Program/Storage.h"
+#include "ascend/Analysis/KernelWalk.h"
+#include "llvm/Support/FormatVariadic.h"
+#include <set>
+
+namespace mlir::ascend {
+
+/// After this many, further faults are mostly echoes of the first.
+static constexpr size_t kMaxFaults = 16;
+/// The unit in which a core writes GM.
+static constexpr int64_t kGlobalBlockBytes = 32;
+/// The ranges of bytes that a brief check follows on a core. Most faults show
+/// on every core, so the first two groups get more.
+static constexpr int64_t kBriefRanges = 2'000, kBriefRangesOfFirst = 50'000;
+
+namespace {
+/// What last happened to the bytes from its key up to the next cell's.
+struct Cell {
+  Event write;
+  const sim::Buffer *writtenThrough = nullptr;
+  /// The first of the writes since the last read.
+  Event firstUnread;
+  /// Since the write: the latest on each pipe of each core.
+  SmallVector<Event, 1> reads;
+};
+using Shadow = std::map<int64_t, Cell>;
+
+class ScheduleChecker : public sim::Visitor {
+public:
+  ScheduleChecker(const KernelProgram &kernel, const Chip &chip, bool isBrief);
+  ScheduleFindings run();
+
+private:
+  struct Access {
+    Event event;
+    const sim::Issued &issued;
+    const sim::Window &window;
+    bool reads, writes;
+  };
+
+  void queue(int core, Pipe pipe) override { order.queue(core, pipe); }
+  llvm::Error visit(int core, const sim::Issued &issued) override;
+  bool wantsMore(int core) override;
+  bool isBounded() const override { return isBrief; }
+  void checkRange(const Access &access, Shadow &shadow, int64_t begin,
+                  int64_t end);
+  void checkOrder(const Cell &cell, const Event &earlier, const Access &access,
+                  int64_t address);
+  void checkBlockEdge(const Access &access, int64_t edge);
+  bool hasFlags(int core) const;
+  std::string findRemedy(const Cell &cell, const Event &earlier,
+                         const Event &event) const;
+  void checkOwner(const Cell &cell, const Access &access, int64_t address);
+  bool isNew(sim::Origin origin, sim::Origin other);
+  void report(sim::Fault fault);
+
+  const KernelProgram &kernel;
+  const sim::Program &program;
+  const Chip &chip;
+  std::function<void(sim::Fault)> reporter = [this](sim::Fault fault) {
+    report(std::move(fault));
+  };
+  HappensBefore order;
+  std::map<sim::StorageKey, Shadow> shadows;
+  DenseSet<const sim::Buffer *> writtenBuffers;
+  std::set<std::pair<sim::Origin, sim::Origin>> reported;
+  bool isBrief;
+  /// By core, the instructions and the ranges of bytes so far.
+  std::vector<int64_t> effort;
+  /// The latest write to a part of each block of GM.
+  DenseMap<std::pair<const sim::Buffer *, int64_t>, Event> partialBlocks;
+  ScheduleFindings findings;
+};
+} // namespace
+
+ScheduleChecker::ScheduleChecker(const KernelProgram &kernel, const Chip &chip,
+                                 bool isBrief)
+    : kernel(kernel), program(kernel.program), chip(chip),
+      order(program, chip, reporter), isBrief(isBrief),
+      effort(program.getNumCores()) {
+  for (const sim::Instruction &instruction : program.instructions)
+    for (const sim::Operand &operand : instruction.operands)
+      if (operand.writes)
+        writtenBuffers.insert(&program.getBuffer(operand));
+}
+
+bool ScheduleChecker::isNew(sim::Origin origin, sim::Origin other) {
+  return findings.faults.size() < kMaxFaults &&
+         !reported.contains(std::minmax(origin, other));
+}
+
+void ScheduleChecker::report(sim::Fault fault) {
+  sim::Origin other = fault.notes.empty() ? 0 : fault.notes.front().origin;
+  if (!isNew(fault.origin, other))
+    return;
+  reported.insert(std::minmax(fault.origin, other));
+  findings.faults.push_back(std::move(fault));
+}
+
+bool ScheduleChecker::wantsMore(int core) {
+  bool wants = !isBrief || ++effort[core] < (program.getGroup(core) < 2
+                                                 ? kBriefRangesOfFirst
+                                                 : kBriefRanges);
+  findings.isComplete &= wants;
+  return wants;
+}
+
+bool ScheduleChecker::hasFlags(int core) const {
+  return llvm::any_of(program.getStream(core).code, [&](sim::ScalarOp op) {
+    if (op.opcode != sim::Opcode::Issue)
+      return false;
+    const Work &work = program.instructions[op.result].work;
+    return !work.isUnit &&
+           (work.kind == WorkKind::SetFlag || work.kind == WorkKind::WaitFlag);
+  });
+}
+
+std::string ScheduleChecker::findRemedy(const Cell &cell, const Event &earlier,
+                                        const Event &event) const {
+  if (earlier.core == event.core) {
+    std::string remedy =
+        earlier.pipe == event.pipe
+            ? llvm::formatv("put `ascend.barrier {0}` between them",
+                            stringifyEnum(event.pipe))
+                  .str()
+            : llvm::formatv(
+                  "put a set_flag and a wait_flag {0} -> {1} between them",
+                  stringifyEnum(earlier.pipe), stringifyEnum(event.pipe))
+                  .str();
+    return hasFlags(event.core)
+               ? remedy
+               : remedy + ", or let --ascend-insert-sync add all flags, since "
+                          "there are none";
+  }
+  // If a flag announced what was there before, its sender has run ahead.
+  bool ranAhead = &earlier == &cell.write &&
+                  cell.firstUnread.core == earlier.core &&
+                  order.isComplete(cell.firstUnread, event);
+  const Event &sender = ranAhead ? event : earlier,
+              &receiver = ranAhead ? earlier : event;
+  return llvm::formatv(
+      "{0}{1} needs a cross_core_set `after {2}`, and {3} a cross_core_wait "
+      "for it before its access",
+      ranAhead ? "the flag back is missing: " : "",
+      program.describeCore(sender.core), stringifyEnum(sender.pipe),
+      program.describeCore(receiver.core));
+}
+
+void ScheduleChecker::checkOrder(const Cell &cell, const Event &earlier,
+                                 const Access &access, int64_t address) {
+  const Event &event = access.event;
+  if (!earlier.instruction || order.isComplete(earlier, event))
+    return;
+  bool wrote = &earlier == &cell.write,
+       samePipe = earlier.core == event.core && earlier.pipe == event.pipe;
+  if (samePipe && earlier.number == event.number)
+    return;
+  const sim::Window &target = access.issued.windows.back();
+  if (samePipe && event.instruction->work.kind == WorkKind::Mmad &&
+      ceilDiv(target.getRows(), kFractalRows) *
+              ceilDiv(target.getColumns(), kFractalRows) >=
+          chip.cube.orderedFractals)
+    return;
+  if (!isNew(event.instruction->origin, earlier.instruction->origin))
+    return;
+
+  MemorySpace space = access.window.buffer->space;
+  report({event.instruction->origin,
+          llvm::formatv(
+              "race: {0} of {1} {2} byte {3} of {4} while an earlier "
+              "{5} may be unfinished; {6}",
+              getName(event.pipe), program.describeCore(event.core),
+              access.writes ? "writes" : "reads", withCommas(address),
+              space == MemorySpace::GM ? "a GM buffer" : getName(space),
+              wrote ? "write" : "read", findRemedy(cell, earlier, event)),
+          {{earlier.instruction->origin,
+            llvm::formatv("the earlier {0}, by {1} of {2}",
+                          wrote ? "write" : "read", getName(earlier.pipe),
+                          program.describeCore(earlier.core))}}});
+}
+
+void ScheduleChecker::checkOwner(const Cell &cell, const Access &access,
+                                 int64_t address) {
+  const sim::Buffer *own = access.window.buffer, *other = cell.writtenThrough;
+  if (!other || other == own || !isNew(own->origin, other->origin))
+    return;
+  auto describe = [](const sim::Buffer *buffer) {
+    return llvm::formatv("{0} bytes {1} to {2}", getName(buffer->space),
+                         withCommas(buffer->address),
+                         withCommas(buffer->address + buffer->bytes))
+        .str();
+  };
+  report({own->origin,
+          llvm::formatv("live buffers overlap: this one has {0}, and byte {1} "
+                        "is overwritten through another before it is "
+                        "read; move one of them",
+                        describe(own), withCommas(address)),
+          {{other->origin, "the other buffer, with " + describe(other)},
+           {cell.write.instruction->origin, "overwritten here"},
+           {access.event.instruction->origin, "read here"}}});
+}
+
+void ScheduleChecker::checkBlockEdge(const Access &access, int64_t edge) {
+  if (edge % kGlobalBlockBytes == 0 || findings.sharedBlock)
+    return;
+  const Event &event = access.event;
+  Event other = std::exchange(
+      partialBlocks[{access.window.buffer, edge / kGlobalBlockBytes}], event);
+  if (!other.instruction || other.core == event.core ||
+      order.isComplete(other, event))
+    return;
+  findings.sharedBlock.emplace(
+      event.instruction->origin,
+      llvm::formatv("{0} and {1} store parts of the {2}-byte block at byte {3} "
+                    "of a GM buffer, which has corrupted data on an A3; give "
+                    "each core whole blocks",
+                    program.describeCore(other.core),
+                    program.describeCore(event.core), kGlobalBlockBytes,
+                    withCommas(edge - edge % kGlobalBlockBytes)),
+      std::vector<sim::Fault::Note>{
+          {other.instruction->origin, "the other store"}});
+}
+
+void ScheduleChecker::checkRange(const Access &access, Shadow &shadow,
+                                 int64_t begin, int64_t end) {
+  auto cut = [&](int64_t address) {
+    auto cell = std::prev(shadow.upper_bound(address));
+    return cell->first == address
+               ? cell
+               : shadow.emplace_hint(std::next(cell), address, cell->second);
+  };
+  const Event &event = access.event;
+  auto last = cut(end), first = cut(begin);
+  for (auto &[address, cell] : llvm::make_range(first, last)) {
+    checkOrder(cell, cell.write, access, address);
+    if (access.reads)
+      checkOwner(cell, access, address);
+    if (access.writes) {
+      for (const Event &read : cell.reads)
+        checkOrder(cell, read, access, address);
+      continue;
+    }
+    llvm::erase_if(cell.reads, [&](const Event &read) {
+      return read.core == event.core && read.pipe == event.pipe;
+    });
+    cell.reads.push_back(event);
+  }
+  if (access.writes) {
+    shadow.erase(std::next(first), last);
+    Cell &cell = first->second;
+    cell = {event, access.window.buffer,
+            cell.write.instruction && cell.reads.empty() ? cell.firstUnread
+                                                         : event};
+    if (access.window.buffer->space == MemorySpace::GM)
+      for (int64_t edge : {begin, end})
+        checkBlockEdge(access, edge);
+  }
+}
+
+llvm::Error ScheduleChecker::visit(int core, const sim::Issued &issued) {
+  Event event = order.run(core, issued);
+  if (llvm::Error error = checkOperands(kernel, core, issued)) {
+    llvm::handleAllErrors(std::move(error),
+                          [&](sim::Fault &fault) { report(std::move(fault)); });
+    return llvm::Error::success();
+  }
+  for (auto [window, operand] :
+       llvm::zip_equal(issued.windows, issued.instruction->operands)) {
+    MemorySpace space = window.buffer->space;
+    if (space == MemorySpace::Reg ||
+        (space == MemorySpace::GM && !writtenBuffers.contains(window.buffer)))
+      continue;
+    bool startsSum = issued.getWork().kind == WorkKind::Mmad &&
+                     operand.writes && issued.scalars[0];
+    Access access{event, issued, window, operand.reads && !startsSum,
+                  operand.writes};
+    Shadow &shadow = shadows[sim::getStorageKey(program, core, issued, window)];
+    shadow.try_emplace(0);
+    sim::forEachByteRange(chip, window, [&](int64_t begin, int64_t end) {
+      ++effort[core];
+      checkRange(access, shadow, begin, end);
+    });
+  }
+  return llvm::Error::success();
+}
+
+ScheduleFindings ScheduleChecker::run() {
+  llvm::Error stop = sim::interleave(program, chip, *this);
+  if (!stop && findings.isComplete)
+    order.finish();
+  llvm::handleAllErrors(std::move(stop), [&](sim::Fault &fault) {
+    findings.faults.push_back(std::move(fault));
+  });
+  return std::move(findings);
+}
+
+ScheduleFindings checkScheduleBriefly(const KernelProgram &kernel,
+                                      const Chip &chip) {
+  return ScheduleChecker(kernel, chip, /*isBrief=*/true).run();
+}
+
+llvm::Error checkSchedule(const KernelProgram &kernel, const Chip &chip) {
+  llvm::Error all = llvm::Error::success();
+  for (sim::Fault &fault :
+       ScheduleChecker(kernel, chip, /*isBrief=*/false).run().faults)
+    all = llvm::joinErrors(std::move(all),
+                           llvm::make_error<sim::Fault>(std::move(fault)));
+  return all;
+}
+
+LogicalResult reportSchedule(const KernelProgram &kernel, const Chip &chip,
+                             bool warns) {
+  ScheduleFindings findings =
+      ScheduleChecker(kernel, chip, /*isBrief=*/false).run();
+  for (const sim::Fault &fault : findings.faults)
+    kernel.emit(fault, DiagnosticSeverity::Error);
+  if (warns && findings.sharedBlock && findings.faults.empty())
+    kernel.emit(*findings.sharedBlock, DiagnosticSeverity::Warning);
+  return success(findings.faults.empty());
+}
+
+namespace {
+class LaunchVerifier : public HostWalker {
+public:
+  LaunchVerifier(const Chip &chip, func::FuncOp entry,
+                 DenseSet<Operation *> &visited)
+      : HostWalker(chip), entry(entry), visited(visited) {}
+
+private:
+  LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel,
+                            int64_t) override {
+    return reportSchedule(kernel, chip,
+                          /*warns=*/visited.insert(launch).second);
+  }
+
+  /// Host ops are not the checker's business, unless they hide a launch.
+  LogicalResult visitUnmodelled(Operation *op, StringRef reason) override {
+    // An op in a kernel's helper lies outside of any launch, and of the
+    // function that is being walked.
+    auto function = op->getParentOfType<func::FuncOp>();
+    bool concernsLaunch =
+        op->getParentOfType<LaunchOp>() ||
+        (function &&
+         function != (calls.empty()
+                          ? entry
+                          : getCallee(cast<func::CallOp>(calls.back()))));
+    walkWithCallees(op, [&](Operation *inner) {
+      concernsLaunch |= isa<LaunchOp, InstructionOpInterface>(inner);
+    });
+    return concernsLaunch
+               ? emitError(op->getLoc(), "cannot check the schedule: " + reason)
+               : success();
+  }
+
+  func::FuncOp entry;
+  DenseSet<Operation *> &visited;
+};
+} // namespace
+
+LogicalResult verifySchedules(ModuleOp module, const Chip &chip) {
+  DenseSet<Operation *> visited;
+  bool passes = true;
+  module.walk([&](func::FuncOp function) {
+    // A private function is checked where it is called, with its real
+    // arguments.
+    if (function.isExternal() || (function.isPrivate() && isCalled(function)))
+      return;
+    LaunchVerifier verifier(chip, function, visited);
+    passes &= succeeded(verifier.bindArguments(function)) &&
+              succeeded(verifier.walk(function));
+  });
+  // A launch that never runs must still fit.
+  module.walk([&](LaunchOp launch) {
+    if (passes && !visited.contains(launch))
+      passes = succeeded(checkFit(launch, chip));
+  });
+  return success(passes);
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Finds the work that depends on weights alone.
+
+#include "Analysis/TensorOps.h"
+#include "Stages.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::ascend {
+
+static constexpr StringLiteral kSetup = AscendDialect::kSetupAttr;
+
+bool isWeight(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op) {
+    auto argument = cast<BlockArgument>(value);
+    auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    return function && argument.getOwner()->isEntryBlock() &&
+           function.getArgAttr(argument.getArgNumber(),
+                               AscendDialect::kWeightAttr);
+  }
+  if (isa<bufferization::ToTensorOp>(op)) {
+    auto load = op->getOperand(0).getDefiningOp<memref::GetGlobalOp>();
+    auto global = load ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+                             op, load.getNameAttr())
+                       : nullptr;
+    return global && global.getConstant();
+  }
+  if (auto load = dyn_cast<ml_program::GlobalLoadOp>(op)) {
+    auto global = SymbolTable::lookupNearestSymbolFrom<ml_program::GlobalOp>(
+        op, load.getGlobal());
+    return global && !global.getIsMutable();
+  }
+  return op->hasAttr(kSetup) || op->hasTrait<OpTrait::ConstantLike>() ||
+         isa<tensor::EmptyOp, RankOp, ml_program::GlobalLoadConstOp>(op);
+}
+
+bool hasOwnData(Value weight) {
+  while (weight.getDefiningOp() &&
+         (isReshape(weight.getDefiningOp()) || isCopy(weight.getDefiningOp())))
+    weight = weight.getDefiningOp()->getOperand(0);
+  DenseResourceElementsAttr resource;
+  return !getSplatValue(weight) &&
+         !(matchPattern(weight, m_Constant(&resource)) &&
+           resource.getData().empty());
+}
+
+static SetVector<Value> getAllOperands(Operation *op) {
+  SetVector<Value> operands(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), operands);
+  return operands;
+}
+
+static bool isComputation(Operation *op) {
+  return isa<linalg::LinalgDialect, tensor::TensorDialect, arith::ArithDialect,
+             affine::AffineDialect, AscendDialect>(op->getDialect()) &&
+         op->getNumOperands() && op->getNumResults() &&
+         isMemoryEffectFree(op) && !isa<MemRefType>(op->getResult(0).getType());
+}
+
+/// What a function returns is its work, even if the inputs are constants, as in
+/// a test driver: the op that gives it, and the products that lead there.
+static DenseSet<Operation *> findWorkOnConstants(ArrayRef<Operation *> others) {
+  DenseSet<Operation *> work;
+  SetVector<Operation *> sources;
+  for (Operation *user : others) {
+    for (Value operand : user->getOperands()) {
+      Operation *op = operand.getDefiningOp();
+      for (; op && op->hasAttr(kSetup) && isa<TensorType>(operand.getType());
+           op = op->getOperand(0).getDefiningOp()) {
+        work.insert(op);
+        sources.insert(op);
+        if (!isReshape(op))
+          break;
+      }
+    }
+  }
+  for (size_t index = 0; index < sources.size(); ++index) {
+    if (sources[index]
+            ->walk([](Operation *op) {
+              return countMacs(op) ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+            })
+            .wasInterrupted())
+      work.insert(sources[index]);
+    for (Value operand : getAllOperands(sources[index]))
+      if (Operation *op = operand.getDefiningOp(); op && op->hasAttr(kSetup))
+        sources.insert(op);
+  }
+  return work;
+}
+
+namespace {
+/// The size of a tensor that the model stores.
+struct Stored {
+  double bits = 0;
+  unsigned width = 0;
+
+  /// Nothing for a mask, which is no weight that a model keeps narrow.
+  static Stored get(Value value) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    if (!type || !type.hasStaticShape() ||
+        !type.getElementType().isIntOrFloat() ||
+        type.getElementType().isInteger(1))
+      return {};
+    return {llvm::product_of(type.getShape(), 1.0) *
+                type.getElementTypeBitWidth(),
+            type.getElementTypeBitWidth()};
+  }
+};
+} // namespace
+
+/// A bias or a scale, whose wider copy takes no memory to speak of.
+static bool isShortVector(Value tensor) {
+  constexpr int64_t mostChannels = 1 << 16;
+  ArrayRef<int64_t> shape = getShape(tensor);
+  return llvm::count_if(shape, [](int64_t size) { return size > 1; }) <= 1 &&
+         computeProduct(shape) <= mostChannels;
+}
+
+/// The set-up that would leave a weight in memory in a wider type than the
+/// model stores it in, as dequantising does.
+static DenseSet<Operation *> findWidening(ArrayRef<Operation *> computations) {
+  // For each value, the largest stored tensor that it is made from.
+  DenseMap<Value, Stored> sources;
+  auto getSource = [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    if (op && (op->hasAttr(kSetup) || isa<tensor::EmptyOp>(op)))
+      return sources.lookup(value);
+    // A splat of floats is a fill, but one of bytes stands for real weights.
+    return getSplatValue(value) && !isByteMatrix(value) ? Stored()
+                                                        : Stored::get(value);
+  };
+  auto isWidened = [&](Value value) {
+    Stored source = sources.lookup(value), own = Stored::get(value);
+    return source.width && own.width > source.width && own.bits > source.bits &&
+           !isShortVector(value);
+  };
+  for (Operation *op : computations) {
+    if (!op->hasAttr(kSetup))
+      continue;
+    Stored largest;
+    for (Value operand : getAllOperands(op))
+      if (Stored source = getSource(operand); source.bits > largest.bits)
+        largest = source;
+    for (Value result : op->getResults())
+      sources[result] = largest;
+  }
+  // What is narrowed again before it is kept, as in folding a batch norm,
+  // stays.
+  DenseSet<Operation *> widening;
+  for (Operation *op : llvm::reverse(computations))
+    for (Value result : op->getResults())
+      if (isWidened(result) &&
+          llvm::any_of(result.getUsers(), [&](Operation *user) {
+            Operation *statement = user->getParentOfType<linalg::LinalgOp>();
+            statement = statement ? statement : user;
+            return !statement->hasAttr(kSetup) || widening.contains(statement);
+          }))
+        widening.insert(op);
+  return widening;
+}
+
+void markSetup(func::FuncOp function) {
+  SmallVector<Operation *> computations, exits;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<func::ReturnOp, func::CallOp, ml_program::GlobalStoreOp>(op))
+      exits.push_back(op);
+    if (!op->getDialect() || !isComputation(op))
+      return isa<LaunchOp>(op) ? WalkResult::skip() : WalkResult::advance();
+    computations.push_back(op);
+    return WalkResult::skip();
+  });
+  auto mark = [&](const DenseSet<Operation *> &excluded) {
+    for (Operation *op : computations) {
+      if (!excluded.contains(op) && llvm::all_of(getAllOperands(op), isWeight))
+        op->setAttr(kSetup, UnitAttr::get(op->getContext()));
+      else
+        op->removeAttr(kSetup);
+    }
+  };
+  mark({});
+  DenseSet<Operation *> work = findWorkOnConstants(exits);
+  work.insert_range(findWidening(computations));
+  if (!work.empty())
+    mark(work);
+}
+
+} // namespace mlir::ascend

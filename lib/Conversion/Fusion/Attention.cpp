@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Finds attention: two products with a softmax between them.
+
+#include "Attention.h"
+#include "Analysis/TensorOps.h"
+#include "Conversion/Common/TensorBuilder.h"
+#include "Conversion/Import/Widening.h"
+#include "Softmax.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+using enum NodeKind;
+
+static constexpr size_t kMaxOpsBetween = 256;
+
+/// The ops that lead from an earlier product of the same size to `output`'s
+/// left operand, if nothing else uses what they compute.
+static bool findChain(AttentionCandidate &candidate) {
+  Value weights = candidate.output.getLhs();
+  SetVector<Operation *> sources;
+  if (Operation *op = weights.getDefiningOp())
+    sources.insert(op);
+  for (size_t index = 0; index < std::min(sources.size(), kMaxOpsBetween);
+       ++index) {
+    Operation *op = sources[index];
+    if (auto matmul = dyn_cast<MatmulOp>(op);
+        matmul && !candidate.scores &&
+        matmul.getType().getShape() == getShape(weights))
+      candidate.scores = matmul;
+    if (isa<linalg::LinalgOp>(op) || isReshape(op))
+      for (Value operand : op->getOperands())
+        if (Operation *source = operand.getDefiningOp();
+            source && source->getBlock() == op->getBlock())
+          sources.insert(source);
+  }
+  if (!candidate.scores ||
+      candidate.scores->getBlock() != candidate.output->getBlock())
+    return false;
+  SetVector<Operation *> chain(llvm::from_range, candidate.scores->getUsers());
+  for (size_t index = 0; index < chain.size(); ++index) {
+    Operation *op = chain[index];
+    if (op == candidate.output)
+      continue;
+    if (!sources.contains(op) || isCubeOp(op) ||
+        op->getBlock() != candidate.output->getBlock())
+      return false;
+    chain.insert_range(op->getUsers());
+    candidate.between.push_back(op);
+  }
+  llvm::sort(candidate.between,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return !chain.contains(candidate.output.getRhs().getDefiningOp());
+}
+
+static bool createAttention(AttentionCandidate &candidate) {
+  MatmulOp scores = candidate.scores, output = candidate.output;
+  Type element = getElementTypeOrSelf(scores.getLhs());
+  auto isPlain = [](MatmulOp op) {
+    return !op.getTransposeA() && !op.getTransposeB() && !op.getFractalB() &&
+           getShape(op.getLhs()).size() == getShape(op.getRhs()).size();
+  };
+  ArrayRef<Operation *> between = candidate.between;
+  const auto *reduction = llvm::find_if(between, [](Operation *op) {
+    return isa<linalg::LinalgOp>(op) &&
+           cast<linalg::LinalgOp>(op).getNumReductionLoops();
+  });
+  if (reduction == between.end() || !isPlain(scores) || !isPlain(output) ||
+      !isa<FloatType>(element) ||
+      !isa<FloatType>(getElementTypeOrSelf(output.getLhs())) ||
+      element.getIntOrFloatBitWidth() < 16)
+    return false;
+  Value x = (*reduction)->getOperand(0);
+  while (llvm::is_contained(between, x.getDefiningOp()) &&
+         isReshape(x.getDefiningOp()))
+    x = x.getDefiningOp()->getOperand(0);
+  auto softmax = llvm::filter_to_vector(between, [&](Operation *op) {
+    return x.getDefiningOp() && x.getDefiningOp()->isBeforeInBlock(op);
+  });
+  bool keepsInfinity = false;
+  if (!computesSoftmax(softmax, x, output.getLhs(), keepsInfinity) ||
+      computeProduct(getShape(x)) != scores.getType().getNumElements())
+    return false;
+
+  int64_t batch = scores.getBatch(), queries = scores.getM(),
+          keys = scores.getN();
+  auto nest = llvm::expectedToStdOptional(
+      buildValueNest(makeGroup(between, x), x, {batch, queries, keys}));
+  std::optional<Logits> logits =
+      nest ? Logits::match(*nest, nest->stores.front().node, scores)
+           : std::nullopt;
+  if (!nest || !logits)
+    return false;
+  // Operands that were widened, or scaled, for the first product are taken from
+  // before that.
+  std::array<Peeled, 3> operands = {
+      peel(scores.getLhs(), /*takesScales=*/true),
+      peel(scores.getRhs(), /*takesScales=*/true),
+      peel(output.getRhs(), /*takesScales=*/false)};
+  auto getElement = [](const Peeled &operand) {
+    return getElementTypeOrSelf(operand.value);
+  };
+  if (!llvm::all_equal(llvm::map_range(operands, getElement)) ||
+      getElement(operands[0]).getIntOrFloatBitWidth() < 16)
+    operands = {{{scores.getLhs()}, {scores.getRhs()}, {output.getRhs()}}};
+  element = getElement(operands[0]);
+  if (element != getElement(operands[2]))
+    return false;
+
+  TensorBuilder builder(output);
+  bool causal =
+      logits->mask && isCausal(*nest, *logits, *logits->mask, queries, keys);
+  Value mask;
+  if (logits->mask && !causal) {
+    // Adding the fill equals choosing it only if it swallows the score: a row
+    // may be hidden entirely.
+    if (logits->fill && !(keepsInfinity && std::isinf(*logits->fill)) &&
+        (*logits->fill > -1e9 || element.isF16()))
+      return false;
+    if ((*nest)[*logits->mask].kind != Load ||
+        !(mask = createMask(builder, *nest, *logits, (*nest)[*logits->mask],
+                            element, keepsInfinity)))
+      return false;
+    mask = builder.reshape(mask, {batch, queries, keys});
+  }
+
+  Value query =
+      builder.reshape(operands[0].value, {batch, queries, scores.getK()});
+  Value key = builder.transpose(
+      builder.reshape(operands[1].value, {batch, scores.getK(), keys}),
+      {0, 2, 1});
+  Value value =
+      builder.reshape(operands[2].value, {batch, keys, output.getN()});
+  // The op stands for all that it replaces, each by its work.
+  SetVector<Operation *> replaced;
+  replaced.insert(scores);
+  replaced.insert_range(between);
+  replaced.insert(output);
+  candidate.attention = AttentionOp::create(
+      builder, getLaunchLocation({replaced}),
+      RankedTensorType::get({batch, queries, output.getN()}, element), query,
+      key, value, mask,
+      APFloat(static_cast<float>(logits->scale * operands[0].scale *
+                                 operands[1].scale)),
+      causal, scores.getHf32() && element.isF32());
+  candidate.replacement = builder.convert(
+      builder.reshape(candidate.attention, output.getType().getShape()),
+      output.getType().getElementType());
+  return true;
+}
+
+SmallVector<AttentionCandidate>
+createAttentionCandidates(func::FuncOp function) {
+  SmallVector<AttentionCandidate> candidates;
+  function.walk([&](MatmulOp output) {
+    AttentionCandidate candidate{.output = output};
+    if (!isa<KernelOp>(output->getParentOp()) &&
+        !output->hasAttr(AscendDialect::kSetupAttr) && findChain(candidate) &&
+        createAttention(candidate))
+      candidates.push_back(std::move(candidate));
+  });
+  return candidates;
+}
+
+} // namespace mlir::ascend

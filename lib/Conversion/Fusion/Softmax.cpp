@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The ops are read as expressions, so it does not matter how a front end has
+// cut, reshaped or cast them.
+
+#include "Softmax.h"
+#include "Analysis/TensorOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+using enum NodeKind;
+
+/// A score this low has no weight beside any that is not masked.
+static constexpr double kHidden = -1e4;
+
+OpGroup makeGroup(ArrayRef<Operation *> ops, Value output) {
+  OpGroup group{{llvm::from_range, ops}, {output}};
+  for (size_t index = 0; index < group.ops.size(); ++index)
+    for (Value operand : group.ops[index]->getOperands())
+      if (isa<TensorType>(operand.getType()) &&
+          (getSplatValue(operand) || operand.getDefiningOp<tensor::EmptyOp>()))
+        group.ops.insert(operand.getDefiningOp());
+  return group;
+}
+
+namespace {
+/// Matches on a nest, looking through casts.
+struct Matcher {
+  const Nest &nest;
+
+  NodeId strip(NodeId id) const { return nest.skipFloatCasts(id); }
+  /// The operands of `id`, if it is of `kind`.
+  std::optional<std::array<NodeId, 2>> match(NodeId id, NodeKind kind) const {
+    const Node &node = nest[strip(id)];
+    return node.kind == kind
+               ? std::optional(std::array{strip(node.operands.front()),
+                                          strip(node.operands.back())})
+               : std::nullopt;
+  }
+  bool isReduction(NodeId id, Reduction kind,
+                   function_ref<bool(NodeId)> isTerm) const {
+    auto operands = match(id, Reduce);
+    return operands &&
+           cast<ReductionAttr>(nest[strip(id)].attribute).getValue() == kind &&
+           isTerm((*operands)[0]);
+  }
+  bool isSoftmax(NodeId id, NodeId x) const;
+  std::optional<NodeId> skipHiddenRowGuard(NodeId id, NodeId x) const;
+};
+} // namespace
+
+bool Matcher::isSoftmax(NodeId id, NodeId x) const {
+  auto isMaximum = [&](NodeId m) {
+    // It may start from any constant: a softmax is the same whatever is
+    // subtracted.
+    if (auto start = match(m, Max); start && nest[(*start)[1]].getNumber())
+      m = (*start)[0];
+    return isReduction(m, Reduction::Max,
+                       [&](NodeId term) { return term == x; });
+  };
+  auto isShifted = [&](NodeId d) {
+    auto difference = match(d, Sub);
+    return difference && (*difference)[0] == x && isMaximum((*difference)[1]);
+  };
+  auto isExponential = [&](NodeId e) {
+    auto power = match(e, Exp);
+    return power && isShifted((*power)[0]);
+  };
+  auto isSum = [&](NodeId s) {
+    return isReduction(s, Reduction::Add, isExponential);
+  };
+  auto isOfSum = [&](NodeId node, NodeKind kind) {
+    auto operands = match(node, kind);
+    return operands && isSum((*operands)[0]);
+  };
+
+  if (auto quotient = match(id, Div))
+    return isExponential((*quotient)[0]) && isSum((*quotient)[1]);
+  if (auto product = match(id, Mul))
+    return llvm::any_of(*product, isExponential) &&
+           llvm::any_of(*product,
+                        [&](NodeId factor) { return isOfSum(factor, Rec); });
+  // exp(x - max - log(sum)), bracketed either way.
+  auto power = match(id, Exp);
+  auto difference = power ? match((*power)[0], Sub) : std::nullopt;
+  if (!difference)
+    return false;
+  auto [minuend, subtrahend] = *difference;
+  if (auto sum = match(subtrahend, Add))
+    return minuend == x && llvm::any_of(*sum, isMaximum) &&
+           llvm::any_of(*sum, [&](NodeId term) { return isOfSum(term, Ln); });
+  return isShifted(minuend) && isOfSum(subtrahend, Ln);
+}
+
+/// PyTorch gives zeros for a row of `x` that is all minus infinity. This finds
+/// what it gives for the others.
+std::optional<NodeId> Matcher::skipHiddenRowGuard(NodeId id, NodeId x) const {
+  auto isChoice = [&](NodeId choice, double onTrue, Comparison predicate,
+                      double limit, function_ref<bool(NodeId)> isTested) {
+    const Node &node = nest[strip(choice)];
+    auto test =
+        node.kind == Select ? match(node.operands[0], Compare) : std::nullopt;
+    return test && nest[strip(node.operands[1])].getNumber() == onTrue &&
+           cast<ComparisonAttr>(nest[node.operands[0]].attribute).getValue() ==
+               predicate &&
+           nest[(*test)[1]].getNumber() == limit && isTested((*test)[0]);
+  };
+  auto isHidden = [&](NodeId flag) {
+    return isChoice(flag, 1, Comparison::EQ, -INFINITY,
+                    [&](NodeId tested) { return tested == x; }) &&
+           nest[nest[flag].operands[2]].getNumber() == 0;
+  };
+  if (!isChoice(id, 0, Comparison::GT, 0, [&](NodeId all) {
+        return isReduction(all, Reduction::Min, isHidden);
+      }))
+    return std::nullopt;
+  return nest[strip(id)].operands[2];
+}
+
+bool computesSoftmax(ArrayRef<Operation *> ops, Value logits, Value result,
+                     bool &keepsInfinity) {
+  auto nests = buildVectorNests(makeGroup(ops, result));
+  if (!nests) {
+    llvm::consumeError(nests.takeError());
+    return false;
+  }
+  const Nest &nest = nests->front();
+  const Nest::Store &store = nest.stores.front();
+  auto load = llvm::find_if(
+      nest.nodes, [&](const Node &node) { return node.source == logits; });
+  const Nest::Loop &last = nest.loops.back();
+  std::optional<NodeId> guarded =
+      Matcher{nest}.skipHiddenRowGuard(store.node, load - nest.nodes.begin());
+  keepsInfinity = guarded.has_value();
+  return load != nest.nodes.end() && load->linear == store.linear &&
+         nest.getReductionMask() == 1U << (nest.loops.size() - 1) &&
+         last.size == getShape(result).back() &&
+         store.linear.coefficients.back() == 1 &&
+         Matcher{nest}.isSoftmax(guarded.value_or(store.node),
+                                 load - nest.nodes.begin());
+}
+
+std::optional<Logits> Logits::match(const Nest &nest, NodeId id, Value scores) {
+  const Node &node = nest[nest.skipFloatCasts(id)];
+  if (node.kind == Load && node.source == scores &&
+      node.linear == nest.stores.front().linear)
+    return Logits();
+  if (!llvm::is_contained({Mul, Div, Add, Select}, node.kind))
+    return std::nullopt;
+  ArrayRef<NodeId> pair = ArrayRef(node.operands).take_back(2);
+  for (size_t side : {0, 1}) {
+    std::optional<Logits> logits = match(nest, pair[side], scores);
+    NodeId other = nest.skipFloatCasts(pair[1 - side]);
+    std::optional<double> number = nest[other].getNumber();
+    if (!logits)
+      continue;
+    if (node.kind == Mul || node.kind == Div) {
+      if (side || !number || *number <= 0 || logits->fill)
+        return std::nullopt;
+      logits->scale *= node.kind == Mul ? *number : 1 / *number;
+      logits->factor *= node.kind == Mul ? *number : 1 / *number;
+      return logits;
+    }
+    // A softmax does not notice a constant that is added.
+    if (node.kind == Add && number && std::isfinite(*number))
+      return logits;
+    if (logits->mask || (node.kind == Select && number.value_or(0) > kHidden))
+      return std::nullopt;
+    logits->mask = node.kind == Add ? other : node.operands[0];
+    logits->factor = 1;
+    logits->fill = node.kind == Select ? number : std::nullopt;
+    logits->fillsWhereTrue = side == 1;
+    return logits;
+  }
+  return std::nullopt;
+}
+
+/// An integer that is a sum of indices and constants, however it was widened.
+static std::optional<LinearIndex> findLinearIndex(const Nest &nest, NodeId id) {
+  const Node &node = nest[id];
+  if (!node.type.isInteger(32) && !node.type.isInteger(64))
+    return std::nullopt;
+  if (std::optional<double> number = node.getNumber();
+      number && std::abs(*number) < INT32_MAX)
+    return LinearIndex::getConstant(nest.loops.size(),
+                                    static_cast<int64_t>(*number));
+  if (node.kind == Index)
+    return node.linear;
+  if (node.kind == Cast)
+    return findLinearIndex(nest, node.operands[0]);
+  if (node.kind != Add && node.kind != Sub)
+    return std::nullopt;
+  std::optional<LinearIndex> a = findLinearIndex(nest, node.operands[0]),
+                             b = a ? findLinearIndex(nest, node.operands[1])
+                                   : std::nullopt;
+  return b ? std::optional(a->add(*b, node.kind == Add ? 1 : -1))
+           : std::nullopt;
+}
+
+/// Whether a comparison of indices holds just where key j is after query i's
+/// last.
+static std::optional<bool> comparesCausally(const Nest &nest, const Node &test,
+                                            int64_t lag) {
+  std::optional<LinearIndex> left =
+                                 test.kind == Compare
+                                     ? findLinearIndex(nest, test.operands[0])
+                                     : std::nullopt,
+                             right =
+                                 left ? findLinearIndex(nest, test.operands[1])
+                                      : std::nullopt;
+  if (!right || nest.loops.size() < 2)
+    return std::nullopt;
+  LinearIndex difference = left->add(*right, -1);
+  size_t last = nest.loops.size() - 1;
+  int64_t sign = difference.coefficients[last];
+  if (std::abs(sign) != 1 || difference.coefficients[last - 1] != -sign ||
+      difference.getMask() != 3U << (last - 1) ||
+      nest.loops[last].size - nest.loops[last - 1].size != lag)
+    return std::nullopt;
+  auto holdsAt = [&](int64_t keyLessQuery) {
+    int64_t value = sign * keyLessQuery + difference.offset;
+    return std::array{false,      false,     value < 0,
+                      value <= 0, value > 0, value >= 0}[static_cast<unsigned>(
+        cast<ComparisonAttr>(test.attribute).getValue())];
+  };
+  return holdsAt(lag) != holdsAt(lag + 1) ? std::optional(holdsAt(lag + 1))
+                                          : std::nullopt;
+}
+
+/// The last few elementwise ops and reshapes that lead to `tensor`, in their
+/// order.
+static SmallVector<Operation *> findMakers(Value tensor) {
+  constexpr size_t mostOps = 32;
+  SetVector<Value> values;
+  values.insert(tensor);
+  SmallVector<Operation *> makers;
+  for (size_t index = 0; index < values.size() && makers.size() < mostOps;
+       ++index) {
+    Operation *op = values[index].getDefiningOp();
+    auto loops = dyn_cast_or_null<linalg::LinalgOp>(op);
+    if (!op || op->getBlock() != tensor.getParentBlock() ||
+        op->getNumResults() != 1 ||
+        !(loops ? !loops.getNumReductionLoops() : isReshape(op)))
+      continue;
+    makers.push_back(op);
+    values.insert_range(op->getOperands());
+  }
+  llvm::sort(makers,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return makers;
+}
+
+bool isCausal(const Nest &nest, const Logits &logits, NodeId id,
+              int64_t queries, int64_t keys) {
+  const Node &mask = nest[id];
+  if (keys < queries || queries == 1)
+    return false;
+  if (mask.kind != Load)
+    return logits.fill && comparesCausally(nest, mask, keys - queries) ==
+                              logits.fillsWhereTrue;
+  ArrayRef<int64_t> strides = mask.linear.coefficients;
+  if (strides.size() < 2 ||
+      mask.linear.getMask() != 3U << (strides.size() - 2) ||
+      strides.take_back(2) != ArrayRef<int64_t>{keys, 1} ||
+      computeProduct(getShape(mask.source)) != queries * keys)
+    return false;
+
+  Value source = mask.source;
+  while (source.getDefiningOp() && isReshape(source.getDefiningOp()))
+    source = source.getDefiningOp()->getOperand(0);
+  auto hides = [&](double value) {
+    return logits.fill ? (value != 0) == logits.fillsWhereTrue
+                       : value * logits.factor <= kHidden;
+  };
+  auto shows = [&](double value) {
+    return logits.fill ? !hides(value) : value == 0;
+  };
+  if (DenseElementsAttr data; matchPattern(source, m_Constant(&data)))
+    return llvm::all_of(
+        llvm::enumerate(data.getValues<Attribute>()), [&](auto element) {
+          double value = Node{.type = mask.type, .attribute = element.value()}
+                             .getNumber()
+                             .value_or(0);
+          auto index = static_cast<int64_t>(element.index());
+          return index % keys > index / keys + keys - queries ? hides(value)
+                                                              : shows(value);
+        });
+  SmallVector<Operation *> makers = findMakers(source);
+  auto made = makers.empty()
+                  ? std::nullopt
+                  : llvm::expectedToStdOptional(buildValueNest(
+                        makeGroup(makers, source), source, {queries, keys}));
+  if (!made)
+    return false;
+  const Node &top = (*made)[made->stores.front().node];
+  std::optional<bool> isLater = comparesCausally(
+      *made, top.kind == Select ? (*made)[top.operands[0]] : top,
+      keys - queries);
+  auto getValue = [&](bool holds) {
+    return top.kind == Select ? (*made)[top.operands[holds ? 1 : 2]].getNumber()
+                              : holds;
+  };
+  return isLater && getValue(*isLater) && getValue(!*isLater) &&
+         hides(getValue(*isLater).value_or(0)) &&
+         shows(getValue(!*isLater).value_or(1));
+}
+
+Value createMask(TensorBuilder &builder, const Nest &nest, const Logits &logits,
+                 const Node &load, Type element, bool keepsInfinity) {
+  auto loops =
+      llvm::filter_to_vector(llvm::seq(nest.loops.size()), [&](size_t loop) {
+        return load.linear.coefficients[loop] != 0;
+      });
+  llvm::sort(loops, [&](size_t a, size_t b) {
+    return load.linear.coefficients[a] > load.linear.coefficients[b];
+  });
+  auto sizes = llvm::map_to_vector(
+      loops, [&](size_t loop) { return nest.loops[loop].size; });
+  if (load.kind != Load ||
+      computeProduct(sizes) != computeProduct(getShape(load.source)))
+    return nullptr;
+  Value mask = builder.reshape(load.source, sizes);
+  if (logits.fill || logits.factor != 1 || load.type != element) {
+    double lowest =
+        APFloat::getLargest(cast<FloatType>(element).getFloatSemantics(),
+                            /*Negative=*/true)
+            .convertToDouble();
+    mask = builder.map(
+        mask, {}, sizes, element,
+        [&](ImplicitLocOpBuilder &inner, ValueRange values) -> Value {
+          auto getConstant = [&](Type type, double value) {
+            return arith::ConstantOp::create(inner,
+                                             inner.getFloatAttr(type, value));
+          };
+          if (logits.fill) {
+            double fill = keepsInfinity && std::isinf(*logits.fill)
+                              ? *logits.fill
+                              : std::max(*logits.fill, lowest);
+            return arith::SelectOp::create(
+                inner, values[0],
+                getConstant(element, logits.fillsWhereTrue ? fill : 0),
+                getConstant(element, logits.fillsWhereTrue ? 0 : fill));
+          }
+          Value scaled = arith::MulFOp::create(
+              inner, values[0], getConstant(load.type, logits.factor));
+          Value finite = arith::MaximumFOp::create(
+              inner, scaled, getConstant(load.type, lowest));
+          if (keepsInfinity)
+            finite = arith::SelectOp::create(
+                inner,
+                arith::CmpFOp::create(inner, arith::CmpFPredicate::OEQ, scaled,
+                                      getConstant(load.type, -INFINITY)),
+                scaled, finite);
+          return convertScalarToDtype(inner, inner.getLoc(), finite, element,
+                                      false);
+        });
+  }
+  auto dims = llvm::map_to_vector(
+      loops, [&](size_t loop) { return builder.getAffineDimExpr(loop); });
+  return builder.map(
+      mask, AffineMap::get(nest.loops.size(), 0, dims, builder.getContext()),
+      llvm::map_to_vector(nest.loops,
+                          [](const Nest::Loop &loop) { return loop.size; }),
+      element,
+      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+}
+
+} // namespace mlir::ascend

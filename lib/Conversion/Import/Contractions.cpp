@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Rewrites contractions, named or generic, as `ascend.matmul` between views.
+
+#include "Analysis/TensorOps.h"
+#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/TensorBuilder.h"
+#include "Products.h"
+#include "Widening.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+namespace {
+using Loops = SmallVector<unsigned>;
+
+class ContractionImporter {
+public:
+  ContractionImporter(linalg::LinalgOp op, const SumOfProducts &sum)
+      : op(op), sum(sum), builder(op), sizes(op.getStaticLoopRanges()) {}
+  bool run(bool hf32, bool expandsWindows = false);
+
+private:
+  IndexedTensor expandWindows(const IndexedTensor &image,
+                              const IndexedTensor &filter);
+  bool classify(IndexedTensor first, IndexedTensor second);
+  SmallVector<int64_t> getSizes(ArrayRef<unsigned> loops) const {
+    return llvm::map_to_vector(loops,
+                               [&](unsigned loop) { return sizes[loop]; });
+  }
+  int64_t getSize(ArrayRef<unsigned> loops) const {
+    return computeProduct(getSizes(loops));
+  }
+  Value arrange(const IndexedTensor &operand, ArrayRef<unsigned> rows,
+                ArrayRef<unsigned> columns);
+  Value correctZeroPoints(Value product, Value left, Value right);
+
+  linalg::LinalgOp op;
+  SumOfProducts sum;
+  TensorBuilder builder;
+  SmallVector<int64_t> sizes;
+  IndexedTensor lhs, rhs, result;
+  Loops batch, m, n, k;
+};
+} // namespace
+
+bool ContractionImporter::classify(IndexedTensor first, IndexedTensor second) {
+  lhs = first;
+  rhs = second;
+  if (!lhs.isWhole() || !rhs.isWhole() || !result.isWhole())
+    return false;
+  batch = m = n = k = {};
+  Loops left = lhs.getLoops(), right = rhs.getLoops(),
+        written = result.getLoops();
+  for (unsigned loop : written) {
+    bool inLeft = llvm::is_contained(left, loop),
+         inRight = llvm::is_contained(right, loop);
+    if (inLeft || inRight)
+      (inLeft && inRight ? batch : inLeft ? m : n).push_back(loop);
+  }
+  for (unsigned loop : left)
+    if (llvm::is_contained(right, loop) && !llvm::is_contained(written, loop))
+      k.push_back(loop);
+  return batch.size() + m.size() + n.size() + k.size() ==
+         sizes.size() - llvm::count(sizes, 1);
+}
+
+static SmallVector<int64_t> findPositions(ArrayRef<unsigned> wanted,
+                                          ArrayRef<unsigned> present) {
+  return llvm::map_to_vector(wanted, [&](unsigned loop) -> int64_t {
+    return llvm::find(present, loop) - present.begin();
+  });
+}
+
+Value ContractionImporter::arrange(const IndexedTensor &operand,
+                                   ArrayRef<unsigned> rows,
+                                   ArrayRef<unsigned> columns) {
+  Loops present = operand.getLoops(),
+        wanted =
+            llvm::to_vector(llvm::concat<const unsigned>(batch, rows, columns));
+  Value tensor = builder.reshape(operand.tensor, getSizes(present));
+  SmallVector<int64_t> shape = {getSize(batch), getSize(rows),
+                                getSize(columns)};
+  tensor = builder.convert(tensor, sum.element);
+  tensor = markStaging(
+      builder.transpose(tensor, findPositions(wanted, present)), tensor);
+  return builder.reshape(tensor, ArrayRef(shape).drop_front(batch.empty()));
+}
+
+/// (A - a)(B - b) is AB, less a times B's column sums, less b times the row
+/// sums of A - a.
+Value ContractionImporter::correctZeroPoints(Value product, Value left,
+                                             Value right) {
+  int64_t rank = std::ssize(getShape(product)), a = sum.lhs.zeroPoint,
+          b = sum.rhs.zeroPoint;
+  auto subtract = [&](Value tensor, int64_t dim, int64_t factor,
+                      int64_t offset) {
+    Value terms = builder.sum(tensor, dim, -factor, offset);
+    AffineMap identity = builder.getMultiDimIdentityMap(rank);
+    AffineMap spread = identity.dropResult(dim).insertResult(
+        builder.getAffineConstantExpr(0), dim);
+    product =
+        builder.map({product, terms}, {identity, spread}, getShape(product),
+                    builder.getI32Type(),
+                    [](ImplicitLocOpBuilder &inner, ValueRange values) {
+                      return arith::AddIOp::create(inner, values[0], values[1]);
+                    });
+  };
+  if (a)
+    subtract(right, rank - 2, a, 0);
+  if (b)
+    subtract(left, rank - 1, b, a * b * getSize(k));
+  return product;
+}
+
+/// Copies each window of `image` into a row of its own.
+IndexedTensor ContractionImporter::expandWindows(const IndexedTensor &image,
+                                                 const IndexedTensor &filter) {
+  if (isUnitProjection(image.map))
+    return image;
+  SetVector<unsigned> loops(llvm::from_range, result.getLoops());
+  loops.insert_range(filter.getLoops());
+  loops.remove_if(
+      [&](unsigned loop) { return !image.map.isFunctionOfDim(loop); });
+  SmallVector<AffineExpr> renamed(sizes.size(),
+                                  builder.getAffineConstantExpr(0));
+  for (auto [position, loop] : llvm::enumerate(loops))
+    renamed[loop] = builder.getAffineDimExpr(position);
+  for (auto [loop, size] : llvm::enumerate(sizes))
+    if (size > 1 && image.map.isFunctionOfDim(loop) && !loops.contains(loop))
+      return image;
+  Value rows = builder.copy(
+      image.tensor,
+      image.map.replaceDimsAndSymbols(renamed, {}, loops.size(), 0),
+      getSizes(loops.getArrayRef()));
+  return {markStaging(rows, image.tensor),
+          AffineMap::getMultiDimMapWithTargets(
+              sizes.size(), loops.getArrayRef(), builder.getContext())};
+}
+
+bool ContractionImporter::run(bool hf32, bool expandsWindows) {
+  result = IndexedTensor::get(op, op.getDpsInitOperand(0));
+  IndexedTensor a = IndexedTensor::get(op, sum.lhs.operand),
+                b = IndexedTensor::get(op, sum.rhs.operand);
+  // Looking through broadcasts shows that a batch shares its weights.
+  bool isProduct =
+      expandsWindows
+          ? classify(expandWindows(a, b), expandWindows(b, a))
+          : classify(a.skipBroadcasts(), b.skipBroadcasts()) || classify(a, b);
+  // A batch of dot products would use one element of each fractal.
+  if (!isProduct || (m.empty() && n.empty() && !batch.empty()))
+    return false;
+  // A depthwise convolution has nothing to share the expanded rows among.
+  if (expandsWindows && (m.empty() || n.empty()))
+    return false;
+  Loops written = result.getLoops();
+  if (!m.empty() && !n.empty() && llvm::is_contained(m, written.back())) {
+    std::swap(lhs, rhs);
+    std::swap(sum.lhs, sum.rhs);
+    std::swap(m, n);
+  }
+
+  // The Cube unit sums exact products in f32, so operands that were only
+  // widened need not be.
+  if (sum.element.isF32()) {
+    Value first = peel(lhs.tensor, /*takesScales=*/false).value,
+          second = peel(rhs.tensor, /*takesScales=*/false).value;
+    if (Type narrow = getElementTypeOrSelf(first);
+        narrow == getElementTypeOrSelf(second) &&
+        (narrow.isF16() || narrow.isBF16()))
+      std::tie(lhs.tensor, rhs.tensor, sum.element) =
+          std::tuple(first, second, narrow);
+  }
+  Value left = arrange(lhs, m, k), right = arrange(rhs, k, n);
+  Type element = getElementTypeOrSelf(result.tensor);
+  SmallVector<int64_t> shape(getShape(left));
+  shape.back() = getSize(n);
+  Value product = MatmulOp::create(
+      builder, RankedTensorType::get(shape, sum.getProductType(element)), left,
+      right, false, false, false, hf32 && sum.element.isF32());
+  product = correctZeroPoints(product, left, right);
+
+  Loops present = llvm::to_vector(llvm::concat<const unsigned>(batch, m, n));
+  product = builder.reshape(product, getSizes(present));
+  product = builder.reshape(
+      markStaging(builder.transpose(product, findPositions(written, present)),
+                  product),
+      getShape(result.tensor));
+  product = builder.convert(product, element);
+  if (holdsAddend(result.tensor))
+    product = builder.add(product, result.tensor);
+  op->getResult(0).replaceAllUsesWith(product);
+  return true;
+}
+
+bool importAsExpandedMatmul(linalg::LinalgOp op, bool hf32) {
+  std::optional<SumOfProducts> sum = SumOfProducts::match(op);
+  return sum && sum->element &&
+         ContractionImporter(op, *sum).run(hf32, /*expandsWindows=*/true);
+}
+
+void importContractions(func::FuncOp function, bool hf32) {
+  function.walk([&](linalg::LinalgOp op) {
+    std::optional<SumOfProducts> sum = SumOfProducts::match(op);
+    if (!sum || (sum->element && ContractionImporter(op, *sum).run(hf32)) ||
+        op->hasAttr(AscendDialect::kMacsAttr))
+      return;
+    // A convolution, or a product that the Vector cores will have to do.
+    op->setAttr(AscendDialect::kMacsAttr,
+                Builder(op).getI64IntegerAttr(
+                    computeProduct(op.getStaticLoopRanges())));
+  });
+  if (hf32)
+    function.walk([](MatmulOp matmul) {
+      matmul.setHf32(matmul.getLhs().getType().getElementType().isF32());
+    });
+  eraseDeadOps(function);
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Replaces kernels by launches, and the tensors between them by buffers.
+
+#include "Analysis/TensorOps.h"
+#include "Conversion/Common/Stages.h"
+#include "Conversion/Fusion/InPlace.h"
+#include "Kernels/Emit/ScratchBuffers.h"
+#include "ascend/Analysis/KernelWalk.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Threading.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::ascend {
+
+static MemRefType findBufferType(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || !tensor.hasStaticShape() ||
+      !tensor.getElementType().isIntOrIndexOrFloat())
+    return nullptr;
+  return MemRefType::get(tensor.getShape(), tensor.getElementType());
+}
+
+namespace {
+/// A kernel writes fresh buffers, or one whose tensor is dead by then, so a
+/// buffer can stand for a tensor. Ops that stay on tensors are joined to the
+/// rest by `to_tensor` and `to_buffer`.
+class Bufferizer {
+public:
+  Bufferizer(func::FuncOp function, const Chip &chip, SymbolTable &symbols)
+      : function(function), chip(chip), symbols(symbols), builder(function) {}
+  LogicalResult run();
+
+private:
+  /// A kernel's launch, on stand-ins for its buffers.
+  struct Written {
+    std::unique_ptr<ScratchBuffers> buffers;
+    OwningOpRef<LaunchOp> launch;
+  };
+
+  Written write(KernelOp kernel) const;
+  Value create(MemRefType type, ElementsAttr contents);
+
+  Value getBuffer(Value tensor);
+  void replace(Value tensor, Value buffer);
+  void retype(ValueRange values);
+  void convertOperands(Operation *op);
+  Value reuse(Value tensor, MemRefType type);
+  void markOverwrittenArguments();
+  LogicalResult convertKernel(KernelOp kernel);
+  void convertCollective(CollectiveOpInterface op);
+  LogicalResult convert(Operation *op);
+
+  func::FuncOp function;
+  const Chip &chip;
+  SymbolTable &symbols;
+  OpBuilder builder;
+  /// Where the buffers of the op being converted are made.
+  Operation *anchor = nullptr;
+  DenseMap<Operation *, Written> written;
+  DenseMap<Value, Value> converted;
+  SetVector<Value> overwritten;
+  bool convertsSignature = false;
+};
+} // namespace
+
+Value Bufferizer::create(MemRefType type, ElementsAttr contents) {
+  OpBuilder before(anchor);
+  if (!contents)
+    return memref::AllocOp::create(before, anchor->getLoc(), type);
+  OpBuilder detached(anchor->getContext());
+  auto global = memref::GlobalOp::create(
+      detached, anchor->getLoc(),
+      (function.getName() + "_constant_" + Twine(converted.size())).str(),
+      detached.getStringAttr("private"), type, contents, /*constant=*/true,
+      nullptr);
+  symbols.insert(global, function->getIterator());
+  return memref::GetGlobalOp::create(before, anchor->getLoc(), type,
+                                     global.getName());
+}
+
+Value Bufferizer::getBuffer(Value tensor) {
+  MemRefType type = findBufferType(tensor.getType());
+  if (!type)
+    return tensor;
+  if (auto known = tensor.getDefiningOp<bufferization::ToTensorOp>();
+      known && known.getBuffer().getType() == type)
+    return known.getBuffer();
+  if (Value known = converted.lookup(tensor))
+    return known;
+  OpBuilder after(tensor.getContext());
+  after.setInsertionPointAfterValue(tensor);
+  return converted[tensor] = bufferization::ToBufferOp::create(
+             after, tensor.getLoc(), type, tensor);
+}
+
+void Bufferizer::replace(Value tensor, Value buffer) {
+  tensor.replaceAllUsesWith(bufferization::ToTensorOp::create(
+      builder, tensor.getLoc(), tensor.getType(), buffer));
+}
+
+void Bufferizer::retype(ValueRange values) {
+  for (Value value : values) {
+    Type type = value.getType();
+    if (!findBufferType(type))
+      continue;
+    value.setType(findBufferType(type));
+    OpBuilder after(value.getContext());
+    after.setInsertionPointAfterValue(value);
+    auto tensor =
+        bufferization::ToTensorOp::create(after, value.getLoc(), type, value);
+    value.replaceAllUsesExcept(tensor, tensor);
+  }
+}
+
+void Bufferizer::convertOperands(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(getBuffer(operand.get()));
+}
+
+/// Whether all that a kernel does is to rearrange data for the Cube unit.
+static bool isStaging(const OpGroup &group) {
+  auto isMarked = [](Operation *op) {
+    return op->hasAttr(AscendDialect::kStagingAttr);
+  };
+  return llvm::any_of(group.ops, isMarked) &&
+         llvm::all_of(group.ops, [&](Operation *op) {
+           return isMarked(op) || isCopy(op) ||
+                  (!isa<linalg::LinalgOp>(op) && !isCubeOp(op));
+         });
+}
+
+Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
+  std::unique_ptr<KernelPlan> plan =
+      llvm::cantFail(planKernel(getGroup(kernel), chip));
+  const OpGroup &group = plan->group;
+  auto buffers = std::make_unique<ScratchBuffers>(kernel.getLoc());
+  OpBuilder detached(kernel.getContext());
+  LaunchOp launch =
+      plan->createLaunch(detached, kernel.getLoc(), kernel.getName(),
+                         toTiling(kernel.getTilingAttr()), *buffers);
+  if (!launch)
+    return {};
+  launch->setLoc(getLaunchLocation(group));
+  launch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
+  launch.setIsLayout(kernel.getIsLayout());
+  launch.setMacs(llvm::sum_of(llvm::map_range(group.ops, countMacs)));
+  LeastWork least = plan->getLeastWork();
+  launch.setLeastVectorCycles(static_cast<uint64_t>(least.vectorCycles));
+  if (least.cubeCycles > 0)
+    launch.setLeastCubeCycles(static_cast<uint64_t>(least.cubeCycles));
+  if (isStaging(group))
+    launch->setAttr(AscendDialect::kStagingAttr, detached.getUnitAttr());
+  SmallVector<StringRef> names;
+  for (Operation *op : group.ops)
+    if (!op->hasTrait<OpTrait::ConstantLike>() && !isa<tensor::EmptyOp>(op) &&
+        !isReshape(op))
+      names.push_back(op->getName().getStringRef());
+  launch.setOpsAttr(detached.getStrArrayAttr(names));
+  return {std::move(buffers), launch};
+}
+
+/// The buffer of `tensor`, to be overwritten as a `type`.
+Value Bufferizer::reuse(Value tensor, MemRefType type) {
+  Value buffer = getBuffer(tensor);
+  overwritten.insert(buffer);
+  OpBuilder before(anchor);
+  return buffer.getType() == type
+             ? buffer
+             : ViewOp::create(before, anchor->getLoc(), type, buffer, 0);
+}
+
+/// Follows the overwritten buffers back through views, loops and branches.
+void Bufferizer::markOverwrittenArguments() {
+  for (size_t index = 0; index < overwritten.size(); ++index) {
+    Value buffer = getRootBuffer(overwritten[index]);
+    auto argument = dyn_cast<BlockArgument>(buffer);
+    Operation *owner =
+        argument ? argument.getOwner()->getParentOp() : buffer.getDefiningOp();
+    if (owner == function) {
+      function.setArgAttr(argument.getArgNumber(), AscendDialect::kInPlaceAttr,
+                          builder.getUnitAttr());
+    } else if (isa<scf::ForOp, scf::IfOp>(owner)) {
+      unsigned position = argument ? argument.getArgNumber() - 1
+                                   : cast<OpResult>(buffer).getResultNumber();
+      if (auto loop = dyn_cast<scf::ForOp>(owner))
+        overwritten.insert(loop.getInitArgs()[position]);
+      for (Region &region : owner->getRegions())
+        overwritten.insert(
+            region.front().getTerminator()->getOperand(position));
+    }
+  }
+}
+
+LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
+  Written own = std::move(written[kernel]);
+  if (!own.launch)
+    return emitError(kernel.getLoc()) << "the buffers of " << kernel.getName()
+                                      << " do not fit " << chip.name;
+  DenseMap<Value, Value> buffers;
+  for (auto [argument, input] :
+       llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
+    buffers[argument] = getBuffer(input);
+  SmallVector<Value> results;
+  OpOperand *destination = findOverwrittenOperand(kernel);
+  for (Value output : kernel.getBody()->getTerminator()->getOperands()) {
+    MemRefType type = findBufferType(output.getType());
+    results.push_back(buffers[output] = destination
+                                            ? reuse(destination->get(), type)
+                                            : create(type, nullptr));
+  }
+  for (auto [standIn, source, contents] : own.buffers->standIns)
+    standIn.replaceAllUsesWith(
+        source ? buffers.lookup(source)
+               : create(cast<MemRefType>(standIn.getType()), contents));
+  builder.setInsertionPointAfter(kernel);
+  builder.insert(own.launch.release());
+  for (auto [result, buffer] : llvm::zip_equal(kernel.getResults(), results))
+    replace(result, buffer);
+  kernel.erase();
+  return success();
+}
+
+void Bufferizer::convertCollective(CollectiveOpInterface op) {
+  convertOperands(op);
+  if (!op->getNumResults())
+    return;
+  Value buffer = create(findBufferType(op.getWritten().getType()), nullptr);
+  builder.create(op->getLoc(), op->getName().getIdentifier(),
+                 {op->getOperand(0), buffer}, {}, op->getAttrs());
+  replace(op.getWritten(), buffer);
+  op->erase();
+}
+
+LogicalResult Bufferizer::convert(Operation *op) {
+  builder.setInsertionPoint(anchor = op);
+  if (op->hasAttr(AscendDialect::kUnmodelledAttr))
+    return success();
+  if (auto kernel = dyn_cast<KernelOp>(op))
+    return convertKernel(kernel);
+  if (auto collective = dyn_cast<CollectiveOpInterface>(op)) {
+    convertCollective(collective);
+    return success();
+  }
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op);
+      extract && !op->hasAttr(AscendDialect::kSetupAttr) &&
+      findBufferType(extract.getTensor().getType())) {
+    extract.replaceAllUsesWith(
+        memref::LoadOp::create(builder, op->getLoc(),
+                               getBuffer(extract.getTensor()),
+                               extract.getIndices())
+            .getResult());
+    return success();
+  }
+  if (isa<scf::ForOp, scf::IfOp>(op) ||
+      (isa<scf::YieldOp>(op) &&
+       isa<scf::ForOp, scf::IfOp>(op->getParentOp())) ||
+      (isa<func::ReturnOp>(op) && convertsSignature)) {
+    convertOperands(op);
+    retype(op->getResults());
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      retype(loop.getRegionIterArgs());
+    return success();
+  }
+
+  MemRefType type = op->getNumResults() == 1
+                        ? findBufferType(op->getResult(0).getType())
+                        : nullptr;
+  if (!type)
+    return success();
+  auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+  std::optional<int64_t> offset =
+      slice && !op->hasAttr(AscendDialect::kSetupAttr)
+          ? getContiguousOffset(slice)
+          : std::nullopt;
+  if (ElementsAttr contents; matchPattern(op, m_Constant(&contents)))
+    replace(op->getResult(0),
+            converted[op->getResult(0)] = create(type, contents));
+  else if (isa<tensor::EmptyOp>(op))
+    replace(op->getResult(0), create(type, nullptr));
+  else if ((offset || isReshape(op)) &&
+           findBufferType(op->getOperand(0).getType()))
+    replace(op->getResult(0),
+            ViewOp::create(builder, op->getLoc(), type,
+                           getBuffer(op->getOperand(0)), offset.value_or(0)));
+  return success();
+}
+
+LogicalResult Bufferizer::run() {
+  SmallVector<Operation *> ops;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    return isa<scf::ForOp, scf::IfOp>(op) ? WalkResult::advance()
+                                          : WalkResult::skip();
+  });
+  auto kernels = llvm::filter_to_vector(ops, [](Operation *op) {
+    return isa<KernelOp>(op) && !op->hasAttr(AscendDialect::kUnmodelledAttr);
+  });
+  for (Operation *kernel : kernels)
+    written.try_emplace(kernel);
+  parallelForEach(function.getContext(), kernels, [&](Operation *kernel) {
+    written.find(kernel)->second = write(cast<KernelOp>(kernel));
+  });
+
+  convertsSignature = takesBuffers(function);
+  if (convertsSignature)
+    retype(function.getArguments());
+  for (Operation *op : ops)
+    if (failed(convert(op)))
+      return failure();
+  if (convertsSignature)
+    function.setType(builder.getFunctionType(
+        function.front().getArgumentTypes(),
+        function.front().getTerminator()->getOperandTypes()));
+  markOverwrittenArguments();
+  eraseDeadOps(function);
+  function.walk([](bufferization::ToTensorOp tensor) {
+    if (tensor.use_empty())
+      tensor.erase();
+  });
+  return success();
+}
+
+bool takesBuffers(func::FuncOp function) {
+  return function.getBody().hasOneBlock() &&
+         function.symbolKnownUseEmpty(function->getParentOp());
+}
+
+LogicalResult emitKernels(func::FuncOp function, const Chip &chip,
+                          SymbolTable &symbols) {
+  return Bufferizer(function, chip, symbols).run();
+}
+
+} // namespace mlir::ascend

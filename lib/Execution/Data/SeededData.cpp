@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Makes up the data that a model comes without.
+
+#include "SeededData.h"
+#include "Analysis/TensorOps.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+namespace mlir::ascend {
+
+namespace {
+/// What the uses of a tensor ask of its values.
+struct Needs {
+  /// It is an index, and must be below this.
+  int64_t bound = INT64_MAX;
+  /// It is the right factor in sums of this many products.
+  int64_t terms = 1;
+  bool isPositive = false;
+  /// It is the start, the end or the step of a loop, as an operand's number.
+  std::optional<unsigned> loopOperand;
+  /// It shifts an integer of this many bits.
+  int64_t shiftedBits = 0;
+  /// The constants that it is compared with.
+  SmallVector<double> landmarks;
+};
+} // namespace
+
+static bool isConstantNumber(Value value) {
+  Operation *op = value.getDefiningOp();
+  return static_cast<bool>(getSplatValue(
+      isa_and_nonnull<arith::ExtFOp, arith::TruncFOp>(op) ? op->getOperand(0)
+                                                          : value));
+}
+
+static bool isOneOf(Operation *op, ArrayRef<StringRef> names) {
+  return llvm::is_contained(names, op->getName().getStringRef());
+}
+
+static int64_t countTerms(Operation *op, unsigned operand) {
+  ArrayRef<int64_t> weights =
+      operand == 1 && isa<RankedTensorType>(op->getOperand(1).getType())
+          ? getShape(op->getOperand(1))
+          : ArrayRef<int64_t>();
+  if (weights.empty() || ShapedType::isDynamicShape(weights))
+    return 1;
+  if (auto matmul = dyn_cast<MatmulOp>(op))
+    return matmul.getK();
+  if (isa<Conv2DOp>(op))
+    return weights[1] * weights[4];
+  if (isOneOf(op, {"tosa.matmul"}))
+    return weights[1];
+  if (isOneOf(op, {"tosa.conv2d"}))
+    return weights[1] * weights[2] * weights[3];
+  int64_t terms = 1;
+  if (auto product = dyn_cast<linalg::LinalgOp>(op);
+      product && product.getNumDpsInputs() > 1)
+    for (auto [size, kind] : llvm::zip_equal(product.getStaticLoopRanges(),
+                                             product.getIteratorTypesArray()))
+      terms *= kind == utils::IteratorType::reduction && size > 0 ? size : 1;
+  return terms;
+}
+
+/// The offsets at which the slice stays in bounds, if `use` is one of them.
+static std::optional<int64_t> countOffsets(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (auto insert = dyn_cast<tensor::InsertOp>(user);
+      insert && use.getOperandNumber() >= 2)
+    return getShape(insert)[use.getOperandNumber() - 2];
+  if (!isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(user))
+    return std::nullopt;
+  auto slice = cast<OffsetSizeAndStrideOpInterface>(user);
+  for (auto [offset, size, stride, whole] : llvm::zip_equal(
+           slice.getMixedOffsets(), slice.getStaticSizes(),
+           slice.getStaticStrides(),
+           getShape(user->getOperand(isa<tensor::InsertSliceOp>(user)))))
+    if (offset == OpFoldResult(use.get()))
+      return ShapedType::isDynamicShape({size, stride, whole})
+                 ? 1
+                 : whole - (size - 1) * stride;
+  return std::nullopt;
+}
+
+static void addLandmark(Needs &needs, OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (!isOneOf(user, {"arith.cmpf", "arith.cmpi", "tosa.equal", "tosa.greater",
+                      "tosa.greater_equal"}))
+    return;
+  Value other = user->getOperand(1 - use.getOperandNumber());
+  if (auto argument = dyn_cast<BlockArgument>(other))
+    if (auto body =
+            dyn_cast<linalg::LinalgOp>(argument.getOwner()->getParentOp()))
+      other = body.getMatchingOpOperand(argument)->get();
+  TypedAttr constant = getSplatValue(other);
+  if (auto real = dyn_cast_or_null<FloatAttr>(constant);
+      real && real.getValue().isFinite())
+    needs.landmarks.push_back(real.getValueAsDouble());
+  else if (auto integer = dyn_cast_or_null<IntegerAttr>(constant))
+    needs.landmarks.push_back(integer.getValue().signedRoundToDouble());
+}
+
+/// Follows the values through the ops that pass them on more or less as they
+/// are.
+static Needs findNeeds(ArrayRef<Value> starts) {
+  Needs needs;
+  SetVector<Value> values(llvm::from_range, starts);
+  for (size_t next = 0; next < values.size(); ++next) {
+    for (OpOperand &use : values[next].getUses()) {
+      Operation *user = use.getOwner();
+      unsigned number = use.getOperandNumber();
+      bool isInteger = getElementTypeOrSelf(use.get()).isIntOrIndex();
+      auto body = dyn_cast<linalg::LinalgOp>(user);
+      addLandmark(needs, use);
+      if (std::optional<int64_t> offsets = countOffsets(use)) {
+        needs.bound = std::min(needs.bound, std::max<int64_t>(*offsets, 1));
+      } else if (auto loop = dyn_cast<scf::ForOp>(user)) {
+        if (number < loop.getNumControlOperands())
+          needs.loopOperand = number;
+        else
+          values.insert(loop.getTiedLoopRegionIterArg(&use));
+      } else if (auto kernel = dyn_cast<KernelOp>(user)) {
+        values.insert(kernel.getBody()->getArgument(number));
+      } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(user) &&
+                 number == 1 && !getElementTypeOrSelf(use.get()).isIndex()) {
+        needs.shiftedBits =
+            getElementTypeOrSelf(use.get()).getIntOrFloatBitWidth();
+      } else if (isa<arith::CmpIOp>(user)) {
+        continue;
+      } else if ((isa<tensor::ExtractOp>(user) ||
+                  isOneOf(user, {"tosa.gather"})) &&
+                 number > 0) {
+        int64_t size = getShape(
+            user->getOperand(0))[isa<tensor::ExtractOp>(user) ? number - 1 : 1];
+        needs.bound = std::min(needs.bound, std::max<int64_t>(size, 1));
+      } else if (isOneOf(user,
+                         {"math.sqrt", "math.rsqrt", "math.log", "math.powf",
+                          "tosa.rsqrt", "tosa.log", "tosa.pow"})) {
+        needs.isPositive = true;
+      } else if (isOneOf(user, {"arith.divsi", "arith.divui", "arith.remsi",
+                                "arith.remui", "arith.floordivsi",
+                                "arith.ceildivsi", "arith.divf"}) &&
+                 number == 1) {
+        needs.isPositive = true;
+      } else if (isa<linalg::YieldOp, YieldOp>(user)) {
+        values.insert(user->getParentOp()->getResult(number));
+      } else if (int64_t terms = countTerms(user, number); terms > 1) {
+        needs.terms = std::max(needs.terms, terms);
+      } else if (body) {
+        if (body.payloadUsesValueFromOperand(&use) &&
+            !body.getNumReductionLoops())
+          values.insert(body.getMatchingBlockArgument(&use));
+      } else if (isInteger || isReshape(user) ||
+                 isOneOf(user,
+                         {"tensor.extract_slice", "tensor.extract",
+                          "tensor.pad", "arith.extf", "arith.truncf",
+                          "tosa.reshape", "tosa.transpose", "tosa.identity",
+                          "tosa.cast", "ascend.convert_layout"}) ||
+                 (isOneOf(user, {"arith.addf", "tosa.add"}) &&
+                  isConstantNumber(user->getOperand(1 - number)))) {
+        values.insert_range(user->getResults());
+      }
+    }
+  }
+  return needs;
+}
+
+namespace {
+/// Draws the elements of one tensor. The standard fixes the generator's bits,
+/// but not what distributions make of them.
+class Drawer {
+public:
+  Drawer(std::mt19937_64 &random, const DataStyle &style, Needs needs)
+      : random(random), style(style), needs(std::move(needs)) {}
+
+  double drawReal(FloatType type);
+  int64_t drawInteger(Type type);
+
+private:
+  double drawUnit() {
+    return std::ldexp(static_cast<double>(random() >> 11), -53);
+  }
+  int64_t drawFrom(int64_t low, int64_t end) {
+    return low + static_cast<int64_t>(drawUnit() * (end - low));
+  }
+  std::optional<double> drawLandmark();
+
+  std::mt19937_64 &random;
+  const DataStyle &style;
+  Needs needs;
+};
+} // namespace
+
+std::optional<double> Drawer::drawLandmark() {
+  constexpr double share = 0.25;
+  if (!style.isSpread || needs.landmarks.empty() || drawUnit() >= share)
+    return std::nullopt;
+  return needs.landmarks[drawFrom(0, std::ssize(needs.landmarks))];
+}
+
+double Drawer::drawReal(FloatType type) {
+  // From 1/64 to 64, so that a product of two still fits f16.
+  constexpr int octaves = 6;
+  if (std::optional<double> landmark = drawLandmark();
+      landmark && (*landmark > 0 || !needs.isPositive))
+    return *landmark;
+  double unit = drawUnit(),
+         value =
+             needs.isPositive
+                 ? 0.5 + unit / 2
+                 : std::min(1.0, std::sqrt(3.0 / needs.terms)) * (2 * unit - 1);
+  if (needs.terms > 1)
+    return value;
+  if (style.isSpread)
+    value =
+        std::ldexp(value, static_cast<int>(drawFrom(-octaves, octaves + 1)));
+  double largest =
+      APFloat::getLargest(type.getFloatSemantics()).convertToDouble();
+  return std::clamp(value * style.scale, -largest, largest);
+}
+
+int64_t Drawer::drawInteger(Type type) {
+  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  if (width == 1)
+    return drawFrom(0, 2);
+  if (needs.loopOperand)
+    return std::array<int64_t, 3>{0, style.count, 1}[*needs.loopOperand];
+  if (needs.bound != INT64_MAX)
+    return drawFrom(0, width <= 16
+                           ? std::min<int64_t>(INT8_MAX + 1, needs.bound)
+                           : needs.bound);
+  if (needs.shiftedBits)
+    return drawFrom(0, needs.shiftedBits);
+  if (std::optional<double> landmark = drawLandmark();
+      landmark && std::abs(*landmark) < 0x1p53 && !needs.isPositive)
+    return static_cast<int64_t>(*landmark) + drawFrom(-1, 2);
+  // Most likely an offset, and only zero is sure to be in range.
+  if (type.isIndex())
+    return style.name.empty() ? 0 : drawFrom(needs.isPositive, style.count);
+  if (!style.isSpread)
+    return drawFrom(needs.isPositive ? 1 : INT8_MIN, INT8_MAX + 1);
+  int64_t value = llvm::SignExtend64(random(), drawFrom(1, width + 1));
+  return needs.isPositive ? std::max<int64_t>(value < 0 ? ~value : value, 1)
+                          : value;
+}
+
+llvm::Expected<Array> SeededData::generate(Type type, ArrayRef<Value> uses) {
+  llvm::Expected<Array> array = Array::create(type);
+  if (!array)
+    return array;
+  Drawer drawer(random, style, findNeeds(uses));
+  Type element = array->getElementType();
+  for (int64_t index = 0; index < array->size(); ++index) {
+    if (auto real = dyn_cast<FloatType>(element))
+      array->set(index, drawer.drawReal(real));
+    else
+      array->setInteger(index, drawer.drawInteger(element));
+  }
+  return array;
+}
+
+llvm::Expected<Array> SeededData::generate(Value value) {
+  return generate(value.getType(), value);
+}
+
+static bool lacksData(Attribute value) {
+  auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(value);
+  return resource ? resource.getData().empty()
+                  : !isa_and_nonnull<TypedAttr>(value);
+}
+
+LogicalResult SeededData::fillElidedWeights() {
+  WalkResult walk = module.walk([&](Operation *op) {
+    StringRef name = isa<memref::GlobalOp>(op)     ? "initial_value"
+                     : isOneOf(op, {"tosa.const"}) ? "values"
+                                                   : "value";
+    bool isGlobal = isa<memref::GlobalOp, ml_program::GlobalOp>(op);
+    if (isGlobal ? !lacksData(op->getAttr(name))
+                 : !op->hasTrait<OpTrait::ConstantLike>() ||
+                       !op->getAttrOfType<DenseResourceElementsAttr>(name) ||
+                       !lacksData(op->getAttr(name)))
+      return WalkResult::advance();
+    SmallVector<Value> uses(op->getResults());
+    if (auto loads =
+            isGlobal ? SymbolTable::getSymbolUses(op, module) : std::nullopt)
+      for (const SymbolTable::SymbolUse &load : *loads)
+        llvm::append_range(uses, load.getUser()->getResults());
+    llvm::Expected<Array> array =
+        generate(isGlobal ? op->getAttrOfType<TypeAttr>("type").getValue()
+                          : uses.front().getType(),
+                 uses);
+    if (!array) {
+      emitError(op->getLoc(), llvm::toString(array.takeError()));
+      return WalkResult::interrupt();
+    }
+    op->setAttr(name, array->toAttribute());
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
+}
+
+} // namespace mlir::ascend

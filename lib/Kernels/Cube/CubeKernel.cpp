@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Writes the loop over a product's tiles, and what drains each of them.
+
+#include "CubeKernel.h"
+#include "Handoff.h"
+#include "Kernels/Vector/PartialSums.h"
+
+namespace mlir::ascend {
+
+CubeSpace CubeKernel::getSpace(const TilingRequest &request) const {
+  CubeDrain drain{epilogue.bias.has_value(), epilogue.scale.has_value(),
+                  epilogue.scale && epilogue.scale->kind == NodeKind::Load,
+                  getByteSize(getElementKind(epilogue.type)),
+                  epilogue.isDirect
+                      ? 0
+                      : epilogue.nest.nodes.size() /
+                            chip.getVectorRate(VectorClass::Simple, 4)};
+  return {chip, problem, getOperands(), drain, request};
+}
+
+void CubeKernel::printSignature(raw_ostream &os) const {
+  os << problem.batch << ' ' << problem.groups << ' ' << problem.m << ' '
+     << problem.n << ' ' << problem.k << problem.element << problem.hf32;
+  epilogue.printSignature(os, inputs);
+}
+
+CubeKernel::Tile CubeKernel::getTask(const CubeTiles &tiles,
+                                     Index position) const {
+  int64_t down = ceilDiv(problem.m, tiles.getTaskRows()),
+          across = ceilDiv(problem.n, tiles.getTaskColumns());
+  SmallVector<Index> place = TileBuilder::delinearize(
+      position, {problem.batch, problem.groups, tiles.splitK, down * across});
+  if (tiles.order)
+    std::swap(down, across);
+  // Cores work side by side down a band of rows, and so share both operands.
+  // A panel of columns is finished before the next, so that it stays in L2.
+  Index row = place[3], column = 0, width = across;
+  if (tiles.panel) {
+    column = row / (tiles.panel * down) * tiles.panel;
+    row = row % (tiles.panel * down);
+    width = TileBuilder::clip(column, tiles.panel, across);
+  }
+  if (across > 1) {
+    Index bandTasks = width * tiles.swizzle;
+    Index top = tiles.swizzle < down ? row / bandTasks * tiles.swizzle : 0,
+          inBand = tiles.swizzle < down ? row % bandTasks : row;
+    Index height = TileBuilder::clip(top, tiles.swizzle, down);
+    row = top + inBand % height;
+    column = column + inBand / height;
+  }
+  if (tiles.order)
+    std::swap(row, column);
+  Tile task{place[0], place[1], place[2], row * tiles.getTaskRows(),
+            column * tiles.getTaskColumns()};
+  task.rows = TileBuilder::clip(task.row, tiles.getTaskRows(), problem.m);
+  task.columns =
+      TileBuilder::clip(task.column, tiles.getTaskColumns(), problem.n);
+  return task;
+}
+
+void CubeKernel::forEachTile(
+    TileBuilder &builder, const CubeTiles &tiles, Index core, TileBody body,
+    function_ref<void(const Tile &)> beforeTask) const {
+  Index rounds =
+      TileBuilder::countRounds(core, tiles.cores, problem.countTasks(tiles));
+  builder.forRange(0, rounds, 1, [&](Index round) {
+    Tile task = getTask(tiles, round * tiles.cores + core);
+    if (beforeTask)
+      beforeTask(task);
+    bool goesDown = tiles.keep == CubeTiles::Right;
+    int64_t side = goesDown ? tiles.tm : tiles.tn;
+    builder.forTiles(goesDown ? task.rows : task.columns, side * tiles.span,
+                     side, [&](Index start, Index size) {
+                       Tile tile = task;
+                       (goesDown ? tile.row : tile.column) =
+                           (goesDown ? task.row : task.column) + start;
+                       (goesDown ? tile.rows : tile.columns) = size;
+                       // Only the Vector cores need the tiles counted.
+                       if (epilogue.isDirect)
+                         body(tile, 0, 0);
+                       else
+                         body(tile, round * tiles.span + start / side,
+                              rounds * tiles.span);
+                     });
+  });
+}
+
+/// The operand with the longer step along K is loaded in the outer loop.
+void CubeKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
+                             const Tile &tile, const Staged &kept,
+                             Value accumulator, Value bias) const {
+  int64_t partK = problem.getPartK(tiles.splitK);
+  Index begin = tile.part * partK,
+        length = TileBuilder::clip(begin, partK, problem.k);
+  std::array<Loader, 2> loaders;
+  if (tiles.keep != CubeTiles::Left)
+    loaders[0] = getLeftLoader(builder, tiles, tile);
+  if (tiles.keep != CubeTiles::Right)
+    loaders[1] = getRightLoader(builder, tiles, tile);
+  auto load = [&](size_t side, Index start, Index size) {
+    if (!loaders[side])
+      return kept;
+    Staged staged = loaders[side](begin + start, size);
+    staged.buffer.getDefiningOp<AllocOp>().setBuffers(tiles.depth);
+    return staged;
+  };
+  size_t outer = tiles.tk1b > tiles.tk1 || tiles.keep == CubeTiles::Right;
+  int64_t longer = std::max(tiles.tk1, tiles.tk1b),
+          shorter = std::min(tiles.tk1, tiles.tk1b);
+  builder.forTiles(length, partK, longer, [&](Index first, Index stretch) {
+    Staged slow = load(outer, first, stretch);
+    builder.forTiles(stretch, longer, shorter, [&](Index within, Index size) {
+      Index start = first + within;
+      Staged fast = load(!outer, start, size);
+      auto fromSlow = [&](Value target, Index k, Index depth) {
+        slow.toL0(target, within + k, depth);
+      };
+      function_ref<void(Value, Index, Index)> left = fromSlow,
+                                              right = fast.toL0;
+      if (outer)
+        std::swap(left, right);
+      Multiplication{.m = tile.rows,
+                     .n = tile.columns,
+                     .k = size,
+                     .maxM = tiles.tm,
+                     .maxN = tiles.tn,
+                     .maxK = shorter,
+                     .step = tiles.tk0,
+                     .element = problem.element,
+                     .hf32 = problem.hf32,
+                     .loadLeft = left,
+                     .loadRight = right,
+                     .earlierK = start,
+                     .bias = bias,
+                     .laterK = tiles.unitFlag
+                                   ? std::optional(length - start - size)
+                                   : std::nullopt}
+          .emit(builder, accumulator);
+    });
+  });
+}
+
+/// Returns the window of L0C that holds the tile's sum, and in `whole` all of
+/// its buffer.
+Value CubeKernel::emitSum(TileBuilder &builder, const CubeTiles &tiles,
+                          const Tile &tile, const Staged &kept, Value bias,
+                          Value *whole) const {
+  Value buffer =
+      builder.alloc({tiles.tm, tiles.tn}, getAccumulatorType(problem.element),
+                    MemorySpace::L0C);
+  Value sum = builder.window(buffer, {tile.rows, tile.columns});
+  emitProduct(builder, tiles, tile, kept, sum, bias);
+  if (whole)
+    *whole = buffer;
+  return sum;
+}
+
+/// Brings the tile's bias or scales into the bias table or Fixpipe's buffer.
+Value CubeKernel::loadColumnValues(TileBuilder &builder, const Node &node,
+                                   const CubeTiles &tiles, const Tile &tile,
+                                   MemorySpace space) const {
+  Value row;
+  if (node.kind == NodeKind::Constant) {
+    Value constant = builder.buffers.create(
+        MemRefType::get(tiles.tn, node.type),
+        DenseElementsAttr::get(RankedTensorType::get(tiles.tn, node.type),
+                               node.attribute));
+    row = builder.view(constant, 0, {1, tile.columns}, {tiles.tn, 1});
+  } else {
+    row = builder.view(builder.buffers.lookup(node.source),
+                       builder.getOffset(node.linear) + getGlobalColumn(tile),
+                       {1, tile.columns}, {tiles.tn, 1});
+  }
+  Value staged =
+      builder.window(builder.alloc({1, tiles.tn}, node.type, MemorySpace::L1),
+                     {1, tile.columns});
+  Value target = builder.window(
+      builder.alloc({1, tiles.tn}, getAccumulatorType(node.type), space),
+      {1, tile.columns});
+  builder.copy(row, staged).setNd2nz(true);
+  builder.copy(staged, target);
+  return target;
+}
+
+std::pair<SmallVector<Index>, SmallVector<Index>>
+CubeKernel::getBox(const Tile &tile) const {
+  ArrayRef<Nest::Loop> loops = epilogue.nest.loops;
+  int64_t width = problem.stripWidth;
+  SmallVector<int64_t> batchSizes;
+  for (const Nest::Loop &loop : loops)
+    if (loop.origin == 0)
+      batchSizes.push_back(loop.size);
+  SmallVector<Index> starts = TileBuilder::delinearize(tile.batch, batchSizes),
+                     sizes(starts.size(), 1);
+  for (const Nest::Loop &loop : loops.drop_front(starts.size())) {
+    std::pair<Index, Index> range = {tile.row, tile.rows};
+    if (Role role = getRole(loop, width); role == Role::Strip)
+      range = {getGlobalColumn(tile) / width, tile.columns / width};
+    else if (role == Role::Column)
+      range = width ? std::pair<Index, Index>(0, width)
+                    : std::pair(tile.column, tile.columns);
+    starts.push_back(range.first);
+    sizes.push_back(range.second);
+  }
+  return {starts, sizes};
+}
+
+Value CubeKernel::getDirectTarget(TileBuilder &builder,
+                                  const Tile &tile) const {
+  const Nest::Store &store = epilogue.nest.stores.front();
+  int64_t width = problem.stripWidth;
+  Index offset = builder.getOffset(store.linear);
+  std::array<int64_t, 4> strides = {0, 0, 0, 1};
+  for (auto [loop, start, stride] :
+       llvm::zip_equal(epilogue.nest.loops, getBox(tile).first,
+                       store.linear.coefficients)) {
+    offset = offset + start * stride;
+    strides[static_cast<unsigned>(getRole(loop, width))] = stride;
+  }
+  Value output = builder.buffers.lookup(store.target);
+  if (width)
+    return builder.view(output, offset,
+                        {tile.columns / width, tile.rows, width},
+                        ArrayRef(strides).drop_front());
+  return builder.view(output, offset, {tile.rows, tile.columns},
+                      ArrayRef(strides).drop_front(2));
+}
+
+/// Each part of K leaves its sums in GM. When all are there, the Vector cores
+/// add them up and do the whole epilogue.
+void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
+  int64_t width = problem.stripWidth,
+          matrix = problem.m * problem.groups * problem.n;
+  Partials partials{nullptr, getAccumulatorType(problem.element), tiles.splitK,
+                    problem.batch * matrix};
+  partials.buffer = builder.buffers.create(
+      MemRefType::get({partials.parts, partials.partSize}, partials.element));
+  constexpr int64_t cubesDone = 0, sumsReady = 1;
+  builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
+    forEachTile(builder, tiles, core, [&](const Tile &tile, Index, Index) {
+      Value sum = emitSum(builder, tiles, tile, {}, nullptr);
+      Index start = tile.part * partials.partSize + tile.batch * matrix;
+      Value target =
+          width ? builder.view(partials.buffer,
+                               start + getGlobalColumn(tile) * problem.m +
+                                   tile.row * width,
+                               {tile.columns / width, tile.rows, width},
+                               {problem.m * width, width, 1})
+                : builder.view(partials.buffer,
+                               start + tile.row * problem.n + tile.column,
+                               {tile.rows, tile.columns}, {problem.n, 1});
+      auto drain = FixpipeOp::create(builder, sum, target);
+      drain.setOnce(true);
+      drain.setUnitFlag(tiles.unitFlag);
+    });
+    builder.awaitAllCores(cubesDone, Pipe::Fixpipe);
+    builder.signal(sumsReady, Pipe::Fixpipe);
+  });
+
+  const Nest &whole = epilogue.whole;
+  auto product = llvm::find_if(whole.nodes, [](const Node &node) {
+    return node.kind == NodeKind::Product;
+  });
+  Nest nest =
+      legalize(combinePartials(whole, product - whole.nodes.begin(),
+                               Reduction::Add, product->linear, partials),
+               chip);
+  // A core's share is whole requests of any type.
+  constexpr int64_t shareUnit = 256;
+  int64_t cores = tiles.cores * kVectorsPerGroup,
+          share = roundUp(ceilDiv(partials.partSize, cores), shareUnit);
+  builder.createPart(CoreKind::Vector, cores, [&](Index core) {
+    builder.await(sumsReady);
+    emitNest(builder, nest,
+             chooseTiles(nest, share * partials.parts,
+                         chip.getCapacity(MemorySpace::UB), chip),
+             core, cores);
+  });
+}
+
+void CubeKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
+  CubeTiles tiles = CubeTiles::from(tiling);
+  if (tiles.splitK > 1)
+    return emitSplit(builder, tiles);
+  std::optional<Handoff> handoff;
+  if (!epilogue.isDirect)
+    handoff.emplace(*this, builder, tiles);
+  Staged kept;
+  auto loadKept = [&](const Tile &task) {
+    if (tiles.keep)
+      kept = (tiles.keep == CubeTiles::Left
+                  ? getLeftLoader(builder, tiles, task)
+                  : getRightLoader(builder, tiles, task))(0, problem.k);
+  };
+  builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
+    auto emitTile = [&](const Tile &tile, Index number, Index) {
+      Value bias = epilogue.bias
+                       ? loadColumnValues(builder, *epilogue.bias, tiles, tile,
+                                          MemorySpace::BT)
+                       : Value(),
+            scale, accumulator;
+      if (epilogue.scale)
+        scale = epilogue.scale->kind == NodeKind::Constant
+                    ? builder.getConstant(
+                          cast<TypedAttr>(epilogue.scale->attribute))
+                    : loadColumnValues(builder, *epilogue.scale, tiles, tile,
+                                       MemorySpace::FB);
+      Value sum = emitSum(builder, tiles, tile, kept, bias, &accumulator);
+      auto drain = [&](Value source, Value target) {
+        return FixpipeOp::create(
+            builder, source, scale, target, Value(),
+            epilogue.zeroPoint ? builder.getI64IntegerAttr(epilogue.zeroPoint)
+                               : nullptr,
+            epilogue.relu, /*once=*/!handoff, tiles.unitFlag);
+      };
+      if (handoff)
+        handoff->send(tile, core, number, drain, accumulator, sum);
+      else
+        drain(sum, getDirectTarget(builder, tile));
+    };
+    forEachTile(builder, tiles, core, emitTile, loadKept);
+  });
+  if (handoff)
+    handoff->emitVectorPart();
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The tilings of a product: which are legal, and which are worth simulating.
+
+#ifndef ASCEND_KERNELS_CUBE_CUBESPACE_H
+#define ASCEND_KERNELS_CUBE_CUBESPACE_H
+
+#include "Kernels/Emit/KernelPlan.h"
+
+namespace mlir::ascend {
+
+/// The bytes of an element of L0C.
+inline constexpr int64_t kSumBytes = 4;
+/// A band or a panel of one operand shares L2 with the other and the result.
+inline constexpr int kTensorsInL2 = 3;
+
+/// A tiling in the kernel's own terms. docs/tiling.md explains each choice.
+struct CubeTiles {
+  /// A choice that has not been made.
+  static constexpr int64_t kFree = -1;
+  enum Keep : uint8_t { Neither, Left, Right };
+
+  int64_t tm = kFree, tn = kFree, tk1 = kFree, tk1b = kFree, tk0 = kFree,
+          depth = kFree;
+  int64_t keep = kFree, span = kFree, splitK = kFree, unitFlag = kFree;
+  int64_t cores = kFree, swizzle = kFree, order = kFree, panel = kFree;
+
+  static CubeTiles from(const Tiling &tiling);
+  Tiling toTiling() const;
+  /// The rows and columns of a task: the tiles that share what L1 keeps.
+  int64_t getTaskRows() const { return keep == Right ? tm * span : tm; }
+  int64_t getTaskColumns() const { return keep == Left ? tn * span : tn; }
+
+  bool operator==(const CubeTiles &) const = default;
+};
+
+/// `batch * groups` products of [m, k] by [k, n].
+struct CubeProblem {
+  int64_t batch = 1, groups = 1, m = 1, n = 1, k = 1;
+  /// If not zero, the result is stored in strips of this many columns.
+  int64_t stripWidth = 0;
+  Type element;
+  bool hf32 = false;
+  /// What one load into L1 must be a multiple of, along K.
+  int64_t kUnit = 16;
+
+  int64_t countTasks(const CubeTiles &tiles) const {
+    return batch * groups * tiles.splitK * ceilDiv(m, tiles.getTaskRows()) *
+           ceilDiv(n, tiles.getTaskColumns());
+  }
+  /// The K of one of `parts` parts.
+  int64_t getPartK(int64_t parts) const {
+    return parts == 1 ? k : roundUp(ceilDiv(k, parts), kUnit);
+  }
+};
+
+/// One operand of a product, as far as the choice of a tiling depends on it.
+struct CubeOperand {
+  /// What one load into L1 takes.
+  struct Load {
+    int64_t l1Bytes = 0;
+    double requestBytes = 0, rowCycles = 0;
+  };
+
+  Value source;
+  /// Its distinct bytes.
+  double bytes = 0;
+  bool isTransposed = false;
+  /// The time from L1 to L0, over that of a plain copy.
+  double expansion = 1;
+  /// For a side of the result's tile, and a length along K.
+  std::function<Load(int64_t side, int64_t k)> getLoad;
+  /// Its rows in GM run along M or N, so a tile's side is their length.
+  bool hasRowsAcrossK = false;
+};
+
+/// The same for what follows the product.
+struct CubeDrain {
+  bool hasBias = false, hasScale = false, hasScaleRow = false;
+  int64_t elementBytes = 0;
+  /// Those of the Vector cores, for one element; zero if Fixpipe does it all.
+  double vectorCycles = 0;
+};
+
+class CubeSpace {
+public:
+  CubeSpace(const Chip &chip, const CubeProblem &problem,
+            std::array<CubeOperand, 2> operands, CubeDrain drain,
+            const TilingRequest &request);
+
+  // As in KernelPlan.
+  llvm::Error checkFixed() const;
+  llvm::Expected<SmallVector<Tiling>> getFinalists() const;
+  SmallVector<Tiling> getNeighbours(const Tiling &best) const;
+  SmallVector<Tiling> getGrid() const;
+
+  /// The fixed values, and then `choices` where those leave something free.
+  CubeTiles withFixed(CubeTiles choices) const;
+  /// Makes the free choices, all but `tm` and `tn`, and clips them all.
+  CubeTiles complete(CubeTiles tiles) const;
+  bool isLegal(const CubeTiles &tiles) const {
+    return !findOverflow(tiles) && findConflict(tiles).empty();
+  }
+  bool canUseUnitFlag() const;
+  bool hasRoomForTwoSums(const CubeTiles &tiles) const {
+    return 2 * tiles.tm * tiles.tn * kSumBytes <=
+           chip.getCapacity(MemorySpace::L0C);
+  }
+
+  const Chip &chip;
+  const CubeProblem &problem;
+  const std::array<CubeOperand, 2> operands;
+  const CubeDrain drain;
+  const TilingRequest &request;
+  const ElementKind input;
+  /// The bytes of an element, and the multiple that `tn` and `tk0` must be.
+  const int64_t elementBytes, unit;
+
+private:
+  /// Some choices, the legal tiling that they lead to, and its cycles in closed
+  /// form.
+  struct Scored {
+    CubeTiles choices, tiles;
+    double cycles = INFINITY;
+  };
+
+  // CubeSpace.cpp
+  void completeSteps(CubeTiles &tiles) const;
+  void completeOrder(CubeTiles &tiles) const;
+  int64_t chooseSpan(const CubeTiles &tiles) const;
+  int64_t getL1Bytes(const CubeTiles &tiles) const;
+  /// The first memory that the tiles overflow, and the bytes that they need
+  /// there.
+  std::optional<std::pair<MemorySpace, int64_t>>
+  findOverflow(const CubeTiles &tiles) const;
+  /// Why completed tiles that fit cannot be emitted, if they cannot.
+  StringRef findConflict(const CubeTiles &tiles) const;
+  llvm::Error explain(const CubeTiles &tiles) const;
+
+  // CubeSearch.cpp
+  Scored score(const CubeTiles &choices) const;
+  SmallVector<int64_t> getSides(bool isColumn) const;
+  SmallVector<Scored> rankResultTiles() const;
+  void forEachChange(const Scored &from,
+                     function_ref<void(const CubeTiles &)> visit) const;
+  Scored descend(Scored start) const;
+
+  // CubeScore.cpp
+  double estimateCycles(const CubeTiles &tiles) const;
+
+  CubeTiles fixed;
+};
+
+/// The choices of a matmul or a convolution.
+ArrayRef<TilingKey> getCubeTilingKeys();
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_KERNELS_CUBE_CUBESPACE_H

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The matmul kernel.
+
+#include "CubeKernel.h"
+#include "Sim/Cost/Cost.h"
+#include "Sim/Program/Storage.h"
+#include "Support/Spelling.h"
+
+namespace mlir::ascend {
+
+namespace {
+class MatmulKernel : public CubeKernel {
+public:
+  MatmulKernel(OpGroup group, const Chip &chip, CubeProblem problem,
+               Epilogue epilogue, MatrixView lhs, MatrixView rhs,
+               bool isFractal)
+      : CubeKernel(std::move(group), chip, problem, std::move(epilogue)),
+        lhs(std::move(lhs)), rhs(std::move(rhs)), isFractal(isFractal) {}
+
+  void printSignature(raw_ostream &os) const override {
+    CubeKernel::printSignature(os);
+    lhs.printSignature(os);
+    rhs.printSignature(os << isFractal << (lhs.source == rhs.source));
+  }
+
+private:
+  std::array<CubeOperand, 2> getOperands() const override {
+    return {describe(lhs, false), describe(rhs, true)};
+  }
+  Loader getLeftLoader(TileBuilder &builder, const CubeTiles &tiles,
+                       const Tile &tile) const override;
+  Loader getRightLoader(TileBuilder &builder, const CubeTiles &tiles,
+                        const Tile &tile) const override;
+  CubeOperand describe(const MatrixView &view, bool isRight) const;
+  L1Matrix loadFractals(TileBuilder &builder, const CubeTiles &tiles,
+                        const Tile &tile, Index start, Index size) const;
+
+  MatrixView lhs, rhs;
+  /// The right operand is in FRACTAL_NZ; `rhs` gives only where it starts.
+  bool isFractal;
+};
+} // namespace
+
+CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
+  int64_t element = getByteSize(getElementKind(problem.element)),
+          pitch = std::max(view.rowStride, view.columnStride) * element;
+  bool isBlocked = isRight && isFractal,
+       runsAlongK = isRight == view.isTransposed();
+  double matrices = 1;
+  for (auto [size, stride] :
+       llvm::zip_equal(view.batchSizes, view.batchStrides))
+    matrices *= stride ? size : 1;
+  auto getLoad = [=, this](int64_t side, int64_t k) -> CubeOperand::Load {
+    int64_t rows = runsAlongK ? side : k,
+            bytes = (runsAlongK ? k : side) * element;
+    int64_t stored = roundUp(rows, kFractalRows) * roundUp(bytes, kBlockBytes);
+    rows = std::min(rows,
+                    runsAlongK ? (isRight ? problem.n : problem.m) : problem.k);
+    if (isBlocked || pitch <= bytes)
+      return {stored,
+              static_cast<double>(rows * (isBlocked || !pitch ? bytes : pitch)),
+              isBlocked ? 0 : rows * chip.dma.rowCycles};
+    sim::Rows each{rows, bytes, (pitch | bytes) & -(pitch | bytes)};
+    return {stored, static_cast<double>(sim::getRequestBytes(chip, each)),
+            sim::getRowCycles(chip, each, /*intoFractals=*/true)};
+  };
+  return {view.source,
+          matrices * (isRight ? problem.n : problem.m) * problem.k * element,
+          view.isTransposed(),
+          1,
+          getLoad,
+          !runsAlongK && !isBlocked};
+}
+
+L1Matrix MatmulKernel::loadFractals(TileBuilder &builder,
+                                    const CubeTiles &tiles, const Tile &tile,
+                                    Index start, Index size) const {
+  int64_t c0 = getC0(getElementKind(problem.element)),
+          strip = roundUp(problem.k, kFractalRows) * c0;
+  Index strips = (tile.columns + (c0 - 1)) / c0;
+  Value source = builder.view(builder.buffers.lookup(rhs.source),
+                              builder.getOffset(rhs.start) +
+                                  tile.column / c0 * strip + start * c0,
+                              {strips, size, c0}, {strip, c0, 1});
+  Value buffer =
+      builder.alloc({tiles.tk1b, tiles.tn}, problem.element, MemorySpace::L1);
+  builder.copy(source, builder.window(buffer, {size, tile.columns}));
+  return {buffer};
+}
+
+CubeKernel::Loader MatmulKernel::getLeftLoader(TileBuilder &builder,
+                                               const CubeTiles &tiles,
+                                               const Tile &tile) const {
+  return [=, &builder, this](Index start, Index size) -> Staged {
+    L1Matrix left = L1Matrix::load(builder, lhs, tile.batch, {tile.row, start},
+                                   {tile.rows, size}, {tiles.tm, tiles.tk1});
+    return {left.buffer, [=, &builder](Value target, Index k, Index depth) {
+              left.copyTo(builder, target, {0, k}, {tile.rows, depth});
+            }};
+  };
+}
+
+CubeKernel::Loader MatmulKernel::getRightLoader(TileBuilder &builder,
+                                                const CubeTiles &tiles,
+                                                const Tile &tile) const {
+  return [=, &builder, this](Index start, Index size) -> Staged {
+    L1Matrix right =
+        isFractal
+            ? loadFractals(builder, tiles, tile, start, size)
+            : L1Matrix::load(builder, rhs, tile.batch, {start, tile.column},
+                             {size, tile.columns}, {tiles.tk1b, tiles.tn});
+    return {right.buffer, [=, &builder](Value target, Index k, Index depth) {
+              right.copyTo(builder, target, {k, 0}, {depth, tile.columns});
+            }};
+  };
+}
+
+/// The view of an operand as [rows, columns], however it is stored.
+static llvm::Expected<MatrixView>
+findOperand(const OpGroup &group, Value operand, bool isTransposed) {
+  ArrayRef<int64_t> shape = getShape(operand);
+  llvm::Expected<MatrixView> view =
+      MatrixView::find(group, operand,
+                       {shape.size() == 3 ? shape[0] : 1,
+                        shape[shape.size() - 2], shape.back()});
+  if (!view || !isTransposed)
+    return view;
+  // A single row or column is contiguous either way.
+  MatrixView flipped = view->transpose();
+  flipped.columnStride = flipped.columnStride || shape[shape.size() - 2] > 1
+                             ? flipped.columnStride
+                             : 1;
+  return flipped;
+}
+
+PlanOrError planMatmulKernel(OpGroup group, MatmulOp matmul, const Chip &chip) {
+  Type element = matmul.getLhs().getType().getElementType();
+  CubeProblem problem{.batch = matmul.getBatch(),
+                      .m = matmul.getM(),
+                      .n = matmul.getN(),
+                      .k = matmul.getK(),
+                      .element = element,
+                      .hf32 = matmul.getHf32(),
+                      .kUnit = getKUnit(element)};
+  if (static_cast<double>(matmul.getType().getNumElements()) * problem.k >
+      0x1p62)
+    return makeError("it has more than 2^62 multiply-adds");
+  llvm::Expected<MatrixView> lhs =
+      findOperand(group, matmul.getLhs(), matmul.getTransposeA());
+  if (!lhs)
+    return lhs.takeError();
+  if (matmul.getFractalB() && matmul.getTransposeB())
+    return makeError("a FRACTAL_NZ operand cannot be transposed");
+  llvm::Expected<MatrixView> rhs =
+      matmul.getFractalB()
+          ? MatrixView::findContiguous(group, matmul.getRhs())
+          : findOperand(group, matmul.getRhs(), matmul.getTransposeB());
+  if (!rhs)
+    return rhs.takeError();
+  llvm::Expected<Epilogue> epilogue = Epilogue::analyze(
+      group, matmul, {problem.batch, problem.m, problem.n}, chip);
+  if (!epilogue)
+    return epilogue.takeError();
+  return std::make_unique<MatmulKernel>(std::move(group), chip, problem,
+                                        std::move(*epilogue), *lhs, *rhs,
+                                        matmul.getFractalB());
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Rewrites a nest so that each node is an instruction that the chip has.
+
+#include "Expressions.h"
+
+namespace mlir::ascend {
+
+using enum NodeKind;
+
+namespace {
+class Legalizer {
+public:
+  Legalizer(const Nest &source, const Chip &chip)
+      : source(source), chip(chip),
+        types(source.nodes.front().type.getContext()),
+        nest{.loops = source.loops, .followsBarrier = source.followsBarrier},
+        builder(nest, types.getContext()) {}
+  Nest run();
+
+private:
+  NodeId legalize(Node node);
+  NodeId legalizeIndex(const LinearIndex &linear);
+  NodeId legalizeGather(Node node);
+  Type getComputeType(const Node &node);
+  NodeId widen(NodeId value, Type type);
+  /// `value` in a buffer that spans at least the loops of `mask`.
+  NodeId spread(NodeId value, uint32_t mask, bool always = false);
+
+  const Nest &source;
+  const Chip &chip;
+  Builder types;
+  Nest nest;
+  ExpressionBuilder builder;
+  /// Casts to a narrow float that only legalising made; the wide value may
+  /// stay.
+  DenseSet<NodeId> narrowings;
+};
+} // namespace
+
+NodeId Legalizer::spread(NodeId value, uint32_t mask, bool always) {
+  if (!always && !nest[value].isScalar() &&
+      (nest.getMasks()[value] & mask) == mask)
+    return value;
+  LinearIndex linear = LinearIndex::getConstant(nest.loops.size(), 0);
+  for (auto [loop, coefficient] : llvm::enumerate(linear.coefficients))
+    coefficient = (mask >> loop) & 1;
+  return builder.add({.kind = Copy,
+                      .type = nest[value].type,
+                      .operands = {value},
+                      .linear = linear});
+}
+
+NodeId Legalizer::widen(NodeId value, Type type) {
+  NodeId cast = builder.cast(
+      narrowings.contains(value) ? nest[value].operands[0] : value, type);
+  if (nest[cast].kind != Cast || !nest[nest[cast].operands[0]].isScalar())
+    return cast;
+  return builder.cast(spread(value, 0), type);
+}
+
+Type Legalizer::getComputeType(const Node &node) {
+  Type type = nest[node.operands.back()].type;
+  ElementKind kind = getElementKind(type);
+  bool isSum = node.kind == Reduce &&
+               cast<ReductionAttr>(node.attribute).getValue() == Reduction::Add;
+  if (isFloat(kind))
+    return isSum || getByteSize(kind) == 1 ||
+                   (type.isBF16() && !chip.vector.hasBF16)
+               ? types.getF32Type()
+               : type;
+  bool takesBytes = llvm::is_contained({Select, And, Or, Xor}, node.kind);
+  return getByteSize(kind) == 1 && !takesBytes ? types.getI16Type() : type;
+}
+
+/// A sum of counters, one along each loop.
+NodeId Legalizer::legalizeIndex(const LinearIndex &linear) {
+  NodeId sum = builder.getConstant(types.getI32Type(),
+                                   static_cast<double>(linear.offset));
+  for (auto [loop, coefficient] : llvm::enumerate(linear.coefficients)) {
+    if (!coefficient)
+      continue;
+    LinearIndex counter = LinearIndex::getConstant(nest.loops.size(), 0);
+    counter.coefficients[loop] = 1;
+    NodeId term = builder.getIndex(counter);
+    if (coefficient != 1)
+      term = builder.add(
+          {Mul,
+           types.getI32Type(),
+           {term, builder.getConstant(types.getI32Type(),
+                                      static_cast<double>(coefficient))}});
+    sum = nest[sum].getNumber() == 0
+              ? term
+              : builder.add({Add, types.getI32Type(), {term, sum}});
+  }
+  return nest[sum].isScalar() ? spread(sum, 0) : sum;
+}
+
+/// Leaves in the linear index only the step along a row, if whole rows can be
+/// loaded.
+NodeId Legalizer::legalizeGather(Node node) {
+  uint32_t last = 1U << (nest.loops.size() - 1);
+  LinearIndex row = LinearIndex::getConstant(nest.loops.size(), 0);
+  if (node.linear.coefficients.back() == 1 &&
+      !(nest.getMasks()[node.operands[0]] & last))
+    std::swap(row.coefficients.back(), node.linear.coefficients.back());
+  NodeId offsets = node.operands[0];
+  if (node.linear.getMask() || node.linear.offset)
+    offsets = builder.add(
+        {Add, types.getI32Type(), {legalizeIndex(node.linear), offsets}});
+  node.operands = {spread(offsets, 0)};
+  node.linear = row;
+  return builder.add(std::move(node));
+}
+
+NodeId Legalizer::legalize(Node node) {
+  uint32_t reduction = nest.getReductionMask();
+  switch (node.kind) {
+  case Index:
+    return legalizeIndex(node.linear);
+  case Gather:
+    return legalizeGather(std::move(node));
+  case Fold:
+    // All updates are computed before any is applied.
+    node.operands[1] =
+        spread(node.operands[1], 0, nest[node.operands[1]].kind == Carry);
+    return builder.add(std::move(node));
+  case Cast:
+    if (!node.attribute && isa<FloatType>(node.type))
+      return widen(node.operands[0], node.type);
+    [[fallthrough]];
+  case Bitcast:
+    node.operands[0] = spread(node.operands[0], 0);
+    return builder.add(std::move(node));
+  default:
+    break;
+  }
+  if (node.operands.empty() || node.kind == Carry || node.kind == Copy)
+    return builder.add(std::move(node));
+
+  Type narrow = node.type, wide = getComputeType(node);
+  for (NodeId &operand : llvm::drop_begin(node.operands, node.kind == Select))
+    operand = widen(operand, wide);
+  node.operands[0] =
+      spread(node.operands[0], node.kind == Reduce ? reduction : 0);
+  if (node.kind == Compare)
+    return builder.add(std::move(node));
+  node.type = wide;
+  NodeId result = builder.cast(builder.add(std::move(node)), narrow);
+  if (narrow != wide && isa<FloatType>(narrow) &&
+      narrow.getIntOrFloatBitWidth() > 8)
+    narrowings.insert(result);
+  return result;
+}
+
+Nest Legalizer::run() {
+  std::vector<NodeId> renamed;
+  for (Node node : source.nodes) {
+    for (NodeId &operand : node.operands)
+      operand = renamed[operand];
+    renamed.push_back(legalize(std::move(node)));
+  }
+  for (Nest::Store store : source.stores) {
+    // A product in UB has to be released by the vector unit, not by a store.
+    NodeId value = renamed[store.node];
+    store.node =
+        spread(value, store.linear.getMask(), nest[value].kind == Product);
+    nest.stores.push_back(std::move(store));
+  }
+  nest.removeDeadNodes();
+  return std::move(nest);
+}
+
+Nest legalize(const Nest &nest, const Chip &chip) {
+  return Legalizer(nest, chip).run();
+}
+
+} // namespace mlir::ascend

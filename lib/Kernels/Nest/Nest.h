@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// A group of tensor ops as one loop nest: an expression over strided loads.
+
+#ifndef ASCEND_KERNELS_NEST_NEST_H
+#define ASCEND_KERNELS_NEST_NEST_H
+
+#include "ascend/Dialect/Ascend.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::ascend {
+
+/// The ops of one kernel, in program order.
+struct OpGroup {
+  SetVector<Operation *> ops;
+  /// The results that are needed outside.
+  SmallVector<Value> outputs;
+
+  bool contains(Value value) const {
+    return ops.contains(value.getDefiningOp());
+  }
+  /// Null if all of its work is for the Vector cores.
+  Operation *findCubeOp() const;
+  /// The values that the ops take from outside, but for scalar constants.
+  SetVector<Value> getInputs() const;
+  /// The input in whose buffer the one output is made; null if there is none.
+  Value findOverwrittenInput() const;
+};
+
+/// `offset`, plus each loop's index times its coefficient, plus run-time
+/// indices.
+struct LinearIndex {
+  int64_t offset = 0;
+  SmallVector<int64_t, 6> coefficients;
+  SmallVector<std::pair<Value, int64_t>, 0> symbols;
+
+  static LinearIndex getConstant(size_t loops, int64_t value) {
+    return {value, SmallVector<int64_t, 6>(loops)};
+  }
+  LinearIndex &add(const LinearIndex &other, int64_t factor = 1);
+  /// A bit for each loop that it depends on.
+  uint32_t getMask() const;
+  bool operator==(const LinearIndex &) const = default;
+};
+
+/// A dimension of a tensor that several loops slide along, or that is padded.
+struct Axis {
+  LinearIndex index;
+  int64_t stride = 0, size = 0;
+  bool isPadded = false;
+
+  bool operator==(const Axis &) const = default;
+};
+
+using NodeId = uint32_t;
+
+enum class NodeKind : uint8_t {
+  /// `attribute`.
+  Constant,
+  /// `source`, a scalar of the host.
+  Scalar,
+  /// The value of `linear`.
+  Index,
+  /// Element `linear` of `source`, moved along `axes`; `attribute` outside
+  /// them.
+  Load,
+  /// Element `linear` of the Cube op's result.
+  Product,
+  /// Element `linear` plus the operand of `source`, within `axes[0].size`.
+  Gather,
+  /// The operand, combined over the reduction loops as `attribute` says.
+  Reduce,
+  /// A value that starts as the operand and is updated at each reduction step.
+  Carry,
+  /// The last value of the Carry in operand 0, which operand 1 updates.
+  Fold,
+  /// The operand, spread over the loops of `linear` as well.
+  Copy,
+  // One vector instruction each. Cast and Compare have an `attribute`.
+  Cast,
+  Bitcast,
+  Compare,
+  Select,
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Max,
+  Min,
+  And,
+  Or,
+  Xor,
+  Shl,
+  Shr,
+  ShrU,
+  Abs,
+  Exp,
+  Ln,
+  Sqrt,
+  Rsqrt,
+  Rec
+};
+
+struct Node {
+  NodeKind kind = NodeKind::Constant;
+  Type type;
+  SmallVector<NodeId, 3> operands;
+  Attribute attribute;
+  Value source;
+  LinearIndex linear;
+  SmallVector<Axis, 0> axes;
+
+  bool isScalar() const {
+    return kind == NodeKind::Constant || kind == NodeKind::Scalar;
+  }
+  /// The value of a Constant.
+  std::optional<double> getNumber() const;
+  bool operator==(const Node &) const = default;
+};
+
+struct Nest {
+  struct Loop {
+    int64_t size = 1;
+    bool isReduction = false;
+    /// The dimension that it is, or is part of, in the shape that the nest
+    /// began with.
+    unsigned origin = 0;
+  };
+  struct Store {
+    NodeId node;
+    Value target;
+    LinearIndex linear;
+  };
+
+  SmallVector<Loop> loops;
+  /// Operands come before their users.
+  std::vector<Node> nodes;
+  SmallVector<Store, 1> stores;
+  /// It reads or overwrites bytes that an earlier nest of the kernel wrote.
+  bool followsBarrier = false;
+
+  const Node &operator[](NodeId id) const { return nodes[id]; }
+  uint32_t getReductionMask() const;
+  /// For each node, a bit for each loop that its value depends on.
+  std::vector<uint32_t> getMasks() const;
+  /// Skips casts from one float type to another.
+  NodeId skipFloatCasts(NodeId id) const;
+  bool has(NodeKind kind) const;
+  /// The iterations of the loops in `mask`. Saturates on overflow.
+  int64_t countElements(uint32_t mask = UINT32_MAX) const;
+
+  void removeDeadNodes();
+  /// Drops loops of size 1 and joins those that every access treats as one.
+  /// With `reorder`, loops of different origin may join, and go in memory
+  /// order.
+  void simplifyLoops(bool reorder);
+  /// Writes text that is equal for nests that cost the same.
+  void printSignature(raw_ostream &os, const SetVector<Value> &inputs) const;
+};
+
+/// The nests that compute the outputs of a group without a Cube op: one, or one
+/// for each piece of a concatenation.
+llvm::Expected<SmallVector<Nest, 1>> buildVectorNests(const OpGroup &group);
+
+/// The nest that takes `product`, seen as `shape`, to the group's outputs.
+llvm::Expected<Nest> buildEpilogueNest(const OpGroup &group, Value product,
+                                       ArrayRef<int64_t> shape);
+
+/// The nest that gives each element of `value`, seen as `shape`. Its one store
+/// is to `value`.
+llvm::Expected<Nest> buildValueNest(const OpGroup &group, Value value,
+                                    ArrayRef<int64_t> shape);
+
+/// Rewrites a nest so that each node is an instruction that `chip` has.
+Nest legalize(const Nest &nest, const Chip &chip);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_KERNELS_NEST_NEST_H

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Chooses the loops of a nest, and finds where in them each output is stored.
+
+#include "Analysis/TensorOps.h"
+#include "NestBuilder.h"
+#include "Support/Spelling.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+static SmallVector<Nest::Loop> getLoops(ArrayRef<int64_t> shape) {
+  SmallVector<Nest::Loop> loops;
+  for (auto [dim, size] : llvm::enumerate(shape))
+    loops.push_back({size, false, static_cast<unsigned>(dim)});
+  return loops;
+}
+
+/// Finds the order in which `op` is visited from that of one of its operands.
+static void followOperand(NestBuilder &builder, linalg::LinalgOp op,
+                          OpOperand &operand) {
+  AffineMap map = op.getMatchingIndexingMap(&operand);
+  LinearIndex element = builder.visits.lookup(operand.get());
+  if (map.isPermutation() && !op.getNumReductionLoops()) {
+    for (OpResult result : op->getResults())
+      if (op.getIndexingMapMatchingResult(result) == map)
+        builder.visits.try_emplace(result, element);
+    if (builder.visits.contains(op->getResult(0)))
+      return;
+  }
+  std::optional<SmallVector<LinearIndex>> known =
+      builder.tryDelinearize(element, getShape(operand.get()));
+  if (!known || !isUnitProjection(map))
+    return;
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  SmallVector<LinearIndex> indices(
+      sizes.size(), LinearIndex::getConstant(builder.nest.loops.size(), 0));
+  for (auto [expr, index] : llvm::zip_equal(map.getResults(), *known)) {
+    if (auto dim = dyn_cast<AffineDimExpr>(expr)) {
+      indices[dim.getPosition()] = index;
+      sizes[dim.getPosition()] = 1;
+    }
+  }
+  // An op that spreads a reduced value does so along the reduction loops.
+  if (computeProduct(sizes) > 1) {
+    int64_t reduced = 1;
+    for (const Nest::Loop &loop : builder.nest.loops)
+      reduced *= loop.isReduction ? loop.size : 1;
+    if (computeProduct(sizes) != reduced ||
+        (element.getMask() & builder.nest.getReductionMask()))
+      return;
+    for (auto [index, spread] :
+         llvm::zip_equal(indices, builder.getReductionIndices(sizes)))
+      index.add(spread);
+  }
+  for (OpResult result : op->getResults())
+    if (auto written =
+            builder.applyMap(op.getIndexingMapMatchingResult(result), indices))
+      builder.visits.try_emplace(result,
+                                 builder.linearize(*written, getShape(result)));
+}
+
+/// Stores every output, given the order in which some tensor is visited.
+static void storeOutputs(NestBuilder &builder) {
+  for (Operation *op : builder.group.ops) {
+    if (isReshape(op) && builder.visits.contains(op->getOperand(0)))
+      builder.visits.try_emplace(op->getResult(0),
+                                 builder.visits.lookup(op->getOperand(0)));
+    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+    if (!linalgOp || linalgOp.hasDynamicShape())
+      continue;
+    for (OpOperand &operand : op->getOpOperands())
+      if (builder.visits.contains(operand.get()) &&
+          !builder.visits.contains(op->getResult(0)))
+        followOperand(builder, linalgOp, operand);
+  }
+  // Pulling a later output finds the order of those that it is made from.
+  for (Value output : llvm::reverse(builder.group.outputs)) {
+    LinearIndex element = builder.visits.lookup(output);
+    if (!builder.visits.contains(output) ||
+        builder.countElements(element) != computeProduct(getShape(output)))
+      return (void)builder.fail("its results do not share one set of loops");
+    builder.store(builder.pull(output, element), output, element);
+  }
+}
+
+static llvm::Expected<Nest> simplified(llvm::Expected<Nest> nest,
+                                       bool reorder) {
+  if (nest)
+    nest->simplifyLoops(reorder);
+  return nest;
+}
+
+llvm::Expected<Nest> buildEpilogueNest(const OpGroup &group, Value product,
+                                       ArrayRef<int64_t> shape) {
+  auto define = [&](NestBuilder &builder) {
+    builder.visits[product] =
+        builder.linearize(builder.getOriginIndices(shape.size()), shape);
+    storeOutputs(builder);
+    for (const Node &node : builder.nest.nodes)
+      if (node.kind == NodeKind::Product &&
+          node.linear != builder.visits.lookup(product))
+        builder.fail("it reads the product in two different orders");
+  };
+  return simplified(NestBuilder::build(group, getLoops(shape), define, product),
+                    /*reorder=*/false);
+}
+
+llvm::Expected<Nest> buildValueNest(const OpGroup &group, Value value,
+                                    ArrayRef<int64_t> shape) {
+  auto define = [&](NestBuilder &builder) {
+    LinearIndex element =
+        builder.linearize(builder.getOriginIndices(shape.size()), shape);
+    builder.store(builder.pull(value, element), value, element);
+  };
+  return simplified(NestBuilder::build(group, getLoops(shape), define),
+                    /*reorder=*/false);
+}
+
+namespace {
+/// A tensor that goes into a box of the output.
+struct Piece {
+  Value source;
+  SmallVector<int64_t> offsets, sizes;
+  /// Places the piece instead of `offsets`, if set.
+  tensor::InsertSliceOp insertion;
+
+  bool mayOverlap(const Piece &other) const {
+    for (auto [a, m, b, n] :
+         llvm::zip(offsets, sizes, other.offsets, other.sizes))
+      if (ShapedType::isStatic(a) && ShapedType::isStatic(b) &&
+          (a + m <= b || b + n <= a))
+        return false;
+    return true;
+  }
+};
+} // namespace
+
+/// The first of the insertions in `group` that lead to `output`, if any.
+static tensor::InsertSliceOp findFirstInsertion(const OpGroup &group,
+                                                Value output) {
+  tensor::InsertSliceOp first;
+  while (group.contains(output) &&
+         output.getDefiningOp<tensor::InsertSliceOp>()) {
+    first = output.getDefiningOp<tensor::InsertSliceOp>();
+    output = first.getDest();
+  }
+  return first;
+}
+
+Value OpGroup::findOverwrittenInput() const {
+  tensor::InsertSliceOp first = findFirstInsertion(*this, outputs.back());
+  if (!first || !first->hasAttr(AscendDialect::kInPlaceAttr))
+    return nullptr;
+  Value base = first.getDest();
+  while (contains(base) && isView(base.getDefiningOp()))
+    base = base.getDefiningOp()->getOperand(0);
+  return contains(base) ? nullptr : base;
+}
+
+/// The pieces of a concatenation or a chain of insertions, earliest first.
+static SmallVector<Piece> findPieces(const OpGroup &group, Value output) {
+  SmallVector<Piece> pieces;
+  SmallVector<int64_t> offsets(getShape(output).size());
+  if (auto concat = output.getDefiningOp<tensor::ConcatOp>()) {
+    for (Value input : concat.getInputs()) {
+      pieces.push_back({input, offsets, llvm::to_vector(getShape(input))});
+      offsets[concat.getDim()] += getShape(input)[concat.getDim()];
+    }
+    return pieces;
+  }
+  int64_t covered = 0;
+  Value base = output;
+  for (; group.contains(base) && base.getDefiningOp<tensor::InsertSliceOp>();
+       base = base.getDefiningOp()->getOperand(1)) {
+    auto insertion = base.getDefiningOp<tensor::InsertSliceOp>();
+    Piece piece{insertion.getSource(),
+                llvm::to_vector(insertion.getStaticOffsets()),
+                llvm::to_vector(insertion.getStaticSizes()), insertion};
+    if (!insertion.hasUnitStride())
+      piece.offsets.clear();
+    if (llvm::none_of(pieces, [&](const Piece &later) {
+          return later.mayOverlap(piece);
+        }))
+      covered += computeProduct(getShape(piece.source));
+    pieces.insert(pieces.begin(), piece);
+  }
+  bool needsBase =
+      !group.findOverwrittenInput() && !base.getDefiningOp<tensor::EmptyOp>();
+  if (!pieces.empty() && needsBase &&
+      covered < computeProduct(getShape(output)))
+    pieces.insert(pieces.begin(),
+                  {base, offsets, llvm::to_vector(getShape(output))});
+  return pieces;
+}
+
+/// Cores work side by side, so a piece may read no element of the buffer that
+/// it overwrites but the one that it is about to replace.
+static bool readsWhatOthersWrite(ArrayRef<Nest> nests, Value overwritten) {
+  return llvm::any_of(nests, [&](const Nest &nest) {
+    return llvm::any_of(nest.nodes, [&](const Node &node) {
+      return node.source == overwritten &&
+             (nests.size() > 1 || node.kind != NodeKind::Load ||
+              !node.axes.empty() || node.linear != nest.stores.front().linear);
+    });
+  });
+}
+
+static llvm::Expected<SmallVector<Nest, 1>>
+buildPieceNests(const OpGroup &group, ArrayRef<Piece> pieces) {
+  Value output = group.outputs.front();
+  SmallVector<Nest, 1> nests;
+  for (const Piece &piece : pieces) {
+    ArrayRef<int64_t> shape = getShape(piece.source);
+    if (llvm::is_contained(shape, 0))
+      continue;
+    auto define = [&](NestBuilder &builder) {
+      SmallVector<LinearIndex> indices = builder.getOriginIndices(shape.size());
+      LinearIndex element = builder.linearize(indices, shape), place;
+      if (piece.insertion) {
+        place = builder.applySlice(piece.insertion, getShape(output), element);
+      } else {
+        for (auto [index, offset] : llvm::zip_equal(indices, piece.offsets))
+          index.offset += offset;
+        place = builder.linearize(indices, getShape(output));
+      }
+      builder.store(builder.pull(piece.source, element), output, place);
+    };
+    if (llvm::Error error =
+            simplified(NestBuilder::build(group, getLoops(shape), define), true)
+                .moveInto(nests.emplace_back()))
+      return error;
+    nests.back().followsBarrier = llvm::any_of(
+        ArrayRef(pieces.begin(), &piece),
+        [&](const Piece &earlier) { return earlier.mayOverlap(piece); });
+  }
+  if (Value overwritten = group.findOverwrittenInput();
+      overwritten && readsWhatOthersWrite(nests, overwritten))
+    return makeError(
+        "it reads other elements of the tensor that it overwrites");
+  return nests;
+}
+
+llvm::Expected<SmallVector<Nest, 1>> buildVectorNests(const OpGroup &group) {
+  Value last = group.outputs.back();
+  if (SmallVector<Piece> pieces = findPieces(group, last); !pieces.empty()) {
+    if (group.outputs.size() > 1)
+      return makeError("a concatenation cannot have other results beside it");
+    return buildPieceNests(group, pieces);
+  }
+
+  // A reduction decides the loops, since it has some that its result lacks.
+  SmallVector<Nest::Loop> loops = getLoops(getShape(last));
+  Value anchor = last;
+  AffineMap written =
+      AffineMap::getMultiDimIdentityMap(loops.size(), last.getContext());
+  for (Operation *op : group.ops) {
+    auto reduction = dyn_cast<linalg::LinalgOp>(op);
+    if (!reduction)
+      continue;
+    SmallVector<Nest::Loop> own = getLoops(reduction.getStaticLoopRanges());
+    AffineMap map = reduction.getIndexingMapMatchingResult(op->getResult(0));
+    for (Nest::Loop &loop : own)
+      loop.isReduction = loop.size > 1 && !map.isFunctionOfDim(loop.origin);
+    if (llvm::any_of(own,
+                     [](const Nest::Loop &loop) { return loop.isReduction; })) {
+      std::tie(loops, anchor, written) = std::tuple(own, op->getResult(0), map);
+      break;
+    }
+  }
+  auto define = [&](NestBuilder &builder) {
+    std::optional<SmallVector<LinearIndex>> indices = builder.applyMap(
+        written, builder.getOriginIndices(written.getNumDims()));
+    if (!indices)
+      return (void)builder.fail(
+          "the op writes its result through a map that is not a permutation");
+    LinearIndex element = builder.linearize(*indices, getShape(anchor));
+    for (Value result : anchor.getDefiningOp()->getResults())
+      if (getShape(result) == getShape(anchor))
+        builder.visits[result] = element;
+    // This finds the order of what the reduction reads, which others may read
+    // too.
+    builder.pull(anchor, element);
+    storeOutputs(builder);
+  };
+  SmallVector<Nest, 1> nests(1);
+  if (llvm::Error error =
+          simplified(NestBuilder::build(group, loops, define), true)
+              .moveInto(nests.front()))
+    return error;
+  if (nests.front().has(NodeKind::Fold) &&
+      llvm::count_if(group.ops, [](Operation *op) {
+        return isa<linalg::LinalgOp>(op) &&
+               cast<linalg::LinalgOp>(op).getNumReductionLoops();
+      }) > 1)
+    return makeError("a reduction that goes step by step cannot share a kernel "
+                     "with another");
+  return nests;
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The kinds of kernel.
+
+#ifndef ASCEND_KERNELS_SEARCH_KERNELKINDS_H
+#define ASCEND_KERNELS_SEARCH_KERNELKINDS_H
+
+#include "Kernels/Emit/KernelPlan.h"
+
+namespace mlir::ascend {
+
+/// All that the rest of the compiler knows of a kind. Its plans do the rest.
+struct KernelKind {
+  StringLiteral name;
+  /// `cubeOp` is the group's op on the Cube unit, or null if it has none.
+  bool (*matches)(Operation *cubeOp);
+  PlanOrError (*plan)(OpGroup group, Operation *cubeOp, const Chip &chip);
+  /// Nothing if the rules of the vendor's library lead to no legal tiling.
+  std::optional<Tiling> (*getVendorTiling)(const KernelPlan &,
+                                           const TilingRequest &);
+  /// The values of the `tiling` option apply to it.
+  bool takesTilingOption = false;
+  /// Only emitting one of its tilings shows whether that fits the chip.
+  bool mayNotFit = false;
+};
+
+const KernelKind &getKind(const KernelPlan &plan);
+
+/// The error says why the group cannot be one kernel.
+PlanOrError planKernel(OpGroup group, const Chip &chip);
+
+} // namespace mlir::ascend
+
+#endif // ASCEND_KERNELS_SEARCH_KERNELKINDS_H

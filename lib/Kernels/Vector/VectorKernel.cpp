@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Kernels that run on the Vector cores alone.
+
+#include "VectorKernel.h"
+#include "Kernels/Emit/KernelPlan.h"
+#include "Kernels/Emit/ScratchBuffers.h"
+#include "NestEmitter.h"
+#include "PartialSums.h"
+#include "Support/Spelling.h"
+#include "Transforms/TileTransforms.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+using enum MemorySpace;
+
+const Nest &VectorKernel::getLargest() const {
+  return *llvm::max_element(nests, [](const Nest &a, const Nest &b) {
+    return a.countElements() < b.countElements();
+  });
+}
+
+std::optional<NodeId> VectorKernel::findSharable() const {
+  return nests.size() == 1 ? findSharableReduction(nests.front())
+                           : std::nullopt;
+}
+
+StringRef VectorKernel::getSlowness() const {
+  for (const Nest &nest : nests) {
+    if (nest.has(NodeKind::Fold))
+      return "its reduction is not a sum, a maximum or a minimum, so it goes "
+             "one step at a time";
+    if (llvm::any_of(nest.nodes, [](const Node &node) {
+          return node.kind == NodeKind::Gather && !node.linear.getMask();
+        }))
+      return "it loads elements one by one, from computed indices";
+  }
+  return "";
+}
+
+std::array<Nest, 2> VectorKernel::split(int64_t parts, Value buffer) const {
+  const Nest &nest = nests.front();
+  return splitReduction(
+      nest, *findSharable(),
+      {buffer, nest[*findSharable()].type, parts, countResults(nest)});
+}
+
+Tiling VectorKernel::getApplied(const Tiling &tiling) const {
+  Tiling applied = tiling;
+  int64_t parts = tiling.at("split");
+  applied["tile"] = computeProduct(getTiles(
+      parts > 1 ? split(parts, nullptr)[0] : getLargest(), tiling.at("tile")));
+  Location loc = group.ops.back()->getLoc();
+  ScratchBuffers scratch(loc);
+  OpBuilder builder(loc.getContext());
+  OwningOpRef<LaunchOp> launch =
+      createSequentialLaunch(builder, loc, "", tiling, scratch);
+  applied["depth"] = chooseDepths(*launch, chip, tiling.at("depth"));
+  return applied;
+}
+
+int64_t VectorKernel::chooseSplit(int64_t cores) const {
+  // A core needs a whole row of results, or else a whole one of terms, to load
+  // well.
+  constexpr int64_t resultsInRow = 128, leastTerms = 16;
+  if (!findSharable())
+    return 1;
+  const Nest &nest = nests.front();
+  int64_t tasks = ceilDiv(countResults(nest),
+                          nest.loops.back().isReduction ? 1 : resultsInRow),
+          length = getSharedLength(nest);
+  int64_t parts = std::min(cores / tasks, length / leastTerms);
+  while (parts > 1 && length % parts)
+    --parts;
+  return std::max<int64_t>(parts, 1);
+}
+
+/// Gives each of `cores` at least `rounds` equal tiles, more if UB needs it.
+Tiling VectorKernel::spreadOver(int64_t cores, int64_t rounds,
+                                const TilingRequest &request, int64_t parts,
+                                int64_t depth) const {
+  const Tiling &fixed = request.fixed;
+  cores = std::min(getFixed(fixed, "cores", cores),
+                   chip.getCores(CoreKind::Vector));
+  parts = getFixed(fixed, "split", parts);
+  std::optional<Nest> first =
+      parts > 1 ? std::optional(split(parts, nullptr)[0]) : std::nullopt;
+  const Nest &nest = first ? *first : getLargest();
+  int64_t total = nest.countElements();
+  // Rows are rounded down to whole requests, so the share is rounded up to
+  // them.
+  constexpr int64_t longShare = 1024, longUnit = 256, shortUnit = 32;
+  auto getShare = [&] {
+    return roundUp(ceilDiv(total, cores * rounds),
+                   total >= longShare * cores * rounds ? longUnit : shortUnit);
+  };
+  SmallVector<int64_t> tiles =
+      getTiles(nest, getFixed(fixed, "tile", getShare()));
+  int64_t tile = computeProduct(tiles);
+  if (!fixed.contains("tile")) {
+    rounds = std::max(rounds, ceilDiv(total, cores * tile));
+    if (getShare() < tile)
+      tile = computeProduct(tiles = getTiles(nest, getShare()));
+  }
+  int64_t count = computeProduct(getTileGrid(nest, tiles));
+  return {{"tile", getFixed(fixed, "tile", tile)},
+          {"cores",
+           fixed.contains("cores") ? cores : countUsefulCores(count, cores)},
+          {"depth", getFixed(fixed, "depth", depth)},
+          {"split", parts}};
+}
+
+llvm::Error VectorKernel::checkFixed(const TilingRequest &request) const {
+  int64_t parts = getFixed(request.fixed, "split", 1);
+  if (parts > 1 && !findSharable())
+    return makeError("split is {0}, but only a kernel that ends in its "
+                     "one reduction can be split",
+                     parts);
+  if (parts > 1 && getSharedLength(nests.front()) % parts)
+    return makeError("split is {0}, but must divide the reduction's {1} terms",
+                     parts, getSharedLength(nests.front()));
+  return llvm::Error::success();
+}
+
+llvm::Expected<SmallVector<Tiling>>
+VectorKernel::getFinalists(const TilingRequest &request) const {
+  // More tiles than this overlap no better. Each count tried is a third larger.
+  constexpr int64_t mostRounds = 256;
+  ElementWork work = measure(request);
+  std::tuple<double, int64_t, int64_t> best = {INFINITY, 1, 1};
+  for (int64_t cores = 1; cores <= chip.getCores(CoreKind::Vector); ++cores)
+    for (int64_t rounds = 1; rounds <= mostRounds; rounds += ceilDiv(rounds, 3))
+      best =
+          std::min(best, {estimateCycles(work, cores, rounds), cores, rounds});
+  auto [cycles, cores, rounds] = best;
+
+  SmallVector<Tiling> finalists;
+  if (int64_t parts = chooseSplit(cores); parts > 1)
+    addOnce(finalists, spreadOver(cores, rounds, request, parts));
+  // The closed form knows nothing of what these cost for each row.
+  if (getLargest().getReductionMask() || work.transposes) {
+    int64_t more = std::min(2 * cores, chip.getCores(CoreKind::Vector));
+    addOnce(finalists, spreadOver(more, 1, request, chooseSplit(more)));
+  }
+  addOnce(finalists, spreadOver(cores, rounds, request));
+  return finalists;
+}
+
+SmallVector<Tiling>
+VectorKernel::getNeighbours(const Tiling &best,
+                            const TilingRequest &request) const {
+  int64_t cores = best.at("cores"), parts = best.at("split"),
+          rounds =
+              ceilDiv(getLargest().countElements(), cores * best.at("tile"));
+  // Up to these, the number of tiles matters more than their overlap.
+  constexpr int64_t fewRounds = 4, fewWindowRounds = 16;
+  SmallVector<Tiling> neighbours;
+  addOnce(neighbours, spreadOver(cores, 2 * rounds, request, parts));
+  // Launching a core costs as much as a small tile does.
+  if (int64_t fewer = cores * 2 / 3; fewer && rounds <= fewRounds)
+    addOnce(neighbours, spreadOver(fewer, rounds, request,
+                                   parts > 1 ? chooseSplit(fewer) : 1));
+  addOnce(neighbours, spreadOver(cores, ceilDiv(rounds, 2), request, parts));
+  if (rounds > 2)
+    addOnce(neighbours, spreadOver(cores, rounds, request, parts, /*depth=*/3));
+  if (rounds > 1)
+    addOnce(neighbours,
+            spreadOver(cores, 2 * rounds, request, parts, /*depth=*/3));
+  if (int64_t more =
+          std::min(cores * 3 / 2 + 1, chip.getCores(CoreKind::Vector));
+      more > cores)
+    for (int64_t count : {rounds, ceilDiv(rounds, 2)})
+      addOnce(neighbours, spreadOver(more, count, request,
+                                     parts > 1 ? chooseSplit(more) : 1));
+  // Tiles are rounded down to whole rows, which can leave a core two small ones
+  // where one would do.
+  // Windows that overlap gain from larger tiles for longer.
+  if (rounds <=
+          (getLargest().getReductionMask() ? fewWindowRounds : fewRounds) &&
+      parts == 1 && !request.fixed.contains("tile")) {
+    for (int64_t factor : {1, 2, 4}) {
+      TilingRequest sized = request;
+      sized.fixed["tile"] =
+          computeProduct(getTiles(getLargest(), factor * best.at("tile")));
+      Tiling spread = spreadOver(chip.getCores(CoreKind::Vector), 1, sized);
+      addOnce(neighbours, spread);
+      if (factor > 1 && spread.at("cores") <= cores)
+        break;
+    }
+  }
+  return neighbours;
+}
+
+SmallVector<Tiling> VectorKernel::getGrid(const TilingRequest &request) const {
+  constexpr int64_t mostRounds = 128, leastTile = 256;
+  SmallVector<Tiling> grid;
+  for (int64_t cores = chip.getCores(CoreKind::Vector); cores > 0;
+       cores = cores * 3 / 4)
+    for (int64_t rounds = 1; rounds <= mostRounds &&
+                             (rounds == 1 || getLargest().countElements() >=
+                                                 leastTile * cores * rounds);
+         rounds *= 2)
+      for (int64_t parts : {int64_t{1}, chooseSplit(cores)})
+        for (int64_t depth : {2, rounds > 2 ? 3 : 2})
+          addOnce(grid, spreadOver(cores, rounds, request, parts, depth));
+  return grid;
+}
+
+void VectorKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
+  int64_t cores = tiling.at("cores"), parts = tiling.at("split");
+  std::array<Nest, 2> halves;
+  if (parts > 1) {
+    const Nest &nest = nests.front();
+    halves = split(
+        parts, builder.buffers.create(MemRefType::get(
+                   {parts, countResults(nest)}, nest[*findSharable()].type)));
+  }
+  builder.createPart(CoreKind::Vector, cores, [&](Index core) {
+    for (const Nest &nest : parts > 1 ? ArrayRef<Nest>(halves) : nests) {
+      if (nest.followsBarrier)
+        builder.awaitAllCores(/*flag=*/0, Pipe::MTE3);
+      emitNest(builder, nest, getTiles(nest, tiling.at("tile")), core, cores);
+    }
+  });
+}
+
+PlanOrError planVectorKernel(OpGroup group, const Chip &chip) {
+  llvm::Expected<SmallVector<Nest, 1>> nests = buildVectorNests(group);
+  if (!nests)
+    return nests.takeError();
+  LeastWork leastWork;
+  for (Nest &nest : *nests) {
+    if (nest.countElements() > int64_t{1} << 56)
+      return makeError("its loops have more than 2^56 iterations");
+    leastWork.add(nest, chip);
+    nest = legalize(nest, chip);
+  }
+  return std::make_unique<VectorKernel>(std::move(group), chip,
+                                        std::move(*nests), leastWork);
+}
+
+} // namespace mlir::ascend

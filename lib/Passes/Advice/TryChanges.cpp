@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The advice whose gain is found by changing the kernel and simulating that.
+
+#include "Advice.h"
+#include "Analysis/Check/ScheduleChecker.h"
+#include "Kernels/Emit/KernelPlan.h"
+#include "Sim/Program/Storage.h"
+#include "SourceOps.h"
+#include "Transforms/TileTransforms.h"
+#include "ascend/Analysis/KernelWalk.h"
+#include "llvm/ADT/ScopeExit.h"
+
+namespace mlir::ascend {
+
+std::array<int64_t, kNumSpaces> getBufferBytes(const sim::Program &program) {
+  std::array<int64_t, kNumSpaces> bytes = {};
+  for (const sim::Buffer &buffer : program.buffers)
+    if (int64_t &used = bytes[static_cast<unsigned>(buffer.space)];
+        buffer.space != MemorySpace::GM && buffer.space != MemorySpace::Reg)
+      used = std::max(used, buffer.address + buffer.bytes);
+  return bytes;
+}
+
+/// Nothing if the gain is within what folding may get wrong.
+static std::optional<double> findGain(const TimedLaunch &timed,
+                                      const sim::Program &changed) {
+  constexpr double leastShare = 0.01;
+  sim::L2State l2 = timed.l2;
+  std::optional<sim::Timing> timing = llvm::expectedToStdOptional(
+      sim::simulate(changed, timed.chip, l2, timed.exact));
+  double gain = timing ? timed.timing.totalUs - timing->totalUs : 0;
+  return gain > leastShare * timed.timing.totalUs ? std::optional(gain)
+                                                  : std::nullopt;
+}
+
+static std::string describeGain(const TimedLaunch &timed, double gainUs) {
+  return llvm::formatv("{0:f2} us ({1:p0})", gainUs,
+                       gainUs / timed.timing.totalUs);
+}
+
+/// Changes a copy of the launch that has no flags or barriers within its cores,
+/// and then gives it those that it needs.
+static std::optional<double>
+findGainWithNewFlags(const TimedLaunch &timed,
+                     function_ref<bool(LaunchOp)> change) {
+  constexpr double mostChecked = 2e5;
+  auto copy = cast<LaunchOp>(OpBuilder(timed.launch).clone(*timed.launch));
+  llvm::scope_exit erase([&] { copy.erase(); });
+  inlineCalls(copy);
+  copy.walk([](Operation *op) {
+    if (isa<SetFlagOp, WaitFlagOp, BarrierOp>(op))
+      op->erase();
+  });
+  if (!change(copy) || failed(planMemory(copy, timed.chip, /*quiet=*/true)) ||
+      failed(insertSync(copy, timed.chip, /*quiet=*/true)))
+    return std::nullopt;
+  FailureOr<MemoryPlan> plan = planMemory(copy, timed.chip, /*quiet=*/true);
+  std::optional<KernelProgram> kernel =
+      failed(plan) ? std::nullopt
+                   : llvm::expectedToStdOptional(
+                         translateLaunch(copy, *plan, timed.host));
+  std::optional<double> gain =
+      kernel ? findGain(timed, kernel->program) : std::nullopt;
+  // A barrier may have guarded what goes to other cores, which new flags do
+  // not.
+  if (gain && timed.timing.executed <= mostChecked &&
+      llvm::errorToBool(checkSchedule(*kernel, timed.chip)))
+    return std::nullopt;
+  return gain;
+}
+
+static double tryWithoutBarriers(const TimedLaunch &timed,
+                                 std::vector<Finding> &findings) {
+  llvm::MapVector<Operation *, double> counts;
+  for (auto [instruction, timing] : llvm::zip_equal(
+           timed.kernel.program.instructions, timed.timing.instructions))
+    if (instruction.work.kind == WorkKind::FullBarrier && timing.count > 0)
+      counts[timed.kernel.getOp(instruction.origin)] += timing.count;
+  // Those that run most often are to blame; one before a loop finds the pipes
+  // empty.
+  auto barriers = llvm::to_vector(counts.keys());
+  llvm::stable_sort(barriers, [&](Operation *a, Operation *b) {
+    return counts[a] > counts[b];
+  });
+  while (!barriers.empty() &&
+         4 * counts[barriers.back()] <= counts[barriers.front()])
+    barriers.pop_back();
+  std::optional<double> gain =
+      barriers.empty()
+          ? std::nullopt
+          : findGainWithNewFlags(timed, [](LaunchOp) { return true; });
+  if (!gain)
+    return 0;
+  findings.push_back(
+      {"barrier",
+       llvm::formatv("this barrier on all pipes loses their overlap; flags in "
+                     "place of {0} gain {1}",
+                     counts.size() == 1
+                         ? "it"
+                         : llvm::formatv("all {0}", counts.size()).str(),
+                     describeGain(timed, *gain)),
+       barriers.front(), gain});
+  for (Operation *other : llvm::drop_begin(barriers))
+    findings.push_back({"barrier",
+                        "this barrier on all pipes loses their overlap too; "
+                        "its gain is counted with the first",
+                        other});
+  return *gain;
+}
+
+/// `knownGain` is what new flags gain by themselves.
+static void tryDoubleBuffers(const TimedLaunch &timed, double knownGain,
+                             std::vector<Finding> &findings) {
+  SetVector<Location> doubled;
+  size_t count = 0;
+  std::optional<double> gain = findGainWithNewFlags(timed, [&](LaunchOp copy) {
+    DenseSet<Operation *> slots;
+    copy.walk([&](SlotOp slot) { slots.insert(slot); });
+    copy.walk([](AllocOp alloc) {
+      alloc.removeAddressAttr();
+      alloc.removeBuffersAttr();
+    });
+    if (failed(multiBuffer(copy, timed.chip, 2)))
+      return false;
+    copy.walk([&](SlotOp slot) {
+      if (!slots.contains(slot)) {
+        doubled.insert(slot.getLoc());
+        ++count;
+      }
+    });
+    return count > 0;
+  });
+  if (!gain || *gain < knownGain + 0.01 * timed.timing.totalUs)
+    return;
+  Operation *first = nullptr;
+  walkWithCallees(timed.launch, [&](Operation *op) {
+    if (!first && isa<AllocOp>(op) && doubled.contains(op->getLoc()))
+      first = op;
+  });
+  Tiling tiling = toTiling(LaunchOp(timed.launch).getTilingAttr());
+  bool needsShorterLoads =
+      isGenerated(timed.launch) && !tiling["keep"] &&
+      2 * getBufferBytes(
+              timed.kernel.program)[static_cast<unsigned>(MemorySpace::L1)] >
+          timed.chip.getCapacity(MemorySpace::L1);
+  findings.push_back(
+      {"single_buffer",
+       llvm::formatv("a single buffer makes the pipes take turns; a second "
+                     "copy of {0}{1} gains {2}{3}",
+                     count == 1
+                         ? "it"
+                         : llvm::formatv("it and of {0} more", count - 1).str(),
+                     knownGain > 0 ? ", without the barriers," : "",
+                     describeGain(timed, *gain),
+                     needsShorterLoads ? "; depth 2 copies both operands, so "
+                                         "it needs a smaller tk1 to fit L1"
+                                       : ""),
+       first, gain});
+}
+
+/// Finds a buffer in GM that is written from `from` and read into `to`, and
+/// times the kernel with that write going straight to `to`.
+static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
+                          MemorySpace to, std::vector<Finding> &findings) {
+  const sim::Program &program = timed.kernel.program;
+  auto moves = [&](size_t index, MemorySpace source, MemorySpace target) {
+    ArrayRef<sim::Operand> operands = program.instructions[index].operands;
+    return timed.timing.instructions[index].count > 0 && operands.size() > 1 &&
+           program.getBuffer(operands.front()).space == source &&
+           program.getBuffer(operands.back()).space == target;
+  };
+  std::optional<sim::Program> direct;
+  Operation *first = nullptr;
+  int64_t room = timed.chip.getCapacity(to) -
+                 getBufferBytes(program)[static_cast<unsigned>(to)];
+  DenseSet<uint32_t> freed;
+  int64_t oneSlot = 0;
+  auto all = llvm::seq(program.instructions.size());
+  for (size_t write : llvm::make_filter_range(all, [&](size_t index) {
+         return moves(index, from, MemorySpace::GM);
+       })) {
+    uint32_t buffer = program.instructions[write].operands.back().buffer;
+    auto reads = llvm::filter_to_vector(all, [&](size_t index) {
+      return moves(index, MemorySpace::GM, to) &&
+             program.instructions[index].operands.front().buffer == buffer;
+    });
+    if (reads.empty())
+      continue;
+    if (!direct) {
+      direct = program;
+      first = timed.kernel.getOp(program.instructions[write].origin);
+    }
+    direct->buffers[buffer].space = to;
+    // A slot has half a tile on each Vector core, or both their tiles in L1.
+    int64_t bytes = timed.detail.typicalCosts[write].bytes;
+    oneSlot += to == MemorySpace::UB ? bytes / kVectorsPerGroup
+                                     : bytes * kVectorsPerGroup;
+    for (size_t read : reads) {
+      sim::Operand &target = direct->instructions[read].operands.back();
+      room += freed.insert(target.buffer).second
+                  ? program.getBuffer(target).bytes
+                  : 0;
+      llvm::fill(target.sizes, sim::Program::kZero);
+    }
+  }
+  if (!direct)
+    return;
+  std::optional<double> gain =
+      room >= 2 * oneSlot ? findGain(timed, *direct) : std::nullopt;
+  findings.push_back(
+      {"round_trip",
+       llvm::formatv(
+           "a GM round trip: what {0} writes to GM is read back into {1}, but "
+           "{2} has a direct path from {0} to {1}{3}; {4}",
+           getName(from), getName(to), timed.chip.name,
+           first && hasUnitFlag(first) ? ", for a tile without unit_flag" : "",
+           gain ? "the move alone gains " + describeGain(timed, *gain)
+           : room >= 2 * oneSlot
+               ? "taking it would end that traffic, but gain little time"
+           : room >= oneSlot ? "taking it would end that traffic, with room "
+                               "for one tile at a time"
+                             : "it needs smaller tiles, to fit " + getName(to)),
+       first, gain});
+}
+
+std::vector<Finding> tryChanges(const TimedLaunch &timed) {
+  std::vector<Finding> findings;
+  LaunchOp launch = timed.launch;
+  // The search has weighed the buffers of what it generates, unless they were
+  // fixed.
+  if (!isGenerated(launch))
+    tryDoubleBuffers(timed, tryWithoutBarriers(timed, findings), findings);
+  else if (toTiling(launch.getTilingAttr())["depth"] == 1)
+    tryDoubleBuffers(timed, 0, findings);
+
+  // The direct paths stay within a group, and data that waits for all cores
+  // does not.
+  bool staysInGroups =
+      llvm::none_of(timed.kernel.program.instructions,
+                    [](const sim::Instruction &instruction) {
+                      return instruction.work.isCrossCore() &&
+                             instruction.work.scope == SyncScope::All;
+                    });
+  for (auto [from, to] : {std::pair(MemorySpace::L0C, MemorySpace::UB),
+                          {MemorySpace::UB, MemorySpace::L1}})
+    if (staysInGroups && timed.chip.hasPath(from, to))
+      tryDirectPath(timed, from, to, findings);
+  return findings;
+}
+
+} // namespace mlir::ascend

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Tracks which regions of GM are in L2.
+
+#ifndef ASCEND_SIM_COST_L2CACHE_H
+#define ASCEND_SIM_COST_L2CACHE_H
+
+#include "Region.h"
+#include "Sim/Program/Program.h"
+#include <map>
+
+namespace mlir::ascend::sim {
+
+/// A range of a GM buffer, some share of which is in L2.
+struct L2Extent {
+  uint32_t bufferId = 0;
+  int64_t begin = 0, end = 0;
+  double residentBytes = 0, dirtyBytes = 0;
+
+  bool operator==(const L2Extent &) const = default;
+};
+
+/// What L2 holds between kernels, least recently used first.
+using L2State = std::vector<L2Extent>;
+
+/// What accesses cost in memory traffic.
+struct Traffic {
+  double bytes = 0, missBytes = 0, writeBackBytes = 0;
+  /// Bytes that the kernel had not touched before, or not written before.
+  double firstReadBytes = 0, firstWriteBytes = 0;
+  /// The first reads that L2 did not hold when the kernel began.
+  double coldBytes = 0;
+
+  void add(const Traffic &other, double scale = 1);
+};
+
+/// A write-back cache that evicts the least recently used region.
+class L2Cache {
+public:
+  L2Cache(const Program &program, int64_t capacity, const L2State &initial);
+
+  Traffic access(Region region, bool isWrite);
+  L2State getState() const;
+  /// The work of all accesses so far, for those who bound it.
+  int64_t countPieces() const { return pieces; }
+
+private:
+  /// The bytes whose latest use is one access. They leave L2 evenly.
+  struct Stamp {
+    double covered = 0, resident = 0, dirty = 0;
+    uint32_t buffer = 0;
+  };
+  /// Columns up to the next segment's, in one band of rows.
+  struct Segment {
+    int64_t column = 0;
+    uint32_t stamp = 0;
+    bool touched = false, written = false;
+  };
+  using Band = llvm::SmallVector<Segment, 2>;
+  /// A buffer as rows of `rowPitch` bytes, cut where accesses begin and end.
+  struct Grid {
+    std::map<int64_t, Band> bands = {{0, Band(1)}};
+    int64_t begin = INT64_MAX, end = 0;
+  };
+  enum class Use : uint8_t { Inherit, Read, Write };
+
+  void paintRun(uint32_t buffer, int64_t offset, int64_t bytes, Use use);
+  void paintRows(uint32_t buffer, int64_t offset, int64_t rows, int64_t columns,
+                 Use use);
+  void paintRegion(const Region &region, size_t axes, int64_t offset, Use use);
+  void take(Segment &segment, double bytes, Use use);
+  double evict();
+
+  const Program &program;
+  double capacity;
+  const L2State &initial;
+  std::vector<Grid> grids;
+  /// Stamp 0 is what L2 does not hold; those of `initial` follow.
+  std::vector<Stamp> stamps;
+  size_t oldest = 1;
+  double resident = 0;
+  Traffic traffic;
+  int64_t pieces = 0;
+};
+
+} // namespace mlir::ascend::sim
+
+#endif // ASCEND_SIM_COST_L2CACHE_H
