@@ -18,22 +18,20 @@ from ascend_mlir.calibration.rows import Row, read_rows
 
 ROOT = Path(__file__).resolve().parent.parent
 HELD_OUT_SOURCE = "llm-training-b1"
-# The project's goals for the median and the mean error of each family, on all its rows.
-TARGETS = {
-    "matmul-grid": (0.06, 0.10),
-    "matmul": (0.08, 0.15),
-    "quant-matmul": (0.10, 0.15),
-    "attention": (0.08, 0.14),
-    "conv": (0.15, 0.22),
-    "vector": (0.12, 0.20),
-    "reduce": (0.11, 0.22),
-    "layout": (0.30, 0.40),
-    "tilings": (0.12, 0.18),
-}
+FAMILIES = (
+    "matmul-grid",
+    "matmul",
+    "quant-matmul",
+    "attention",
+    "conv",
+    "vector",
+    "reduce",
+    "layout",
+    "tilings",
+)
 # msOpModeling has two chips. A 910B2 is a 910B1 with a clock that is 3% lower.
 THEIR_CHIPS = {"910B1": "910B1", "910B2": "910B1", "910B4": "910B4"}
-WORST_ROWS = 4
-SPREAD = ["Median", "Mean", "P90"]
+SPREAD = ["Measurements", "Median", "Mean", "P90"]
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Scored:
 
 
 def score(model: Model, data: Path) -> list[Scored]:
-    rows = [row for family in TARGETS for row in read_rows(data / f"{family}.jsonl", model)]
+    rows = [row for family in FAMILIES for row in read_rows(data / f"{family}.jsonl", model)]
     results, bounds = (
         model.answer([row.to_request(row.soc, mode) for row in rows]) for mode in ("eng", "theo")
     )
@@ -128,75 +126,63 @@ def with_total(scores: Sequence[Scored]) -> dict[str, list[Scored]]:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
     rule = "|" + "---|" * text_columns + "--:|" * (len(header) - text_columns)
-    first, *rest = ("| " + " | ".join(map(str, row)) + " |" for row in [header, *rows])
+    first, *rest = (
+        "|" + "".join(f" {cell} |" if cell != "" else " |" for cell in row)
+        for row in [header, *rows]
+    )
     return "\n".join([first, rule, *rest])
 
 
-def spread(errors: Iterable[float]) -> list[str]:
-    ordered = sorted(errors)
-    figures = statistics.median(ordered), statistics.mean(ordered), ordered[len(ordered) * 9 // 10]
-    return [f"{figure:.1%}" for figure in figures]
+def median(errors: Iterable[float]) -> str:
+    return f"{statistics.median(errors):.1%}"
 
 
-def beside_roofline(scores: Sequence[Scored]) -> list[str]:
-    roofline = spread(it.error_of(it.roofline_us) for it in scores)
-    return [str(len(scores)), *spread(it.error for it in scores), *roofline]
+def spread(scores: Sequence[Scored]) -> list[str]:
+    """The cells under `SPREAD`."""
+    errors = sorted(it.error for it in scores)
+    p90 = errors[len(errors) * 9 // 10]
+    return [str(len(errors)), median(errors), f"{statistics.mean(errors):.1%}", f"{p90:.1%}"]
 
 
-BESIDE_ROOFLINE = ["Rows", *SPREAD, "Roofline: median", "Mean", "P90"]
+def held_out_table(scores: Sequence[Scored]) -> str:
+    rows = (
+        [name, *spread(some), median(it.error_of(it.roofline_us) for it in some)]
+        for name, some in with_total(scores).items()
+    )
+    return table(["Family", *SPREAD, "Roofline's median"], rows)
 
 
 def family_table(scores: Sequence[Scored]) -> str:
-    rows = ([name, *beside_roofline(some)] for name, some in with_total(scores).items())
-    return table(["Family", *BESIDE_ROOFLINE], rows)
+    rows = ([name, *spread(some)] for name, some in by_family(scores).items())
+    return table(["Family", *SPREAD], rows)
 
 
 def chip_table(scores: Sequence[Scored]) -> str:
+    def cell(members: Sequence[Scored], soc: str) -> str:
+        errors = [it.error for it in members if it.row.soc == soc]
+        return f"{median(errors)} ({len(errors)})" if errors else ""
+
+    chips = sorted({it.row.soc for it in scores})
     rows = (
-        [family, soc, *beside_roofline(some)]
+        [family, *(cell(members, soc) for soc in chips)]
         for family, members in by_family(scores).items()
-        for soc, some in sorted(group(members, lambda row: row.soc).items())
     )
-    return table(["Family", "Chip", *BESIDE_ROOFLINE], rows, text_columns=2)
+    return table(["Family", *chips], rows)
 
 
 def their_table(scores: Sequence[Scored], theirs: dict[Row, float]) -> str:
     def line(family: str, soc: str, some: Sequence[Scored]) -> list[str]:
-        ran = [it for it in some if it.row in theirs]
-        ours = spread(it.error for it in ran)
-        other = spread(it.error_of(theirs[it.row]) for it in ran)
-        return [family, soc, f"{len(ran)} of {len(some)}", *ours, *other]
+        other = median(it.error_of(theirs[it.row]) for it in some)
+        return [family, soc, str(len(some)), median(it.error for it in some), other]
 
+    ran = [it for it in scores if it.row in theirs]
     rows = [
         line(family, soc, some)
-        for family, members in by_family(scores).items()
+        for family, members in by_family(ran).items()
         for soc, some in sorted(group(members, lambda row: row.soc).items())
-        if any(it.row in theirs for it in some)
     ]
-    rows += [line("**all**", "all", scores)] if theirs else []
-    header = ["Family", "Chip", "Rows it runs", "Ours: median", "Mean", "P90"]
-    return table([*header, "msOpModeling: median", "Mean", "P90"], rows, text_columns=2)
-
-
-def find_misses(family: str, scores: Sequence[Scored]) -> list[str]:
-    errors = [it.error for it in scores]
-    median, mean = TARGETS[family]
-    misses = {
-        "median": statistics.median(errors) > median,
-        "mean": statistics.mean(errors) > mean,
-        "failed requests": not all(it.us for it in scores),
-    }
-    return [name for name, is_missed in misses.items() if is_missed]
-
-
-def target_table(scores: Sequence[Scored]) -> str:
-    rows = []
-    for family, some in by_family(scores).items():
-        misses = find_misses(family, some)
-        verdict = f"**Missed**: {', '.join(misses)}" if misses else "Met"
-        targets = [f"{target:.0%}" for target in TARGETS[family]]
-        rows.append([family, verdict, len(some), *spread(it.error for it in some), *targets])
-    header = ["Family", "Target", "Rows", *SPREAD, "Target: median", "Mean"]
+    rows += [line("**all**", "all", ran)] if ran else []
+    header = ["Family", "Chip", "Measurements", "Our median", "Its median"]
     return table(header, rows, text_columns=2)
 
 
@@ -214,46 +200,27 @@ def check_table(scores: Sequence[Scored]) -> str:
         ]
 
     def share(passes: Sequence[bool]) -> str:
-        return (
-            f"{sum(passes)} of {len(passes)}, {statistics.mean(passes):.1%}" if passes else "none"
-        )
+        return f"{sum(passes)} of {len(passes)}" if passes else "none"
 
-    checks = {
-        "The Roofline is at or below the measured time": 0.98,
-        "The busiest predicted pipe is the measured one, or measures within 15% of it": 0.8,
-        "Two tilings that measure 10% or more apart are predicted in that order": 1,
-    }
+    checks = [
+        "The Roofline is at or below the measured time",
+        "The busiest predicted pipe is the measured one, or measures within 15% of it",
+        "Two tilings that measure 10% or more apart are predicted in that order",
+    ]
     held_out = judge([it for it in scores if it.is_held_out])
-    rows = []
-    for (name, target), every, held in zip(checks.items(), judge(scores), held_out, strict=True):
-        verdict = "Met" if sum(every) >= target * len(every) else "**Missed**"
-        rows.append([name, f"{verdict}: {target:.0%}", share(every), share(held)])
-    return table(["Check", "Target", "All rows", "Held-out rows"], rows, text_columns=2)
+    rows = (
+        [name, share(every), share(held)]
+        for name, every, held in zip(checks, judge(scores), held_out, strict=True)
+    )
+    return table(["Check", "All", "Held out"], rows)
 
 
 def source_table(scores: Sequence[Scored]) -> str:
     rows = []
     for source, some in sorted(group(scores, lambda row: row.source).items()):
         chips = ", ".join(sorted({it.row.soc for it in some}))
-        ratio = statistics.median(it.us / it.row.measured_us for it in some)
-        rows.append([source, chips, len(some), spread(it.error for it in some)[0], f"{ratio:.2f}"])
-    header = ["Source", "Chips", "Rows", "Median error", "Median of predicted / measured"]
-    return table(header, rows, text_columns=2)
-
-
-def worst_table(scores: Sequence[Scored]) -> str:
-    rows = []
-    for family, some in by_family(scores).items():
-        if not find_misses(family, some):
-            continue
-        for it in sorted(some, key=lambda it: -it.error)[:WORST_ROWS]:
-            row, request = it.row, it.row.request
-            shapes = ", ".join("x".join(map(str, shape)) for shape in request["input_shapes"][:2])
-            kernel = f"{request['op_name']} {request['input_precision'][0]} {shapes}"
-            times = f"{row.measured_us:,.1f}", f"{it.us:,.1f}"
-            rows.append([family, row.soc, row.source, kernel, *times])
-    header = ["Family", "Chip", "Source", "Kernel and first inputs", "Measured, us", "Ours, us"]
-    return table(header, rows, text_columns=4)
+        rows.append([source, chips, len(some), median(it.error for it in some)])
+    return table(["Source", "Chips", "Measurements", "Median error"], rows, text_columns=2)
 
 
 def plot(scores: Sequence[Scored]) -> str:
@@ -304,13 +271,11 @@ def run(args: argparse.Namespace) -> None:
     scores = score(Model(args.model), args.data)
     held_out = [it for it in scores if it.is_held_out]
     tables = {
-        "families": family_table(held_out),
+        "families": held_out_table(held_out),
         "chips": chip_table(held_out),
-        "held-out source": family_table([it for it in scores if it.row.source == HELD_OUT_SOURCE]),
-        "targets": target_table(scores),
+        "all": family_table(scores),
         "checks": check_table(scores),
         "sources": source_table(scores),
-        "worst": worst_table(scores),
     }
     if args.theirs or args.cache:
         theirs = ask_theirs([it.row for it in held_out], args.theirs, args.cache)
@@ -320,8 +285,9 @@ def run(args: argparse.Namespace) -> None:
     picture = plot(scores)
     rewrite(args.page, tables)
     write_whole(args.page.with_suffix(".svg"), picture)
-    print(f"Held-out rows:\n{tables['families']}\n\nAll rows:\n{tables['targets']}")
-    print(f"\n{tables['checks']}")
+    print(f"Held out:\n{tables['families']}\n\nAll:\n{tables['all']}\n\n{tables['checks']}")
+    if failed := [it for it in scores if not it.us]:
+        print(f"\n{len(failed)} requests failed, and count as errors of 100%.")
 
 
 def main() -> None:

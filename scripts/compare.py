@@ -1,4 +1,4 @@
-"""Runs ascend-model and msOpModeling on one file, and prints the tables of docs/msopmodeling.md."""
+"""Runs ascend-model and msOpModeling on one file, and prints the table of docs/msopmodeling.md."""
 
 import argparse
 import json
@@ -72,14 +72,11 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_colum
         print("|" + "".join(f" {cell} |" if cell else " |" for cell in row))
 
 
-def print_latencies(
-    requests: list[Object], theirs: list[Object], ours: list[Object], bounds: list[Object]
-) -> None:
+def print_latencies(requests: list[Object], theirs: list[Object], ours: list[Object]) -> None:
     rows = []
-    for request, their, our, bound in zip(requests, theirs, ours, bounds, strict=True):
+    for request, their, our in zip(requests, theirs, ours, strict=True):
         shapes = ", ".join("x".join(map(str, shape)) for shape in request.get("input_shapes", []))
         types = request.get("input_precision") or ""
-        comparable = "latency" in our and their.get("latency")
         rows.append(
             [
                 request.get("op_name", ""),
@@ -88,12 +85,10 @@ def print_latencies(
                 f"`{request.get('backend_type', 'eng')}`",
                 show_latency(their),
                 show_latency(our),
-                f"{our['latency'] / their['latency']:.2f}" if comparable else "",
-                show_latency(bound),
             ]
         )
-    header = ["Operator", "Inputs", "Type", "Mode", "Theirs, us", "Ours, us", "Ours / theirs"]
-    print_table([*header, "Our bound, us"], rows, text_columns=4)
+    header = ["Operator", "Inputs", "Type", "Mode", "Theirs, us", "Ours, us"]
+    print_table(header, rows, text_columns=4)
 
 
 def print_keys(requests: list[Object], theirs: list[Object], ours: list[Object]) -> None:
@@ -117,7 +112,7 @@ def main() -> None:
     parser.add_argument("--theirs", default="msopmodeling", metavar="PROGRAM")
     parser.add_argument("-s", "--soc", default="910B1")
     parser.add_argument(
-        "--keys", type=int, default=2, metavar="N", help="compare the first N requests key by key"
+        "--keys", type=int, default=0, metavar="N", help="compare the first N requests key by key"
     )
     args = parser.parse_args()
     try:
@@ -127,9 +122,8 @@ def main() -> None:
     requests = loaded if isinstance(loaded, list) else [loaded]
 
     ours = run([args.ours], args.requests, args.soc)
-    bounds = run([args.ours, "theo"], args.requests, args.soc)
     theirs = run([args.theirs], args.requests, args.soc)
-    print_latencies(requests, theirs, ours, bounds)
+    print_latencies(requests, theirs, ours)
     if args.keys > 0:
         print()
         print_keys(requests[: args.keys], theirs, ours)
