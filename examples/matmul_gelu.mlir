@@ -1,4 +1,4 @@
-// A large matmul with GELU after it. docs/porting.md sets it beside
+// A large matmul with GELU after it. docs/chips.md sets it beside
 // quant_matmul.mlir: here the Cube unit hides the way to the Vector cores.
 //
 //   ./dev run examples/matmul_gelu.mlir soc=950PR tiling=vendor

@@ -1,5 +1,5 @@
 // An int8 matmul with a scale for each column and for each token, and a bf16
-// result. docs/porting.md moves it from a 910B to a 950.
+// result. docs/chips.md moves it from a 910B to a 950.
 //
 //   ./dev run examples/quant_matmul.mlir soc=950PR tiling=vendor
 //   ./dev run examples/quant_matmul.mlir soc=950PR tiling=vendor direct=false
