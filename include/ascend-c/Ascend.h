@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// The C API, in the manner of MLIR's. docs/c-api.md has an example.
+// The C API, in the manner of MLIR's. docs/embedding.md describes it.
 //
 // A function that takes a module reports through the diagnostic handlers of its
 // context. Text comes in pieces through a callback, and need not end in a zero.

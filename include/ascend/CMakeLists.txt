@@ -11,4 +11,6 @@ add_ascend_tablegen(Dialect/AscendOps.td
 add_ascend_tablegen(Dialect/AscendBase.td
   Dialect/AscendInterfaces.h.inc -gen-op-interface-decls
   Dialect/AscendInterfaces.cpp.inc -gen-op-interface-defs)
-add_ascend_tablegen(Passes/Passes.td Passes/Passes.h.inc -gen-pass-decls,-name=Ascend)
+add_ascend_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls,-name=AscendTile)
+add_ascend_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls,-name=AscendLowering)
+add_ascend_tablegen(Passes/Passes.td Passes/Passes.h.inc -gen-pass-decls,-name=AscendEstimate)

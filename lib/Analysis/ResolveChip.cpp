@@ -120,11 +120,17 @@ FailureOr<Chip> resolveChip(Operation *op, StringRef soc) {
 }
 
 void recordChip(ModuleOp module, StringRef soc) {
-  auto name = StringAttr::get(
-      module.getContext(),
-      soc.empty() ? getChipName(findScopes(module).front()) : soc);
-  module.walk([](Operation *op) { op->removeAttr(kTarget); });
+  Operation *scope = findScopes(module).front();
+  auto name = StringAttr::get(module.getContext(),
+                              soc.empty() ? getChipName(scope) : soc);
+  DictionaryAttr parameters = findParameters(scope);
+  module.walk([](Operation *op) {
+    op->removeAttr(kTarget);
+    op->removeAttr(kFigures);
+  });
   module->setAttr(kTarget, name);
+  if (!parameters.empty())
+    module->setAttr(kFigures, parameters);
 }
 
 } // namespace mlir::ascend

@@ -5,7 +5,7 @@
 #include "Execution/Run.h"
 #include "Latency.h"
 #include "Options.h"
-#include "Passes/Lower.h"
+
 #include "Passes/Parse.h"
 #include "Report/Profile.h"
 #include "ascend/Analysis/KernelWalk.h"
@@ -50,15 +50,16 @@ MlirModule ascendModuleParse(MlirContext context, MlirStringRef source,
 MlirLogicalResult ascendLower(MlirModule module, intptr_t numOptions,
                               const AscendOption *options) {
   OptionReader reader(numOptions, options);
-  LoweringOptions lowering = reader.getLowering();
+  LoweringPipelineOptions given = reader.getPipeline();
   auto last = static_cast<Stage>(reader.getChoice(
       "stage", {"import", "assign-layouts", "fuse", "tile", "lower"},
       static_cast<size_t>(Stage::Lowered)));
-  FailureOr<Chip> chip = prepare(unwrap(module), reader);
-  return wrap(failed(chip)
-                  ? failure()
-                  : lowerForUser(unwrap(module), *chip, reader.getText("soc"),
-                                 lowering, last));
+  if (llvm::Error error = reader.finish())
+    return wrap(LogicalResult(
+        emitError(unwrap(module).getLoc(), llvm::toString(std::move(error)))));
+  auto passes = PassManager::on<ModuleOp>(unwrap(module).getContext());
+  buildLoweringPipeline(passes, given, last);
+  return wrap(passes.run(unwrap(module)));
 }
 
 AscendEstimate ascendEstimateCreate(MlirModule module, intptr_t numOptions,

@@ -54,13 +54,24 @@ std::optional<double> OptionReader::getNumber(StringRef key) {
   return std::nullopt;
 }
 
+LoweringPipelineOptions OptionReader::getPipeline() {
+  return {.soc = getText("soc").str(),
+          .shapes = getText("shapes").str(),
+          .weights = getText("weights").str(),
+          .precision = getText("precision").str(),
+          .fuse = getFlag("fuse", true),
+          .tiling = getText("tiling", "best").str(),
+          .l2 = getText("l2", "cold").str(),
+          .direct = getFlag("direct", true),
+          .ranks = getText("ranks").str()};
+}
+
 LoweringOptions OptionReader::getLowering() {
-  LoweringOptions lowering;
-  lowering.fuse = getFlag("fuse", true);
-  lowering.direct = getFlag("direct", true);
-  std::string message = llvm::toString(lowering.parse(
-      {getText("shapes"), getText("weights"), getText("precision"),
-       getText("tiling"), getText("l2", "cold"), getText("ranks")}));
+  LoweringPipelineOptions given = getPipeline();
+  LoweringOptions lowering{.fuse = given.fuse, .direct = given.direct};
+  std::string message = llvm::toString(
+      lowering.parse({given.shapes, given.weights, given.precision,
+                      given.tiling, given.l2, given.ranks}));
   error = error.empty() ? message : error;
   return lowering;
 }

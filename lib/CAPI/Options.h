@@ -7,6 +7,7 @@
 
 #include "ascend-c/Ascend.h"
 #include "ascend/Conversion/Options.h"
+#include "ascend/Conversion/Passes.h"
 
 namespace mlir::ascend {
 
@@ -23,6 +24,7 @@ public:
   std::optional<double> getNumber(StringRef key);
   /// The position of the value in `choices`.
   size_t getChoice(StringRef key, ArrayRef<StringRef> choices, size_t fallback);
+  LoweringPipelineOptions getPipeline();
   LoweringOptions getLowering();
 
   /// Fails on an option that nobody asked for, too.

@@ -1,6 +1,10 @@
 add_ascend_library(AscendConversion
   Lowering.cpp
+  Common/ConfiguredPass.cpp
   Common/DeadWork.cpp
+  Common/Dialects.cpp
+  Common/LoweringStep.cpp
+  Common/Marks.cpp
   Common/Options.cpp
   Common/Origins.cpp
   Common/TensorBuilder.cpp
@@ -9,34 +13,38 @@ add_ascend_library(AscendConversion
   Fusion/Fuse.cpp
   Fusion/Groups.cpp
   Fusion/InPlace.cpp
+  Fusion/OrderKernels.cpp
   Fusion/Softmax.cpp
   Import/Arguments.cpp
   Import/Branches.cpp
   Import/ComplexValues.cpp
   Import/Contractions.cpp
   Import/FloatTypes.cpp
+  Import/Inline.cpp
   Import/IntegerSigns.cpp
   Import/Movement.cpp
   Import/Normalize.cpp
   Import/Products.cpp
   Import/Reductions.cpp
   Import/ResolveSizes.cpp
+  Import/Simplify.cpp
   Import/SplitResults.cpp
   Import/Tosa.cpp
   Import/WideIndices.cpp
   Import/Widening.cpp
   Layout/Activations.cpp
-  Layout/AssignLayouts.cpp
   Layout/BatchNorm.cpp
+  Layout/BlockActivations.cpp
+  Layout/BlockWeights.cpp
   Layout/Convolutions.cpp
   Layout/LayoutConversions.cpp
   Sharding/Annotations.cpp
-  Sharding/Overlap.cpp
   Sharding/Partition.cpp
   Sharding/ShardOps.cpp
   Sharding/ShardingFallback.cpp
   Sharding/ShardingModels.cpp
   ToTile/ChooseTilings.cpp
   ToTile/EmitKernels.cpp
+  ToTile/MarkUnmodelled.cpp
   ToTile/PlanWorkspace.cpp
   LINK AscendKernels)

@@ -148,7 +148,8 @@ AscendDialect::verifyOperationAttribute(Operation *op,
     return isa<StringAttr>(value)
                ? success()
                : op->emitError() << name << " must be a string";
-  if (name == kSetupAttr || name == kStagingAttr || name == kInPlaceAttr)
+  if (name == kSetupAttr || name == kStagingAttr || name == kInPlaceAttr ||
+      name == kLoweringAttr)
     return isa<UnitAttr>(value) ? success()
                                 : op->emitError() << name << " takes no value";
   if (name == kMacsAttr)

@@ -3,6 +3,10 @@
 // Lowers a module, gives it its arguments and runs it.
 
 #include "Run.h"
+#include "Conversion/Common/Marks.h"
+#include "Conversion/Common/Origins.h"
+#include "Conversion/Import/Import.h"
+#include "Conversion/Sharding/Sharding.h"
 #include "Execution/Data/Shards.h"
 #include "Execution/Executor/Executor.h"
 #include "Runner.h"

@@ -2,6 +2,7 @@
 //
 // Writes the outputs of a run, and compares them with the reference.
 
+#include "Conversion/Common/Origins.h"
 #include "Execution/Executor/Executor.h"
 #include "Execution/Reference/Reference.h"
 #include "Runner.h"

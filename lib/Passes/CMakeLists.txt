@@ -1,12 +1,12 @@
 add_ascend_library(AscendPasses
-  LoweringPasses.cpp
   Parse.cpp
-  TilePasses.cpp
+  Pipelines.cpp
   Advice/Diagnose.cpp
   Advice/SourceOps.cpp
   Advice/TryChanges.cpp
   Estimate/CostModel.cpp
   Estimate/Estimate.cpp
+  Estimate/EstimatePass.cpp
   Estimate/FunctionTimer.cpp
   Estimate/LatencyAnalysis.cpp
   Estimate/ProblemDemand.cpp

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// The files that show where the time goes. docs/profiling.md describes them.
+// The files that show where the time goes. docs/analysis.md describes them.
 
 #ifndef ASCEND_REPORT_PROFILE_H
 #define ASCEND_REPORT_PROFILE_H

@@ -18,7 +18,7 @@ enum class Algorithm : uint8_t { Mesh, Ring, HalvingDoubling, NHR };
 inline constexpr unsigned kNumAlgorithms = 4;
 llvm::StringRef getName(Algorithm algorithm);
 
-/// docs/topologies.md explains each parameter.
+/// docs/collectives.md explains each parameter.
 struct Topology {
   /// Joins `size` units of the level before it, or cards.
   struct Level {

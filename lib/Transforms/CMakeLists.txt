@@ -5,5 +5,6 @@ add_ascend_library(AscendTransforms
   InsertSync.cpp
   LoopFacts.cpp
   MultiBuffer.cpp
+  Passes.cpp
   SyncPlan.cpp
   LINK AscendAnalysis)

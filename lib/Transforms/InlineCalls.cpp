@@ -6,6 +6,8 @@
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/Inliner.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/SCCIterator.h"
 
 namespace mlir::ascend {
@@ -45,6 +47,39 @@ private:
   SymbolTableCollection symbols;
   DenseMap<Operation *, double> sizes;
 };
+
+/// Inlines the ops of any dialect, and collects the calls that come along.
+class Inliner : public InlinerInterface {
+public:
+  Inliner(MLIRContext *context, SmallVectorImpl<func::CallOp> &calls)
+      : InlinerInterface(context), calls(calls) {}
+
+  bool isLegalToInline(Operation *, Operation *, bool) const override {
+    return true;
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override {
+    return true;
+  }
+  bool isLegalToInline(Operation *, Region *, bool,
+                       IRMapping &) const override {
+    return true;
+  }
+  bool allowSingleBlockOptimization(
+      iterator_range<Region::iterator>) const override {
+    return true;
+  }
+  void handleTerminator(Operation *op, ValueRange results) const override {
+    for (auto [result, returned] : llvm::zip_equal(results, op->getOperands()))
+      result.replaceAllUsesWith(returned);
+  }
+  void processInlinedBlocks(iterator_range<Region::iterator> blocks) override {
+    for (Block &block : blocks)
+      block.walk([&](func::CallOp call) { calls.push_back(call); });
+  }
+
+private:
+  SmallVectorImpl<func::CallOp> &calls;
+};
 } // namespace
 
 double countInlinedOps(ArrayRef<func::FuncOp> functions) {
@@ -65,6 +100,9 @@ void inlineCalls(Operation *root) {
   if (callees.countAdded(root) > kMaxInlinedOps)
     return;
   SetVector<func::FuncOp> inlined;
+  Inliner inliner(root->getContext(), calls);
+  InlinerConfig config;
+  const auto &cloneBlocks = config.getCloneCallback();
   while (!calls.empty()) {
     func::CallOp call = calls.pop_back_val();
     func::FuncOp callee = callees.find(call);
@@ -72,20 +110,9 @@ void inlineCalls(Operation *root) {
       continue;
     inlined.insert(callee);
 
-    IRMapping mapping;
-    mapping.map(callee.getArguments(), call.getOperands());
-    OpBuilder builder(call);
-    for (Operation &op : callee.front().without_terminator()) {
-      builder.clone(op, mapping)->walk([&](Operation *copy) {
-        copy->setLoc(CallSiteLoc::get(copy->getLoc(), call.getLoc()));
-        if (auto nested = dyn_cast<func::CallOp>(copy))
-          calls.push_back(nested);
-      });
-    }
-    for (auto [result, returned] : llvm::zip_equal(
-             call.getResults(), callee.front().getTerminator()->getOperands()))
-      result.replaceAllUsesWith(mapping.lookup(returned));
-    call.erase();
+    if (succeeded(
+            inlineCall(inliner, cloneBlocks, call, callee, &callee.getBody())))
+      call.erase();
   }
   // A kernel's helper means nothing by itself once no call is left.
   if (isa<LaunchOp>(root))

@@ -28,7 +28,7 @@ def Ascend_Dialect : Dialect {
     | Attribute | On | Meaning |
     |---|---|---|
     | `ascend.target = "910B4"` | a module or function | The chip, where no option names one. |
-    | `ascend.figures = {clock_mhz = 1500}` | a module or function | Figures that differ from the chip file's. |
+    | `ascend.figures = {clock_mhz = 1500}` | a module or function | Parameters that differ from the chip file's. |
     | `ascend.format = 1` | a module | The version of this dialect's syntax. |
     | `ascend.ranks = 8` | a module | The cards that run it. By default, as many as its collectives need. |
     | `ascend.topology = "a3"` | a module | Their links, where no option names any. |
@@ -37,6 +37,7 @@ def Ascend_Dialect : Dialect {
     | `ascend.resident` | a function argument | It starts in L2, as far as it fits. |
     | `ascend.latency = {...}` | any op | Written by `--estimate-latency`. |
     | `ascend.unmodelled = "why"` | any op | Written by the lowering on an op that it had to leave. |
+    | `ascend.lowering` | a function | It is between two steps of the lowering. |
     | `ascend.setup` | any op | It works on weights alone, once, and is not timed. |
     | `ascend.macs = 1024` | any op | Its multiply-adds in the source, before padding. |
     | `ascend.staging` | any op | It only rearranges data for the Cube unit, and the source has no such op. |
@@ -55,6 +56,7 @@ def Ascend_Dialect : Dialect {
     static constexpr StringLiteral kFormatAttr = "ascend.format";
     static constexpr StringLiteral kInPlaceAttr = "ascend.in_place";
     static constexpr StringLiteral kLatencyAttr = "ascend.latency";
+    static constexpr StringLiteral kLoweringAttr = "ascend.lowering";
     static constexpr StringLiteral kMacsAttr = "ascend.macs";
     static constexpr StringLiteral kRanksAttr = "ascend.ranks";
     static constexpr StringLiteral kResidentAttr = "ascend.resident";

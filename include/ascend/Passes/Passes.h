@@ -5,17 +5,17 @@
 #ifndef ASCEND_PASSES_PASSES_H
 #define ASCEND_PASSES_PASSES_H
 
-#include "ascend/Dialect/Ascend.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Pass/Pass.h"
+#include "ascend/Conversion/Passes.h"
+#include "ascend/Transforms/Passes.h"
 
 namespace mlir::ascend {
 
 #define GEN_PASS_DECL
-#include "ascend/Passes/Passes.h.inc"
-
 #define GEN_PASS_REGISTRATION
 #include "ascend/Passes/Passes.h.inc"
+
+/// Registers all passes, and the pipelines of the lowering.
+void registerAscendPasses();
 
 /// Registers this dialect and all of upstream's, with their extensions.
 void registerDialects(DialectRegistry &registry);

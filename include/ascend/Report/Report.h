@@ -15,7 +15,7 @@ namespace mlir::ascend::report {
 struct Timeline;
 
 struct Advice {
-  /// Such as "barrier". docs/advice.md lists them.
+  /// Such as "barrier". docs/analysis.md lists them.
   std::string kind;
   std::string text, op, location;
   /// What one launch gained when the change was simulated.

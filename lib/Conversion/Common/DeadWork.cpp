@@ -2,8 +2,8 @@
 //
 // Finds work whose result is never used.
 
+#include "DeadWork.h"
 #include "Analysis/TensorOps.h"
-#include "Stages.h"
 #include "mlir/IR/Iterators.h"
 
 namespace mlir::ascend {

@@ -2,8 +2,8 @@
 //
 // Leads from lowered ops back to the user's, through their locations.
 
+#include "Origins.h"
 #include "Analysis/TensorOps.h"
-#include "Stages.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {

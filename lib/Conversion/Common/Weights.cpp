@@ -2,8 +2,9 @@
 //
 // Finds the work that depends on weights alone.
 
+#include "Weights.h"
 #include "Analysis/TensorOps.h"
-#include "Stages.h"
+#include "LoweringStep.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -188,5 +189,20 @@ void markSetup(func::FuncOp function) {
   if (!work.empty())
     mark(work);
 }
+
+#define GEN_PASS_DEF_ASCENDMARKSETUPPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendMarkSetupPass
+    : WithOptions<impl::AscendMarkSetupPassBase<AscendMarkSetupPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    markSetup(function);
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

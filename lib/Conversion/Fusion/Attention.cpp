@@ -4,6 +4,7 @@
 
 #include "Attention.h"
 #include "Analysis/TensorOps.h"
+#include "Conversion/Common/Origins.h"
 #include "Conversion/Common/TensorBuilder.h"
 #include "Conversion/Import/Widening.h"
 #include "Softmax.h"

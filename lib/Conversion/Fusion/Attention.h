@@ -5,7 +5,7 @@
 #ifndef ASCEND_CONVERSION_FUSION_ATTENTION_H
 #define ASCEND_CONVERSION_FUSION_ATTENTION_H
 
-#include "Conversion/Common/Stages.h"
+#include "ascend/Dialect/Ascend.h"
 
 namespace mlir::ascend {
 

@@ -3,8 +3,10 @@
 // Merges neighbouring groups wherever the simulator finds one kernel faster.
 
 #include "Attention.h"
+#include "Conversion/Common/DeadWork.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/Weights.h"
 #include "Groups.h"
-#include "InPlace.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Threading.h"
 
@@ -120,11 +122,8 @@ void Fuser::mergeProducers(bool onCube) {
   }
 }
 
-void formKernels(func::FuncOp function, const Chip &chip,
-                 const LoweringOptions &options, TilingSearch &search) {
-  if (options.fuse)
-    fuseAttention(function, chip, options.skipSetup, search);
-  markInPlaceUpdates(function);
+static void formKernels(func::FuncOp function, const Chip &chip,
+                        const LoweringOptions &options, TilingSearch &search) {
   Groups groups(function, chip, options.skipSetup);
   groups.populate();
   if (options.fuse) {
@@ -144,5 +143,31 @@ void formKernels(func::FuncOp function, const Chip &chip,
   }
   groups.outline();
 }
+
+#define GEN_PASS_DEF_ASCENDFUSEATTENTIONPASS
+#define GEN_PASS_DEF_ASCENDFORMKERNELSPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendFuseAttentionPass
+    : WithOptions<impl::AscendFuseAttentionPassBase<AscendFuseAttentionPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    fuseAttention(function, chip, options.skipSetup, getSearch());
+    return success();
+  }
+};
+
+struct AscendFormKernelsPass
+    : WithOptions<impl::AscendFormKernelsPassBase<AscendFormKernelsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    formKernels(function, chip, options, getSearch());
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

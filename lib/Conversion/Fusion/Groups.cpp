@@ -4,6 +4,9 @@
 
 #include "Groups.h"
 #include "Analysis/TensorOps.h"
+#include "Conversion/Common/DeadWork.h"
+#include "Conversion/Common/Marks.h"
+#include "Conversion/Layout/LayoutConversions.h"
 #include "InPlace.h"
 #include "Support/Spelling.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -5,7 +5,7 @@
 #ifndef ASCEND_CONVERSION_FUSION_GROUPS_H
 #define ASCEND_CONVERSION_FUSION_GROUPS_H
 
-#include "Conversion/Common/Stages.h"
+#include "Kernels/Search/KernelKinds.h"
 #include <deque>
 
 namespace mlir::ascend {

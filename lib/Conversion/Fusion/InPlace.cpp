@@ -5,8 +5,10 @@
 
 #include "InPlace.h"
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/Marks.h"
 #include "Conversion/Common/TensorBuilder.h"
+#include "Conversion/Common/Weights.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
@@ -180,7 +182,10 @@ static void copyInit(OpOperand &init) {
                : linalg::CopyOp::create(builder, shared, own).getResult(0));
 }
 
-void markInPlaceUpdates(func::FuncOp function) {
+/// Sets `ascend.in_place` on just those insertions whose destination is dead
+/// afterwards, in kernels too. A loop that updates a tensor that is not, gets a
+/// copy of it first, so that the trips need none.
+static void markInPlaceUpdates(func::FuncOp function) {
   // Later ones first: a copy for one may free the tensor for an earlier one.
   function.walk<WalkOrder::PostOrder, ReverseIterator>(
       [](tensor::InsertSliceOp insertion) {
@@ -210,5 +215,20 @@ void recheckInPlaceUpdates(func::FuncOp function, const Chip &chip) {
     });
   });
 }
+
+#define GEN_PASS_DEF_ASCENDMARKINPLACEPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendMarkInPlacePass
+    : WithOptions<impl::AscendMarkInPlacePassBase<AscendMarkInPlacePass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    markInPlaceUpdates(function);
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

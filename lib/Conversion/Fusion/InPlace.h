@@ -10,11 +10,6 @@
 
 namespace mlir::ascend {
 
-/// Sets `ascend.in_place` on just those insertions whose destination is dead
-/// afterwards, in kernels too. A loop that updates a tensor that is not, gets a
-/// copy of it first, so that the trips need none.
-void markInPlaceUpdates(func::FuncOp function);
-
 /// Takes the mark from those whose destination has come to be read later, since
 /// ops were moved.
 void recheckInPlaceUpdates(func::FuncOp function, const Chip &chip);

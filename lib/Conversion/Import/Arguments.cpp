@@ -2,15 +2,13 @@
 //
 // Applies the options that describe a function's arguments.
 
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/Marks.h"
+#include "Import.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::ascend {
-
-bool isEntryPoint(func::FuncOp function) {
-  return !function.isExternal() && (function.isPublic() || !isCalled(function));
-}
 
 static bool isDynamic(Type type) {
   return isa<TensorType, BaseMemRefType>(type) &&
@@ -121,5 +119,20 @@ LogicalResult applyArgumentOptions(ModuleOp module,
     return succeeded(reportDynamic(function));
   }));
 }
+
+#define GEN_PASS_DEF_ASCENDAPPLYARGUMENTSPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendApplyArgumentsPass
+    : WithOptions<
+          impl::AscendApplyArgumentsPassBase<AscendApplyArgumentsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnModule(ModuleOp module, ArrayRef<func::FuncOp>) override {
+    return applyArgumentOptions(module, options);
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

@@ -2,7 +2,7 @@
 //
 // Rewrites branches in linalg bodies as selects, since a vector has one path.
 
-#include "ascend/Conversion/Lowering.h"
+#include "Import.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

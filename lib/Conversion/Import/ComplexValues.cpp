@@ -2,8 +2,9 @@
 //
 // Rewrites complex values as their real and imaginary parts.
 
+#include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/TensorBuilder.h"
-#include "ascend/Conversion/Lowering.h"
+#include "Import.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -283,5 +284,25 @@ bool splitComplexValues(func::FuncOp function) {
   ComplexSplitter(function).run(function);
   return true;
 }
+
+#define GEN_PASS_DEF_ASCENDEXPANDTYPESPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendExpandTypesPass
+    : WithOptions<impl::AscendExpandTypesPassBase<AscendExpandTypesPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnModule(ModuleOp module,
+                            ArrayRef<func::FuncOp> functions) override {
+    bool hadSigns = !functions.empty() && dropIntegerSigns(module);
+    for (func::FuncOp function : functions)
+      if ((splitComplexValues(function) || hadSigns) &&
+          failed(normalize(function)))
+        return failure();
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

@@ -3,8 +3,11 @@
 // Rewrites contractions, named or generic, as `ascend.matmul` between views.
 
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/DeadWork.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/Marks.h"
 #include "Conversion/Common/TensorBuilder.h"
+#include "Import.h"
 #include "Products.h"
 #include "Widening.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -49,18 +52,25 @@ bool ContractionImporter::classify(IndexedTensor first, IndexedTensor second) {
   rhs = second;
   if (!lhs.isWhole() || !rhs.isWhole() || !result.isWhole())
     return false;
-  batch = m = n = k = {};
   Loops left = lhs.getLoops(), right = rhs.getLoops(),
         written = result.getLoops();
-  for (unsigned loop : written) {
-    bool inLeft = llvm::is_contained(left, loop),
-         inRight = llvm::is_contained(right, loop);
-    if (inLeft || inRight)
-      (inLeft && inRight ? batch : inLeft ? m : n).push_back(loop);
-  }
-  for (unsigned loop : left)
-    if (llvm::is_contained(right, loop) && !llvm::is_contained(written, loop))
-      k.push_back(loop);
+  auto getMap = [&](ArrayRef<unsigned> loops) {
+    return AffineMap::getMultiDimMapWithTargets(sizes.size(), loops,
+                                                builder.getContext());
+  };
+  FailureOr<linalg::ContractionDimensions> dims = linalg::inferContractionDims(
+      {getMap(left), getMap(right), getMap(written)});
+  if (failed(dims))
+    return false;
+  // In the order in which they lie in memory, they need no transpose.
+  auto inOrderOf = [](ArrayRef<unsigned> order, ArrayRef<unsigned> loops) {
+    return llvm::filter_to_vector(
+        order, [&](unsigned loop) { return llvm::is_contained(loops, loop); });
+  };
+  batch = inOrderOf(written, dims->batch);
+  m = inOrderOf(written, dims->m);
+  n = inOrderOf(written, dims->n);
+  k = inOrderOf(left, dims->k);
   return batch.size() + m.size() + n.size() + k.size() ==
          sizes.size() - llvm::count(sizes, 1);
 }
@@ -199,7 +209,7 @@ bool importAsExpandedMatmul(linalg::LinalgOp op, bool hf32) {
          ContractionImporter(op, *sum).run(hf32, /*expandsWindows=*/true);
 }
 
-void importContractions(func::FuncOp function, bool hf32) {
+static void importContractions(func::FuncOp function, bool hf32) {
   function.walk([&](linalg::LinalgOp op) {
     std::optional<SumOfProducts> sum = SumOfProducts::match(op);
     if (!sum || (sum->element && ContractionImporter(op, *sum).run(hf32)) ||
@@ -216,5 +226,20 @@ void importContractions(func::FuncOp function, bool hf32) {
     });
   eraseDeadOps(function);
 }
+
+#define GEN_PASS_DEF_ASCENDMATCHPRODUCTSPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendMatchProductsPass
+    : WithOptions<impl::AscendMatchProductsPassBase<AscendMatchProductsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    importContractions(function, options.precision == Precision::HF32);
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

@@ -2,7 +2,8 @@
 //
 // Runs a module in another float type than it was written in.
 
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Import.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -113,5 +114,49 @@ void changeFloatType(ModuleOp module, FloatType from, FloatType to) {
       mendBitcast(bitcast, from, to);
   });
 }
+
+static bool usesF64(func::FuncOp function) {
+  auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
+  bool uses = llvm::any_of(function.getArgumentTypes(), isF64);
+  // The host's own arithmetic does not count.
+  function.walk([&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      uses |=
+          isF64(type) &&
+          (isa<TensorType>(type) ||
+           (isa<linalg::LinalgOp>(op->getParentOp()) && op->getNumOperands()));
+  });
+  return uses;
+}
+
+#define GEN_PASS_DEF_ASCENDSETPRECISIONPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendSetPrecisionPass
+    : WithOptions<impl::AscendSetPrecisionPassBase<AscendSetPrecisionPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnModule(ModuleOp module,
+                            ArrayRef<func::FuncOp> functions) override {
+    Builder types(module.getContext());
+    if (const auto *user = llvm::find_if(functions, usesF64);
+        user != functions.end()) {
+      noteLackingType(func::FuncOp(*user).getLoc(), "f64 is computed as f32");
+      changeFloatType(module, types.getF64Type(), types.getF32Type());
+    }
+    bool isF16 = options.precision == Precision::F16;
+    if (functions.empty() || (!isF16 && options.precision != Precision::BF16))
+      return success();
+    if (module.walk([](LaunchOp) { return WalkResult::interrupt(); })
+            .wasInterrupted())
+      return emitError(module.getLoc(), "precision cannot change the types of "
+                                        "a module that holds tile programs");
+    changeFloatType(module, types.getF32Type(),
+                    isF16 ? types.getF16Type() : types.getBF16Type());
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

@@ -2,8 +2,7 @@
 //
 // Makes integers signless. The ops that read them say how they take the sign.
 
-#include "Conversion/Common/Stages.h"
-#include "ascend/Conversion/Lowering.h"
+#include "Import.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/BuiltinOps.h"

@@ -4,8 +4,8 @@
 // done in place.
 
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
 #include "Conversion/Common/TensorBuilder.h"
+#include "Import.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

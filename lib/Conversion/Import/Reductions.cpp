@@ -3,8 +3,8 @@
 // Rewrites reductions that would go one step at a time as maxima and minima.
 
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
 #include "Conversion/Common/TensorBuilder.h"
+#include "Import.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 
 namespace mlir::ascend {

@@ -4,9 +4,10 @@
 // not carry a size through a linalg op's destination or through a reshape.
 
 #include "Analysis/TensorOps.h"
+#include "Conversion/Common/DeadWork.h"
 #include "Conversion/Common/Grids.h"
-#include "Conversion/Common/Stages.h"
 #include "Conversion/Common/TensorBuilder.h"
+#include "Import.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

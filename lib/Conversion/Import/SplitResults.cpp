@@ -3,7 +3,8 @@
 // Gives the results of a linalg op their own ops, where they need their own
 // loops.
 
-#include "Conversion/Common/Stages.h"
+#include "Import.h"
+#include "ascend/Dialect/Ascend.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::ascend {

@@ -2,7 +2,8 @@
 //
 // Converts TOSA with upstream's patterns.
 
-#include "Conversion/Common/Stages.h"
+#include "Import.h"
+#include "ascend/Dialect/Ascend.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"

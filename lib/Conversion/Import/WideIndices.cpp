@@ -3,7 +3,8 @@
 // An index in a linalg body is computed in 32 bits. This moves to i64 those
 // for which that may give another result.
 
-#include "Conversion/Common/Stages.h"
+#include "Import.h"
+#include "ascend/Dialect/Ascend.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"

@@ -4,7 +4,6 @@
 
 #include "Activations.h"
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

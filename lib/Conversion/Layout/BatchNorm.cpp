@@ -4,7 +4,7 @@
 
 #include "BatchNorm.h"
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/Weights.h"
 #include "Conversion/Import/Widening.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/RegionUtils.h"

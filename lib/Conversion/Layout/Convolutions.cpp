@@ -6,7 +6,7 @@
 #include "Activations.h"
 #include "Analysis/TensorOps.h"
 #include "BatchNorm.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/Weights.h"
 #include "Conversion/Import/Products.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

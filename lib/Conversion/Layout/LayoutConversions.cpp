@@ -2,7 +2,7 @@
 //
 // Writes a layout conversion as padding, reshapes and a transpose.
 
-#include "Conversion/Common/Stages.h"
+#include "LayoutConversions.h"
 #include "Conversion/Common/TensorBuilder.h"
 
 namespace mlir::ascend {

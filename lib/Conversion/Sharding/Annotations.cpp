@@ -4,7 +4,6 @@
 
 #include "Annotations.h"
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
 #include "mlir/Dialect/Shard/Interfaces/ShardingInterface.h"
 
 namespace mlir::ascend {

@@ -5,8 +5,11 @@
 
 #include "Analysis/TensorOps.h"
 #include "Annotations.h"
+#include "Conversion/Common/DeadWork.h"
 #include "Conversion/Common/Grids.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Import/Import.h"
+#include "Sharding.h"
 #include "ShardingModels.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/Shard/Transforms/Passes.h"
@@ -24,7 +27,7 @@ static bool hasAnnotations(Operation *root) {
       .wasInterrupted();
 }
 
-LogicalResult resolveGrids(ModuleOp module, ArrayRef<int64_t> ranks) {
+static LogicalResult resolveGrids(ModuleOp module, ArrayRef<int64_t> ranks) {
   auto grids = llvm::to_vector(module.getOps<shard::GridOp>());
   if (grids.empty() && !ranks.empty() &&
       llvm::product_of(ranks, 1.0) != countRanks(&module.getBody()->front()))
@@ -251,7 +254,7 @@ LogicalResult Partitioner::run() {
                  succeeded(verify(function)));
 }
 
-LogicalResult partition(func::FuncOp function) {
+static LogicalResult partition(func::FuncOp function) {
   if (!hasAnnotations(function))
     return success();
   if (!function.getBody().hasOneBlock())
@@ -275,5 +278,29 @@ void removeSharding(func::FuncOp function, Block &removed) {
       remove(sharding);
   });
 }
+
+#define GEN_PASS_DEF_ASCENDRESOLVEGRIDSPASS
+#define GEN_PASS_DEF_ASCENDPARTITIONPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendResolveGridsPass
+    : WithOptions<impl::AscendResolveGridsPassBase<AscendResolveGridsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnModule(ModuleOp module, ArrayRef<func::FuncOp>) override {
+    return resolveGrids(module, options.ranks);
+  }
+};
+
+struct AscendPartitionPass
+    : WithOptions<impl::AscendPartitionPassBase<AscendPartitionPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    return partition(function);
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

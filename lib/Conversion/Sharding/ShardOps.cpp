@@ -4,8 +4,10 @@
 
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/Grids.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/Marks.h"
 #include "Conversion/Common/TensorBuilder.h"
+#include "Conversion/Import/Import.h"
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -361,7 +363,7 @@ static SmallVector<Value> rewriteShardOp(Operation *op) {
   });
 }
 
-bool lowerShardOps(func::FuncOp function) {
+static bool lowerShardOps(func::FuncOp function) {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
     if (isa_and_nonnull<shard::ShardDialect>(op->getDialect()))
@@ -378,5 +380,19 @@ bool lowerShardOps(func::FuncOp function) {
   }
   return !ops.empty();
 }
+
+#define GEN_PASS_DEF_ASCENDLOWERSHARDOPSPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendLowerShardOpsPass
+    : WithOptions<impl::AscendLowerShardOpsPassBase<AscendLowerShardOpsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    return lowerShardOps(function) ? normalize(function) : success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

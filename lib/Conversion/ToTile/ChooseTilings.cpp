@@ -3,7 +3,8 @@
 // Records a tiling on each kernel.
 
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/Marks.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Threading.h"
 
@@ -82,9 +83,9 @@ static void warnOfChangedValues(KernelOp kernel, const Outcome &outcome,
   }
 }
 
-LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
-                            TilingSearch &search,
-                            llvm::StringSet<> &changesSaid) {
+static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
+                                   TilingSearch &search,
+                                   llvm::StringSet<> &changesSaid) {
   SmallVector<KernelOp> kernels;
   function.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
   std::vector<Outcome> outcomes(kernels.size());
@@ -111,5 +112,32 @@ LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
   }
   return success();
 }
+
+#define GEN_PASS_DEF_ASCENDCHOOSETILINGSPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendChooseTilingsPass
+    : WithOptions<impl::AscendChooseTilingsPassBase<AscendChooseTilingsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnModule(ModuleOp module,
+                            ArrayRef<func::FuncOp> functions) override {
+    llvm::StringSet<> changesSaid;
+    bool hasMatmul = false;
+    for (func::FuncOp function : functions) {
+      function.walk([&](MatmulOp) { hasMatmul = true; });
+      if (failed(chooseTilings(function, chip, getSearch(), changesSaid)))
+        return failure();
+    }
+    if (ArrayRef<Tiling> fixed = options.search.fixedForMatmuls;
+        !fixed.empty() && !fixed.front().empty() && !hasMatmul)
+      emitWarning(module.getLoc(),
+                  "the values in `tiling` are for matmuls, and there is none "
+                  "to tile; give other kernels a `tiling` attribute");
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

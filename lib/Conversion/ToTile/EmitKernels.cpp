@@ -3,9 +3,13 @@
 // Replaces kernels by launches, and the tensors between them by buffers.
 
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/DeadWork.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/Marks.h"
+#include "Conversion/Common/Origins.h"
 #include "Conversion/Fusion/InPlace.h"
 #include "Kernels/Emit/ScratchBuffers.h"
+#include "Kernels/Search/KernelKinds.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -323,14 +327,42 @@ LogicalResult Bufferizer::run() {
   return success();
 }
 
-bool takesBuffers(func::FuncOp function) {
-  return function.getBody().hasOneBlock() &&
-         function.symbolKnownUseEmpty(function->getParentOp());
-}
+#define GEN_PASS_DEF_ASCENDEMITKERNELSPASS
+#include "ascend/Conversion/Passes.h.inc"
 
-LogicalResult emitKernels(func::FuncOp function, const Chip &chip,
-                          SymbolTable &symbols) {
-  return Bufferizer(function, chip, symbols).run();
-}
+namespace {
+struct AscendEmitKernelsPass
+    : WithOptions<impl::AscendEmitKernelsPassBase<AscendEmitKernelsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnModule(ModuleOp module,
+                            ArrayRef<func::FuncOp> functions) override {
+    SymbolTable symbols(module);
+    for (func::FuncOp function : functions) {
+      if (failed(Bufferizer(function, chip, symbols).run()))
+        return failure();
+      noteLegalizedTypes(function);
+    }
+    return success();
+  }
+
+  void noteLegalizedTypes(func::FuncOp function) {
+    function.walk([&](LaunchOp launch) {
+      if (!launch.getOps() || launch->hasAttr(AscendDialect::kSetupAttr))
+        return;
+      launch.walk([&](InstructionOpInterface op) {
+        if (op.getWork().kind != WorkKind::Vector)
+          return;
+        Type element = getElementTypeOrSelf(op->getOperand(0));
+        if (element.isInteger(64))
+          noteLackingType(op->getLoc(),
+                          "i64 is computed by 32-bit instructions");
+        if (element.isBF16() && isa<VCastOp>(op) && !chip.vector.hasBF16)
+          noteLackingType(op->getLoc(), "bf16 vector work goes through f32");
+      });
+    });
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

@@ -3,7 +3,7 @@
 // Lets the buffers between launches share one workspace in GM.
 
 #include "Analysis/Memory/MemoryPlan.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
 #include "ascend/Analysis/KernelWalk.h"
 
 namespace mlir::ascend {
@@ -69,7 +69,7 @@ static void widenForCollectives(func::FuncOp function,
   });
 }
 
-void planWorkspace(func::FuncOp function) {
+static void planWorkspace(func::FuncOp function) {
   // An op's place is after all that it holds, so a loop keeps a buffer alive.
   DenseMap<Operation *, int64_t> positions;
   SmallVector<memref::AllocOp> allocs;
@@ -97,5 +97,20 @@ void planWorkspace(func::FuncOp function) {
     alloc.erase();
   }
 }
+
+#define GEN_PASS_DEF_ASCENDPLANWORKSPACEPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendPlanWorkspacePass
+    : WithOptions<impl::AscendPlanWorkspacePassBase<AscendPlanWorkspacePass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    planWorkspace(function);
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

@@ -3,6 +3,7 @@
 // Compiles a module on tensors for the CPU, and runs it.
 
 #include "Jit.h"
+#include "Conversion/Import/Import.h"
 #include "ascend/Conversion/Lowering.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -3,6 +3,7 @@
 // Brings a function into the few upstream ops that the reference follows.
 
 #include "ReferenceSource.h"
+#include "Conversion/Import/Import.h"
 #include "Jit.h"
 #include "ascend/Conversion/Lowering.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Finds what holds a kernel back. docs/advice.md gives the rules.
+// Finds what holds a kernel back. docs/analysis.md gives the rules.
 
 #ifndef ASCEND_PASSES_ADVICE_ADVICE_H
 #define ASCEND_PASSES_ADVICE_ADVICE_H

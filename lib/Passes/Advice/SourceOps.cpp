@@ -4,6 +4,7 @@
 
 #include "SourceOps.h"
 #include "Analysis/TensorOps.h"
+#include "Conversion/Common/Origins.h"
 #include "ascend/Conversion/Lowering.h"
 
 namespace mlir::ascend {

@@ -3,6 +3,7 @@
 // Estimates the latency of a module, and writes it onto its ops.
 
 #include "ascend/Passes/Estimate.h"
+#include "Conversion/Common/Origins.h"
 #include "FunctionTimer.h"
 #include "Passes/Advice/SourceOps.h"
 #include "ascend/Analysis/KernelWalk.h"

@@ -5,6 +5,7 @@
 #include "FunctionTimer.h"
 #include "Analysis/Check/ScheduleChecker.h"
 #include "Analysis/TensorOps.h"
+#include "Conversion/Common/Origins.h"
 #include "Passes/Advice/SourceOps.h"
 #include "ProblemDemand.h"
 #include "Sim/Collectives/Collective.h"

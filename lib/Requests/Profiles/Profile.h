@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Sets a profiler's kernels beside our estimates. docs/profiles.md describes
-// it.
+// Sets a profiler's kernels beside our estimates. docs/board-profiles.md
+// describes it.
 
 #ifndef ASCEND_REQUESTS_PROFILES_PROFILE_H
 #define ASCEND_REQUESTS_PROFILES_PROFILE_H

@@ -2,10 +2,10 @@
 //
 // The passes that finish and check tile programs.
 
+#include "ascend/Transforms/Passes.h"
 #include "Analysis/Check/ScheduleChecker.h"
-#include "Transforms/TileTransforms.h"
+#include "TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
-#include "ascend/Passes/Passes.h"
 
 namespace mlir::ascend {
 
@@ -13,7 +13,7 @@ namespace mlir::ascend {
 #define GEN_PASS_DEF_ASCENDPLANMEMORYPASS
 #define GEN_PASS_DEF_ASCENDINSERTSYNCPASS
 #define GEN_PASS_DEF_ASCENDVERIFYSCHEDULEPASS
-#include "ascend/Passes/Passes.h.inc"
+#include "ascend/Transforms/Passes.h.inc"
 
 static LogicalResult
 forEachLaunch(ModuleOp module, StringRef soc,

@@ -2,7 +2,8 @@
 //
 // Orders kernels so that collectives run behind them.
 
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "InPlace.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <map>
@@ -125,7 +126,7 @@ void BlockOrder::apply() {
     op->moveBefore(block.getTerminator());
 }
 
-void orderForOverlap(func::FuncOp function) {
+static void orderForOverlap(func::FuncOp function) {
   SetVector<Block *> blocks;
   // Where ranks run different code, the order is what pairs their collectives
   // up.
@@ -141,5 +142,21 @@ void orderForOverlap(func::FuncOp function) {
     order.apply();
   }
 }
+
+#define GEN_PASS_DEF_ASCENDORDERKERNELSPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendOrderKernelsPass
+    : WithOptions<impl::AscendOrderKernelsPassBase<AscendOrderKernelsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    orderForOverlap(function);
+    recheckInPlaceUpdates(function, chip);
+    return success();
+  }
+};
+} // namespace
 
 } // namespace mlir::ascend

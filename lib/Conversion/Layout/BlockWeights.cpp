@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Puts tensors into the layouts that the Cube unit reads.
+// Puts weights into the layouts that the Cube unit reads, once for all their
+// uses.
 
-#include "Activations.h"
 #include "Analysis/TensorOps.h"
-#include "Conversion/Common/Stages.h"
+#include "Conversion/Common/DeadWork.h"
+#include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/TensorBuilder.h"
+#include "Conversion/Common/Weights.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace mlir::ascend {
@@ -67,52 +70,23 @@ static void hoistWeights(scf::ForOp loop) {
       [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
 }
 
-void assignLayouts(func::FuncOp function, const Chip &chip, bool hf32) {
-  SmallVector<Operation *> ops;
-  DenseSet<Operation *> ownConversions;
-  function.walk([&](Operation *op) {
-    if (isa<ConvertLayoutOp>(op))
-      ownConversions.insert(op);
-    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-    bool isCandidate = linalgOp ? linalgOp.hasPureTensorSemantics() &&
-                                      !linalgOp.hasDynamicShape()
-                                : isa<tensor::ConcatOp>(op);
-    if (isCandidate && !op->hasAttr(AscendDialect::kSetupAttr) &&
-        !isa<KernelOp>(op->getParentOp()))
-      ops.push_back(op);
-  });
-  Activations activations;
-  // The ops that a convolution has taken in lead to nothing any more.
-  std::function<bool(Operation *)> isDead = [&](Operation *op) {
-    return op->use_empty() ||
-           (op->hasOneUse() && isa<linalg::LinalgOp>(*op->user_begin()) &&
-            isDead(*op->user_begin()));
-  };
-  for (Operation *op : llvm::make_filter_range(ops, std::not_fn(isDead))) {
-    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-    if (!linalgOp)
-      activations.propagate(cast<tensor::ConcatOp>(op));
-    else if (!importConvolution(linalgOp, activations, chip, hf32) &&
-             !importAsExpandedMatmul(linalgOp, hf32))
-      activations.propagate(linalgOp);
+#define GEN_PASS_DEF_ASCENDBLOCKWEIGHTSPASS
+#include "ascend/Conversion/Passes.h.inc"
+
+namespace {
+struct AscendBlockWeightsPass
+    : WithOptions<impl::AscendBlockWeightsPassBase<AscendBlockWeightsPass>> {
+  using WithOptions::WithOptions;
+
+  LogicalResult runOnFunction(func::FuncOp function) override {
+    blockMatmulWeights(function);
+    shareFilters(function);
+    eraseDeadOps(function);
+    markSetup(function);
+    function.walk(hoistWeights);
+    return success();
   }
-  function.walk([&](scf::ForOp loop) { activations.carry(loop); });
-  // The source may block a result again that has just been unblocked.
-  function.walk([&](ConvertLayoutOp conversion) {
-    if (!ownConversions.contains(conversion))
-      markStaging(conversion, conversion.getSource());
-    if (SmallVector<OpFoldResult> same;
-        succeeded(conversion->fold(same)) && !same.empty())
-      conversion.replaceAllUsesWith(cast<Value>(same.front()));
-  });
-  // What has just been made from weights can be blocked ahead of time too.
-  eraseDeadOps(function);
-  markSetup(function);
-  blockMatmulWeights(function);
-  shareFilters(function);
-  eraseDeadOps(function);
-  markSetup(function);
-  function.walk(hoistWeights);
-}
+};
+} // namespace
 
 } // namespace mlir::ascend
