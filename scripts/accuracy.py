@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import compare
-from ascend_mlir.calibration.chip_files import write_whole
+from ascend_mlir import AscendError
+from ascend_mlir._files import write_whole
+from ascend_mlir.calibration.measurements import Measurement, read_measurements
 from ascend_mlir.calibration.model import CalibrationError, Json, Model
-from ascend_mlir.calibration.rows import Row, read_rows
 
 ROOT = Path(__file__).resolve().parent.parent
 HELD_OUT_SOURCE = "llm-training-b1"
@@ -38,7 +39,7 @@ SPREAD = ["Measurements", "Median", "Mean", "P90"]
 class Scored:
     """A row with its estimates. A request that failed has 0 us, which is an error of 100%."""
 
-    row: Row
+    row: Measurement
     us: float
     roofline_us: float
     pipes_us: dict[str, float]
@@ -60,7 +61,9 @@ class Scored:
 
 
 def score(model: Model, data: Path) -> list[Scored]:
-    rows = [row for family in FAMILIES for row in read_rows(data / f"{family}.jsonl", model)]
+    rows = [
+        row for family in FAMILIES for row in read_measurements(data / f"{family}.jsonl", model)
+    ]
     results, bounds = (
         model.answer([row.to_request(row.soc, mode) for row in rows]) for mode in ("eng", "theo")
     )
@@ -70,7 +73,7 @@ def score(model: Model, data: Path) -> list[Scored]:
     ]
 
 
-def to_their_request(row: Row) -> Json:
+def to_their_request(row: Measurement) -> Json:
     """Without our own keys, so a transposed matrix is given in its logical shape."""
     extra = row.request.get("extra_param", {})
     shapes = list(row.request["input_shapes"])
@@ -82,7 +85,9 @@ def to_their_request(row: Row) -> Json:
     return {**row.request, "backend_type": "eng", "input_shapes": shapes, "extra_param": kept}
 
 
-def ask_theirs(rows: Sequence[Row], program: str | None, cache: Path | None) -> dict[Row, float]:
+def ask_theirs(
+    rows: Sequence[Measurement], program: str | None, cache: Path | None
+) -> dict[Measurement, float]:
     """msOpModeling's latency for the rows that it can run."""
     keys = {
         row: json.dumps([THEIR_CHIPS[row.soc], to_their_request(row)], sort_keys=True)
@@ -109,7 +114,7 @@ def ask_theirs(rows: Sequence[Row], program: str | None, cache: Path | None) -> 
     return {row: known[key] for row, key in keys.items() if known[key]}
 
 
-def group(scores: Iterable[Scored], key: Callable[[Row], str]) -> dict[str, list[Scored]]:
+def group(scores: Iterable[Scored], key: Callable[[Measurement], str]) -> dict[str, list[Scored]]:
     groups: dict[str, list[Scored]] = {}
     for it in scores:
         groups.setdefault(key(it.row), []).append(it)
@@ -170,7 +175,7 @@ def chip_table(scores: Sequence[Scored]) -> str:
     return table(["Family", *chips], rows)
 
 
-def their_table(scores: Sequence[Scored], theirs: dict[Row, float]) -> str:
+def their_table(scores: Sequence[Scored], theirs: dict[Measurement, float]) -> str:
     def line(family: str, soc: str, some: Sequence[Scored]) -> list[str]:
         other = median(it.error_of(theirs[it.row]) for it in some)
         return [family, soc, str(len(some)), median(it.error for it in some), other]
@@ -229,7 +234,7 @@ def plot(scores: Sequence[Scored]) -> str:
     import matplotlib.figure  # type: ignore[import-not-found,unused-ignore]
 
     matplotlib.rcParams.update({"svg.hashsalt": "", "svg.fonttype": "none", "font.size": 9})
-    figure = matplotlib.figure.Figure(figsize=(9, 9.3), layout="constrained")
+    figure = matplotlib.figure.Parameter(figsize=(9, 9.3), layout="constrained")
     for index, (family, some) in enumerate(by_family(scores).items()):
         axes = figure.add_subplot(3, 3, index + 1, title=family, xscale="log", yscale="log")
         times = [us for it in some for us in (it.us, it.row.measured_us) if us]
@@ -303,7 +308,7 @@ def main() -> None:
         args.data /= "measured"
     try:
         run(args)
-    except CalibrationError as error:
+    except AscendError as error:
         raise SystemExit(f"error: {error}") from None
 
 

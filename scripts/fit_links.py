@@ -18,30 +18,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from ascend_mlir._files import read_bytes
+from ascend_mlir._files import read_text, write_whole
 from ascend_mlir._text import format_table, printable
-from ascend_mlir.calibration.chip_files import check_writable, format_chip, write_whole
-from ascend_mlir.calibration.figures import Figure
+from ascend_mlir.calibration.chip_files import check_writable, format_chip
 from ascend_mlir.calibration.fit import NOISE, Vector, require_scipy
+from ascend_mlir.calibration.measurements import Measurement
 from ascend_mlir.calibration.model import CalibrationError, Json, Model
-from ascend_mlir.calibration.rows import Row
+from ascend_mlir.calibration.parameters import Parameter
 from ascend_mlir.errors import AscendError
 
 BUILT_IN = Path(__file__).resolve().parent.parent / "topologies"
 COLUMNS = ("op_name", "num_gpus", "message_size", "latency")
 TYPE_BYTES = {"int8": 1, "half": 2, "float16": 2, "bfloat16": 2, "float": 4, "float32": 4}
-FIGURES = (Figure("latency_us", 0.01, 1000), Figure("efficiency", 0.05, 1))
+PARAMETERS = (Parameter("latency_us", 0.01, 1000), Parameter("efficiency", 0.05, 1))
 HELD_OUT_SHARE = 0.5
 LARGE_BYTES = 1 << 20
-# Keeps a figure that the rows say little about near where it was.
+# Keeps a parameter that the rows say little about near where it was.
 INERTIA = 0.02
-# A step in the 0..1 range of a figure that stands out from the rounding of times.
+# A step in the 0..1 range of a parameter that stands out from the rounding of times.
 STEP = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement:
-    row: Row
+class Transfer:
+    row: Measurement
     ranks: int
     # Of one rank's input.
     size: int
@@ -51,8 +51,8 @@ class Measurement:
         return self.row.draw() < HELD_OUT_SHARE
 
 
-# The index of a level, and one of its figures.
-Unknown = tuple[int, Figure]
+# The index of a level, and one of its parameters.
+Unknown = tuple[int, Parameter]
 
 
 def parse_positive(cells: Mapping[str, str], key: str, whole: bool) -> float:
@@ -66,7 +66,7 @@ def parse_positive(cells: Mapping[str, str], key: str, whole: bool) -> float:
     return value
 
 
-def parse_measurement(cells: Mapping[str, str], place: str) -> Measurement:
+def parse_measurement(cells: Mapping[str, str], place: str) -> Transfer:
     ranks = int(parse_positive(cells, "num_gpus", whole=True))
     size = int(parse_positive(cells, "message_size", whole=True))
     element = cells.get("nccl_dtype", "half").lower()
@@ -83,18 +83,10 @@ def parse_measurement(cells: Mapping[str, str], place: str) -> Measurement:
     }
     us = 1000 * parse_positive(cells, "latency", whole=False)
     # Without a chip, so that the same rows are held out whichever is named.
-    return Measurement(Row(op, "", "", request, us, place=place), ranks, size)
+    return Transfer(Measurement(op, "", "", request, us, place=place), ranks, size)
 
 
-def read_text(path: Path) -> str:
-    data = read_bytes(path)
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeError as error:
-        raise CalibrationError(f"cannot read {path}: {error}; save it as UTF-8") from error
-
-
-def read_measurements(path: Path) -> list[Measurement]:
+def read_measurements(path: Path) -> list[Transfer]:
     text = read_text(path)
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
@@ -128,15 +120,15 @@ def read_topology(name: str) -> Json:
     return topology
 
 
-def get_figure(topology: Json, unknown: Unknown) -> float:
+def get_parameter(topology: Json, unknown: Unknown) -> float:
     entry = topology["levels"][unknown[0]][unknown[1].key]
     return float(entry["value"] if isinstance(entry, dict) else entry)
 
 
-def with_figures(topology: Json, values: Mapping[Unknown, float]) -> Json:
+def with_parameters(topology: Json, values: Mapping[Unknown, float]) -> Json:
     changed = copy.deepcopy(topology)
-    for (level, figure), value in values.items():
-        changed["levels"][level][figure.key] = {"value": value, "fitted": "dev fit-links"}
+    for (level, parameter), value in values.items():
+        changed["levels"][level][parameter.key] = {"value": value, "fitted": "dev fit-links"}
     return changed
 
 
@@ -154,7 +146,7 @@ class Estimator:
     model: Model
     soc: str
 
-    def answer(self, measurements: Sequence[Measurement], topology: str) -> list[Json]:
+    def answer(self, measurements: Sequence[Transfer], topology: str) -> list[Json]:
         links = {"topology": topology}
         rows = [measurement.row for measurement in measurements]
         results = self.model.answer(
@@ -170,7 +162,7 @@ class Estimator:
                 raise CalibrationError(f"{row.place}: {reason}")
         return results
 
-    def get_ratios(self, measurements: Sequence[Measurement], topology: Json) -> Vector:
+    def get_ratios(self, measurements: Sequence[Transfer], topology: Json) -> Vector:
         """Of each estimate to its measurement."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "topology.json")
@@ -181,26 +173,26 @@ class Estimator:
 
 
 def fit(
-    estimator: Estimator, measurements: Sequence[Measurement], topology: Json, rounds: int
+    estimator: Estimator, measurements: Sequence[Transfer], topology: Json, rounds: int
 ) -> dict[Unknown, float]:
-    """The figures of the levels that the measurements reach, to three digits."""
+    """The parameters of the levels that the measurements reach, to three digits."""
     from scipy.optimize import least_squares  # type: ignore[import-untyped]
 
     def get_errors(values: Mapping[Unknown, float]) -> Vector:
-        return np.log(estimator.get_ratios(measurements, with_figures(topology, values)))
+        return np.log(estimator.get_ratios(measurements, with_parameters(topology, values)))
 
     def is_reached(level: int) -> bool:
         best, worst = (
-            get_errors({(level, FIGURES[0]): latency, (level, FIGURES[1]): efficiency})
-            for latency, efficiency in [(0, 1), (FIGURES[0].high, FIGURES[1].low)]
+            get_errors({(level, PARAMETERS[0]): latency, (level, PARAMETERS[1]): efficiency})
+            for latency, efficiency in [(0, 1), (PARAMETERS[0].high, PARAMETERS[1].low)]
         )
         return bool(np.any(best != worst))
 
     levels = filter(is_reached, range(len(topology["levels"])))
-    unknowns = [(level, figure) for level in levels for figure in FIGURES]
+    unknowns = [(level, parameter) for level in levels for parameter in PARAMETERS]
     if not unknowns:
         raise CalibrationError("no row that is fitted uses a link; measure on 2 ranks or more")
-    start = np.array([unknown[1].to_unit(get_figure(topology, unknown)) for unknown in unknowns])
+    start = np.array([unknown[1].to_unit(get_parameter(topology, unknown)) for unknown in unknowns])
 
     def get_values(position: Vector) -> dict[Unknown, float]:
         return {
@@ -225,8 +217,8 @@ def fit(
     return {unknown: float(f"{value:.3g}") for unknown, value in get_values(best.x).items()}
 
 
-def format_errors(measurements: Sequence[Measurement], before: Vector, after: Vector) -> str:
-    groups: dict[str, Callable[[Measurement], bool]] = {"all": lambda _: True}
+def format_errors(measurements: Sequence[Transfer], before: Vector, after: Vector) -> str:
+    groups: dict[str, Callable[[Transfer], bool]] = {"all": lambda _: True}
     for op in sorted({m.row.family for m in measurements}):
         groups[op] = lambda m, op=op: m.row.family == op  # type: ignore[misc]
     for ranks in sorted({m.ranks for m in measurements}):
@@ -270,14 +262,14 @@ def run(args: argparse.Namespace) -> str:
     topology = read_topology(args.topology)
 
     values = fit(estimator, fitted, topology, args.rounds)
-    result = with_figures(topology, values)
+    result = with_parameters(topology, values)
     write_whole(args.output, format_topology(result))
-    figures = [["level", "figure", "before", "fitted"]]
+    parameters = [["level", "parameter", "before", "fitted"]]
     for unknown, value in values.items():
-        level, before = topology["levels"][unknown[0]]["name"], get_figure(topology, unknown)
-        figures.append([level, unknown[1].key, f"{before:g}", f"{value:g}"])
+        level, before = topology["levels"][unknown[0]]["name"], get_parameter(topology, unknown)
+        parameters.append([level, unknown[1].key, f"{before:g}", f"{value:g}"])
     ratios = (estimator.get_ratios(measurements, links) for links in (topology, result))
-    return f"{format_table(figures, '<<>>')}\n\n{format_errors(measurements, *ratios)}"
+    return f"{format_table(parameters, '<<>>')}\n\n{format_errors(measurements, *ratios)}"
 
 
 def main() -> int:

@@ -50,7 +50,7 @@ def profiles(_: Path) -> Seeds:
 
 
 def chips(programs: Path) -> Seeds:
-    yield from read("chips/9[15]0[BP]*.json", "chips/a?.json", "test/Chips/Inputs/*.json")
+    yield from read("chips/9[15]0[BP]*.json", "chips/a?.json", "test/Target/Inputs/*.json")
     for soc in ("910B1", "950PR"):
         shown = subprocess.check_output([programs / "ascend-model", "chip", "-s", soc])
         for key, value in json.loads(shown).items():

@@ -18,6 +18,7 @@ OP_GROUPS = {
     "VectorOps": "Vector unit",
     "AscendOps": "Other ops",
 }
+PASS_FILES = ("Passes/Passes.td", "Conversion/Passes.td", "Transforms/Passes.td")
 # TableGen's words for constraints, and shorter ones.
 PLAIN_WORDS = {
     " of any type values": "",
@@ -125,10 +126,17 @@ def write_ops(llvm: Path) -> list[str]:
     ]
 
 
+def read_passes(llvm: Path, source: str) -> list[tuple[str, str]]:
+    """In the order of their file, which TableGen does not keep."""
+    written = (ROOT / "include/ascend" / source).read_text(encoding="utf-8")
+    passes = split(generate(llvm, source, "-gen-pass-doc"), 3)[1]
+    return sorted(passes.items(), key=lambda entry: written.index(f'"{entry[0].strip("`-")}"'))
+
+
 def write_passes(llvm: Path) -> list[str]:
     index, sections = [], []
     meanings: dict[tuple[str, str], None] = {}
-    for flag, text in split(generate(llvm, "Passes/Passes.td", "-gen-pass-doc"), 3)[1].items():
+    for flag, text in (entry for source in PASS_FILES for entry in read_passes(llvm, source)):
         name = flag.replace("`-", "`--")
         lead, tables = split(text, 4)
         summary, description = split_summary(lead)
@@ -140,8 +148,11 @@ def write_passes(llvm: Path) -> list[str]:
             sections.append(f"[Options](#options): {', '.join(f'`{o}`' for o, _ in options)}.")
     return [
         "# Passes",
-        NOTICE.format("include/ascend/Passes/Passes.td"),
-        "`ascend-opt` and [the plugin](embedding.md#the-plugin) add these to upstream's passes.",
+        NOTICE.format("the Passes.td files in include/ascend"),
+        "`ascend-opt` and [the plugin](embedding.md#the-plugin) add these to upstream's passes.\n"
+        "`--ascend-import`, `--ascend-assign-layouts`, `--ascend-fuse`, `--ascend-tile` and\n"
+        "`--ascend-lower` are [pipelines](lowering.md#stages) of the steps from\n"
+        "`--ascend-begin-lowering` to `--ascend-end-lowering`, and take the options of the first.",
         table(["Pass", "Does"], index),
         *sections,
         "## Options",

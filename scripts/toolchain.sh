@@ -5,7 +5,7 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ascend-mlir
 debian_packages=(
   libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools clang-22 lld-22 libclang-rt-22-dev
-  clang-format-22 clang-tidy-22 g++ cmake ninja-build ccache libgtest-dev libzstd-dev zlib1g-dev
+  clang-format-22 clang-tidy-22 g++ cmake ninja-build ccache libgtest-dev libicu-dev libzstd-dev zlib1g-dev
   python3 python3-venv python3-dev
 )
 venv=$cache/python
@@ -14,7 +14,7 @@ python_packages=(
 )
 conda_packages=(
   mlir=22.1 llvmdev=22.1 llvm-tools=22.1 clangxx=22.1 clang-tools=22.1 lld=22.1 lit
-  cmake ninja ccache gtest zlib zstd python
+  cmake ninja ccache gtest icu zlib zstd python
 )
 
 die() {
@@ -22,9 +22,35 @@ die() {
   exit 1
 }
 
+# show_progress WHAT: reads a command's output, and shows one line for it, or none if it had no work.
+show_progress() {
+  local line shown=
+  while IFS= read -r line; do
+    [[ $line != ninja:* && $line != *"Re-checking globbed"* ]] || continue
+    if [[ -t 2 ]]; then
+      printf '\r\033[Kdev: %s: %.50s' "$1" "$line" >&2
+    elif [[ -z $shown ]]; then
+      echo "dev: $1" >&2
+    fi
+    shown=yes
+  done
+  [[ ! -t 2 || -z $shown ]] || printf '\r\033[K' >&2
+}
+
+# quietly WHAT COMMAND...: shows the command's progress, and its log only if it fails.
+quietly() {
+  local what=$1 log status=0
+  shift
+  log=$(mktemp)
+  "$@" 2>&1 | tee "$log" | show_progress "$what" || status=$?
+  ((status == 0)) || cat "$log" >&2
+  rm -f "$log"
+  return "$status"
+}
+
 # Whether a prefix holds MLIR 22 with all that the build and the tests use.
 is_toolchain() {
-  local tool
+  local tool header
   [[ -f $1/lib/cmake/mlir/MLIRConfig.cmake && $("$1/bin/llvm-config" --version 2>/dev/null) == 22.* ]] || return 1
   for tool in clang++ ld.lld mlir-tblgen; do
     [[ -x $1/bin/$tool ]] || return 1
@@ -32,7 +58,9 @@ is_toolchain() {
   for tool in cmake ninja python3 lit FileCheck; do
     PATH=$1/bin:$1/libexec/llvm:$PATH command -v "$tool" >/dev/null || return 1
   done
-  [[ -f $1/include/gtest/gtest.h || -f /usr/include/gtest/gtest.h || -f /usr/local/include/gtest/gtest.h ]]
+  for header in gtest/gtest.h unicode/ucsdet.h; do
+    [[ -f $1/include/$header || -f /usr/include/$header || -f /usr/local/include/$header ]] || return 1
+  done
 }
 
 use_first_of() {
@@ -55,17 +83,15 @@ install_from_debian() {
     command -v sudo >/dev/null && { sudo -n true 2>/dev/null || [[ -t 0 ]]; } || return 1
     as_root=(sudo)
   fi
-  echo "dev: installing $1 from Debian's packages" >&2
-  shift
-  "${as_root[@]}" apt-get update -qq >&2 &&
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+  quietly "installing $1 from Debian's packages" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    sh -c 'apt-get update -qq && apt-get install -y -qq --no-install-recommends "$@"' sh "${@:2}"
 }
 
 install_from_conda() {
   local manager
   manager=$(command -v micromamba || command -v mamba || command -v conda) || return 1
-  echo "dev: installing MLIR 22 from conda-forge into $cache/conda" >&2
-  "$manager" create -y -p "$cache/conda" --override-channels -c conda-forge "${conda_packages[@]}" >&2
+  quietly "installing MLIR 22 from conda-forge into $cache/conda" \
+    "$manager" create -y -p "$cache/conda" --override-channels -c conda-forge "${conda_packages[@]}"
 }
 
 find_toolchain() {
@@ -86,7 +112,7 @@ find_toolchain() {
       apt-get install ${debian_packages[*]}
   - without root: put micromamba, mamba or conda on PATH, with access to conda-forge
   - set ASCEND_TOOLCHAIN to a prefix with MLIR 22 (built with LLVM_LINK_LLVM_DYLIB), clang, lld, lit and
-    FileCheck, and have CMake, Ninja, Python 3 and GoogleTest installed"
+    FileCheck, and have CMake, Ninja, Python 3, ICU and GoogleTest installed"
 }
 
 has_python_packages() {
@@ -96,8 +122,8 @@ has_python_packages() {
 # Puts the Python packages of the tests and the linters on PATH.
 find_python_packages() {
   if ! has_python_packages; then
-    { python3 -m venv --clear "$venv" &&
-      "$venv/bin/pip" install -q --disable-pip-version-check "${python_packages[@]}"; } >&2 ||
+    { quietly "making a Python environment" python3 -m venv --clear "$venv" &&
+      quietly "installing Python packages" "$venv/bin/pip" install --disable-pip-version-check "${python_packages[@]}"; } ||
       die "could not install ${python_packages[*]} from PyPI into $venv"
     echo "${python_packages[*]}" >"$venv/wanted"
   fi

@@ -24,6 +24,9 @@ if params.get("sanitize", "OFF") != "OFF":
 if shutil.which("chromium"):
     config.available_features.add("chromium")
 config.substitutions += [
+    # A script that calls ascend-model in the way of those in Requests.
+    ("%script", f"env PYTHONPATH={here / 'Requests' / 'Inputs'} python3 -B"),
+    ("%inputs", str(here / "Inputs")),
     ("%examples", str(here.parent / "examples")),
     ("%root", str(here.parent)),
     ("%build", str(Path(params["bin"]).parent)),

@@ -9,6 +9,7 @@
 #include "mlir/InitAllPasses.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/ToolOutputFile.h"
@@ -27,7 +28,31 @@ static std::optional<llvm::sys::fs::UniqueID> identify(StringRef path) {
                                               : std::optional(id);
 }
 
-/// Upstream's driver would crash on some bad input and on a full disk, and
+/// Upstream's driver, which parses on this thread.
+static LogicalResult runDriver(raw_ostream &os, llvm::MemoryBufferRef input,
+                               DialectRegistry &registry,
+                               const MlirOptMainConfig &config) {
+  MlirOptMainConfig guarded = config;
+  // Once all is parsed, a crash is ours, and should show its stack.
+  if (config.inputSplitMarker().empty())
+    guarded.setPassPipelineSetupFn([&](PassManager &passes) {
+      llvm::CrashRecoveryContext::Disable();
+      return config.setupPassPipeline(passes);
+    });
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(input, false),
+                             SMLoc());
+  SourceMgrDiagnosticHandler handler(sources, &context);
+  LogicalResult result = failure();
+  std::ignore = ascend::guardParser(input, context, [&] {
+    result = MlirOptMain(os, llvm::MemoryBuffer::getMemBuffer(input, false),
+                         registry, guarded);
+  });
+  return result;
+}
+
+/// Upstream's own `main` would crash on a full disk, and
 /// would empty the output before the passes have read their files.
 static LogicalResult run(StringRef inputPath, StringRef outputPath,
                          DialectRegistry &registry,
@@ -41,14 +66,9 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath,
       openInputFile(inputPath, &problem);
   if (!input)
     return fail(problem);
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  llvm::SourceMgr sources;
-  if (SourceMgrDiagnosticHandler handler(sources, &context);
-      failed(ascend::checkParsable(*input, context)))
-    return failure();
   LogicalResult result = success();
   auto runPasses = [&](raw_ostream &os) {
-    result = MlirOptMain(os, std::move(input), registry, config);
+    result = runDriver(os, *input, registry, config);
   };
   std::string text;
   llvm::raw_string_ostream buffer(text);

@@ -2,11 +2,11 @@ add_ascend_library(AscendExecution
   Run.cpp
   Verdict.cpp
   Data/Array.cpp
+  Data/Elements.cpp
   Data/Npy.cpp
   Data/SeededData.cpp
   Data/Shards.cpp
   Executor/CubeInstructions.cpp
-  Executor/Elements.cpp
   Executor/Executor.cpp
   Executor/KernelExecutor.cpp
   Executor/Memory.cpp

@@ -13,6 +13,7 @@
 #include "Transforms/TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
@@ -54,6 +55,23 @@ static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
          << (names.empty() ? "none" : llvm::join(names, ", "));
 }
 
+/// What a function leaves in a global is one of its outputs.
+static void returnStoredGlobals(func::FuncOp function) {
+  llvm::MapVector<SymbolRefAttr, Type> stored;
+  function.walk([&](ml_program::GlobalStoreOp store) {
+    stored[store.getGlobal()] = store.getValue().getType();
+  });
+  Operation *exit = function.front().getTerminator();
+  OpBuilder builder(exit);
+  for (auto [name, type] : stored) {
+    Value last =
+        ml_program::GlobalLoadOp::create(builder, exit->getLoc(), type, name);
+    exit->insertOperands(exit->getNumOperands(), last);
+    std::ignore =
+        function.insertResult(function.getNumResults(), type, nullptr);
+  }
+}
+
 /// Makes a copy of `module` that holds just what its entry needs, inlined.
 static FailureOr<func::FuncOp> prepare(OwningOpRef<ModuleOp> &copy,
                                        ModuleOp module,
@@ -64,6 +82,7 @@ static FailureOr<func::FuncOp> prepare(OwningOpRef<ModuleOp> &copy,
   if (failed(entry))
     return failure();
   inlineCalls(*entry);
+  returnStoredGlobals(*entry);
   SetVector<Operation *> needed;
   walkWithCallees(*entry, [&](Operation *op) { needed.insert(op); });
   copy->walk([&](func::FuncOp function) {
@@ -102,6 +121,16 @@ std::optional<llvm::Expected<Array>> Runner::readInput(size_t number,
   return read(type);
 }
 
+/// `model` is the reference's argument for `argument`.
+static bool takesSameData(Value model, Value argument, bool isSharded) {
+  Type own = getArrayType(argument.getType());
+  if (auto shaped = dyn_cast<ShapedType>(own); shaped && model != argument)
+    own = RankedTensorType::get(
+        getSizes((isSharded ? model : argument).getType()),
+        shaped.getElementType());
+  return getArrayType(model.getType()) == own;
+}
+
 LogicalResult Runner::createArguments(SeededData &data) {
   int64_t ranks = countRanks(lowered);
   if (ranks > kMostRanks)
@@ -134,13 +163,7 @@ LogicalResult Runner::createArguments(SeededData &data) {
       continue;
     size_t number = inputs.size();
     Value model = options.compare ? reference.getArgument(number) : argument;
-    auto shaped = dyn_cast<ShapedType>(getArrayType(argument.getType()));
-    if (getArrayType(model.getType()) !=
-        (shaped && model != argument
-             ? RankedTensorType::get(
-                   getSizes((ranks > 1 ? model : argument).getType()),
-                   shaped.getElementType())
-             : getArrayType(argument.getType())))
+    if (!takesSameData(model, argument, /*isSharded=*/ranks > 1))
       return emitError(model.getLoc())
              << "the reference takes " << model.getType() << " where @"
              << source.getName() << " reads " << argument.getType();

@@ -246,15 +246,31 @@ bool Runner::checkReach(const Reference &compiled, const BitVector &sides) {
   return isEnough;
 }
 
-/// The first is always tried, and the others while they may reach or decide
-/// more.
-static const DataStyle kStyles[] = {{"values of many magnitudes", 1, true, 3},
-                                    {"values up to 8", 8, false, 17},
-                                    {"values up to 1/16", 0x1p-4, false, 2},
-                                    {"values up to 256", 256, false, 130},
-                                    {"values up to 1/1024", 0x1p-10, true, 5},
-                                    {"values up to 32,768", 0x1p15, false, 9},
-                                    {"very large values", 0x1p30, true, 33}};
+/// These are tried whatever the data has reached so far.
+static SmallVector<DataStyle> getProbingStyles(const Reference &reference) {
+  SmallVector<DataStyle> styles = {{"values of many magnitudes", 1, true, 3}};
+  // These show the value that a maximum starts from, or is padded with.
+  if (reference.picks)
+    styles.append(
+        {{.name = "negative values", .scale = 256, .count = 4, .sign = -1},
+         {.name = "positive values", .scale = 256, .count = 5, .sign = 1}});
+  if (reference.compares)
+    styles.push_back(
+        {.name = "many equal values", .count = 7, .isCoarse = true});
+  // These show an epsilon.
+  if (reference.divides)
+    styles.push_back({.name = "tiny values", .scale = 0x1p-22});
+  return styles;
+}
+
+/// These are tried while they may reach or decide more.
+static const DataStyle kReachingStyles[] = {
+    {"values up to 8", 8, false, 17},
+    {"values up to 1/16", 0x1p-4, false, 2},
+    {"values up to 256", 256, false, 130},
+    {"values up to 1/1024", 0x1p-10, true, 5},
+    {"values up to 32,768", 0x1p15, false, 9},
+    {"very large values", 0x1p30, true, 33}};
 
 LogicalResult Runner::compare(SeededData &data) {
   // What further runs of the reference may take together: a few seconds.
@@ -271,9 +287,12 @@ LogicalResult Runner::compare(SeededData &data) {
     return failure();
   BitVector isDecided(outputs.size()), sides = outcome->sides;
   bool passes = judge(*outcome, "", isDecided);
+  SmallVector<DataStyle> styles = getProbingStyles(*compiled);
+  size_t numProbing = styles.size();
+  llvm::append_range(styles, kReachingStyles);
   // A tolerance that the user gives was chosen for the plain data.
-  for (auto [number, style] : llvm::enumerate(kStyles)) {
-    bool onlySidesAreOpen = number && isDecided.all();
+  for (auto [number, style] : llvm::enumerate(styles)) {
+    bool onlySidesAreOpen = number >= numProbing && isDecided.all();
     if (!passes || !hasMadeUpInputs || options.tolerance ||
         (number + 1) * compiled->work > spareWork ||
         (onlySidesAreOpen && sides.all()))

@@ -3,7 +3,9 @@
 // Parses a user's module.
 
 #include "Parse.h"
+#include "Support/Crash.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -11,155 +13,112 @@ namespace mlir::ascend {
 
 static constexpr int kMaxDepth = 256;
 
-/// Drops spaces and comments.
-static StringRef dropBlanks(StringRef text) {
-  while ((text = text.ltrim()).starts_with("//"))
-    text = text.drop_until([](char c) { return c == '\n' || c == '\r'; });
-  return text;
-}
-
-static bool isInWord(char c) {
-  return llvm::isAlnum(c) || StringRef("_.$%#@^!").contains(c);
-}
-
-/// Cuts off the next string, word or sign; nothing at the end.
-static StringRef takeToken(StringRef &text) {
-  text = dropBlanks(text);
-  size_t size = 1;
-  if (text.starts_with('"')) {
-    while (size < text.size() && text[size] != '"')
-      size += text[size] == '\\' ? 2 : 1;
-    ++size;
-  } else if (llvm::is_contained({"->", "<=", ">="}, text.take_front(2))) {
-    size = 2;
-  } else {
-    size = std::max(size, text.take_while(isInWord).size());
-  }
-  StringRef token = text.take_front(size);
-  text = text.drop_front(token.size());
-  return token;
-}
-
-static bool startsWithIntegerList(StringRef text) {
-  if (takeToken(text) != "[")
-    return false;
-  if (dropBlanks(text).starts_with(']'))
-    return true;
-  StringRef token;
-  do {
-    token = takeToken(text);
-    if (token == "-")
-      token = takeToken(text);
-    unsigned radix = token.consume_front("0x") ? 16 : 10;
-    if (int64_t value = 0; token.getAsInteger(radix, value))
-      return false;
-    token = takeToken(text);
-  } while (token == ",");
-  return token == "]";
-}
-
-static bool assignsMalformedList(StringRef text) {
-  return takeToken(text) == "=" && !startsWithIntegerList(text);
-}
-
-static bool hasNegativeArgument(StringRef text) {
-  return takeToken(text) == "(" && takeToken(text) == "-";
-}
-
-/// `text` starts inside a list of groups, such as [[0, 1], [2]].
-static bool hasEmptyGroup(StringRef text) {
-  while (startsWithIntegerList(text)) {
-    takeToken(text);
-    if (takeToken(text) == "]")
-      return true;
-    while (takeToken(text) != "]")
-      continue;
-    if (takeToken(text) != ",")
-      break;
-  }
-  return false;
-}
-
-namespace {
-/// A mistake in an op that upstream's parser or verifier does not survive.
-struct Pitfall {
-  StringLiteral opName;
-  /// `isFatal` gets the text after the first such token of the op.
-  StringLiteral token;
-  bool (*isFatal)(StringRef text);
-  StringLiteral remedy;
-};
-} // namespace
-
-static constexpr Pitfall kPitfalls[] = {
-    {"linalg.transpose", "permutation", assignsMalformedList,
-     "needs a list of integers for 'permutation', such as [1, 0]"},
-    {"linalg.broadcast", "dimensions", assignsMalformedList,
-     "needs a list of integers for 'dimensions', such as [0, 2]"},
-    {"linalg.reduce", "dimensions", assignsMalformedList,
-     "needs a list of integers for 'dimensions', such as [0, 2]"},
-    {"tensor.concat", "dim", hasNegativeArgument,
-     "needs a 'dim' that counts from 0, not a negative one"},
-    {"tensor.expand_shape", "[", hasEmptyGroup,
-     "needs at least one dimension in each group, as in [[0, 1], [2]]"},
-};
-
-LogicalResult checkParsable(llvm::MemoryBufferRef source,
+static Location getLocation(llvm::MemoryBufferRef source, size_t offset,
                             MLIRContext &context) {
-  if (isBytecode(source))
-    return success();
-  StringRef text = source.getBuffer();
-  auto emitErrorAt = [&](StringRef token) {
-    StringRef before(source.getBufferStart(),
-                     token.data() - source.getBufferStart());
-    return emitError(FileLineColLoc::get(&context, source.getBufferIdentifier(),
-                                         before.count('\n') + 1,
-                                         before.size() - before.rfind('\n')));
-  };
+  StringRef before = source.getBuffer().take_front(offset);
+  return FileLineColLoc::get(&context, source.getBufferIdentifier(),
+                             before.count('\n') + 1,
+                             before.size() - before.rfind('\n'));
+}
 
-  int depth = 0, signs = 0, opDepth = 0;
-  const Pitfall *ahead = nullptr;
-  for (StringRef token; !(token = takeToken(text)).empty();) {
-    if (StringRef rest = text; token == "array" && takeToken(rest) == "<" &&
-                               takeToken(rest) == "index")
-      return emitErrorAt(token)
-             << "an array cannot hold 'index'; write array<i64: ...>";
-    if (ahead && token == ahead->token && depth == opDepth) {
-      if (ahead->isFatal(text))
-        return emitErrorAt(token)
-               << "'" << ahead->opName << "' " << ahead->remedy;
-      ahead = nullptr;
+/// The parser recurses for each bracket and minus sign. Gives the offset at
+/// which there are too many.
+static std::optional<size_t> findDeepNesting(StringRef text) {
+  int depth = 0, signs = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    StringRef rest = text.drop_front(at);
+    if (rest.starts_with("//")) {
+      at = std::min(text.find_first_of("\r\n", at), text.size());
+    } else if (rest.front() == '"') {
+      while (++at < text.size() && text[at] != '"')
+        at += text[at] == '\\';
+    } else if (rest.starts_with("->") || rest.starts_with("<=") ||
+               rest.starts_with(">=")) {
+      ++at;
+    } else {
+      signs = llvm::isAlnum(rest.front()) ? 0 : signs + (rest.front() == '-');
+      depth += llvm::is_contained({'(', '[', '{', '<'}, rest.front());
+      depth -= depth && llvm::is_contained({')', ']', '}', '>'}, rest.front());
     }
-    for (const Pitfall &pitfall : kPitfalls) {
-      if (token == pitfall.opName) {
-        ahead = &pitfall;
-        opDepth = depth;
-      }
-    }
-
-    if (token == "-")
-      ++signs;
-    else if (isInWord(token.front()))
-      signs = 0;
-    else if (token.size() == 1 && StringRef("([{<").contains(token))
-      ++depth;
-    else if (token.size() == 1 && StringRef(")]}>").contains(token))
-      depth = std::max(depth - 1, 0);
     if (depth > kMaxDepth || signs > kMaxDepth)
-      return emitErrorAt(token)
-             << "more than " << kMaxDepth
-             << " brackets are inside one another, or minus signs in a row";
+      return at;
   }
-  return success();
+  return std::nullopt;
+}
+
+/// Verifies op by op, and so on one thread. Gives the op that it crashes on.
+static Operation *findCrashingOp(ModuleOp module) {
+  Operation *culprit = nullptr;
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
+  module.walk([&](Operation *op) {
+    bool isValid = false;
+    if (!runSafely([&] {
+          isValid = succeeded(verify(op, /*verifyRecursively=*/false));
+        }))
+      culprit = op;
+    return isValid ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  return culprit;
+}
+
+/// Finds where the parser or the verifier crashes, by running them again.
+static Location locateCrash(llvm::MemoryBufferRef source,
+                            MLIRContext &context) {
+  MLIRContext scratch(context.getDialectRegistry(),
+                      MLIRContext::Threading::DISABLED);
+  scratch.allowUnregisteredDialects();
+  ScopedDiagnosticHandler silence(&scratch, [](Diagnostic &) {});
+  StringRef text = source.getBuffer(), name = source.getBufferIdentifier();
+  OwningOpRef<ModuleOp> module;
+  auto survives = [&](size_t end) {
+    std::string start = text.take_front(end).str();
+    return runSafely([&] {
+      module = parseSourceString<ModuleOp>(
+          start, {&scratch, /*verifyAfterParse=*/false}, name);
+    });
+  };
+  if (!survives(text.size()) && !isBytecode(source))
+    return getLocation(
+        source,
+        *llvm::partition_point(llvm::seq<size_t>(1, text.size()), survives) - 1,
+        context);
+  Operation *op = module ? findCrashingOp(*module) : nullptr;
+  if (auto place =
+          op ? op->getLoc()->findInstanceOf<FileLineColLoc>() : nullptr)
+    return FileLineColLoc::get(&context, place.getFilename().getValue(),
+                               place.getLine(), place.getColumn());
+  return FileLineColLoc::get(&context, name, 0, 0);
+}
+
+LogicalResult guardParser(llvm::MemoryBufferRef source, MLIRContext &context,
+                          function_ref<void()> parse) {
+  if (std::optional<size_t> at = isBytecode(source)
+                                     ? std::nullopt
+                                     : findDeepNesting(source.getBuffer()))
+    return emitError(getLocation(source, *at, context))
+           << "more than " << kMaxDepth
+           << " brackets are inside one another, or minus signs in a row";
+  if (runSafely(parse))
+    return success();
+  return emitError(locateCrash(source, context),
+                   "MLIR crashes on what is written here; check its lists, "
+                   "dimensions and attributes against MLIR's documentation");
 }
 
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
                                   MLIRContext &context) {
-  if (failed(checkParsable(*source, context)))
-    return nullptr;
+  llvm::MemoryBufferRef text = *source;
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(source), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module;
+  // The verifier would check functions on other threads, beyond the guard.
+  bool wasThreaded = context.isMultithreadingEnabled();
+  context.disableMultithreading();
+  std::ignore = guardParser(text, context, [&] {
+    module = parseSourceFile<ModuleOp>(sources, &context);
+  });
+  context.enableMultithreading(wasThreaded);
+  return module;
 }
 
 } // namespace mlir::ascend

@@ -6,16 +6,16 @@
 #define ASCEND_PASSES_PARSE_H
 
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::ascend {
 
-/// Fails on text that is known to crash upstream's parser: deep nesting, and
-/// some mistakes in common ops.
-LogicalResult checkParsable(llvm::MemoryBufferRef source, MLIRContext &context);
+/// Runs `parse`, which gives `source` to upstream's parser and verifier on this
+/// thread. Nesting that would overflow the stack, and a crash, become errors.
+LogicalResult guardParser(llvm::MemoryBufferRef source, MLIRContext &context,
+                          function_ref<void()> parse);
 
-/// Takes text or bytecode, and calls `checkParsable` first.
+/// Takes text or bytecode.
 OwningOpRef<ModuleOp> parseModule(std::unique_ptr<llvm::MemoryBuffer> source,
                                   MLIRContext &context);
 

@@ -99,6 +99,15 @@ static std::vector<std::string> listColumns(const Columns &columns) {
   return names;
 }
 
+static double
+sumBytes(const sim::CoreTiming &core,
+         llvm::function_ref<bool(const sim::CoreTiming::Moved &)> matches) {
+  double bytes = 0;
+  for (const sim::CoreTiming::Moved &moved : core.moved)
+    bytes += matches(moved) ? moved.bytes : 0;
+  return bytes;
+}
+
 /// All that is modelled of one core, by the name of its column.
 static llvm::StringMap<std::string>
 describeCore(const sim::CoreTiming &core, CoreKind kind, const Chip &chip) {
@@ -107,17 +116,11 @@ describeCore(const sim::CoreTiming &core, CoreKind kind, const Chip &chip) {
   auto set = [&](const std::string &name, double part, double whole = 1) {
     cells[name] = llvm::formatv("{0:f6}", whole > 0 ? part / whole : 0);
   };
-  auto sumBytes = [&](auto matches) {
-    double bytes = 0;
-    for (const sim::CoreTiming::Moved &moved : core.moved)
-      bytes += matches(moved) ? moved.bytes : 0;
-    return bytes;
-  };
   auto getRead = [&](MemorySpace space) {
-    return sumBytes([&](auto moved) { return moved.from == space; });
+    return sumBytes(core, [&](auto moved) { return moved.from == space; });
   };
   auto getWritten = [&](MemorySpace space) {
-    return sumBytes([&](auto moved) { return moved.to == space; });
+    return sumBytes(core, [&](auto moved) { return moved.to == space; });
   };
   auto setRate = [&](const std::string &name, double bytes, double us) {
     set(prefix + name + "_bw(GB/s)", bytes / 1e3, us);
@@ -133,10 +136,13 @@ describeCore(const sim::CoreTiming &core, CoreKind kind, const Chip &chip) {
     set(prefix + name + "_time(us)", busyUs);
     set(prefix + name + "_ratio", busyUs, core.endUs);
     cells[prefix + name + "_instructions"] = llvm::formatv("{0:f0}", count);
-    setRate(name + "_active", sumBytes([&](auto moved) {
-              std::optional<Route> route = getRoute(moved.from, moved.to);
-              return route && route->pipe == pipe;
-            }),
+    setRate(name + "_active",
+            sumBytes(core,
+                     [&](auto moved) {
+                       std::optional<Route> route =
+                           getRoute(moved.from, moved.to);
+                       return route && route->pipe == pipe;
+                     }),
             busyUs);
   }
 

@@ -36,6 +36,19 @@ static void writeAdvice(llvm::ArrayRef<const Kernel *> kernels,
            << '\n';
 }
 
+/// The columns "bound", "busy" and "tiling".
+static std::string describeBound(const Kernel &kernel) {
+  if (kernel.collective)
+    return "LINK           " + toPrintable(kernel.collective->algorithm);
+  const sim::Timing &timing = kernel.timing;
+  double busy = timing.totalUs > 0
+                    ? timing.laneUs[static_cast<unsigned>(timing.getBound())] /
+                          timing.totalUs
+                    : 0;
+  return llvm::formatv("{0,-8} {1,4:p0}  {2}", getName(timing.getBound()), busy,
+                       describeTiling(kernel));
+}
+
 static void writeFunction(const Function &function, const Report &report,
                           llvm::raw_ostream &os) {
   std::vector<const Kernel *> shown;
@@ -66,17 +79,9 @@ static void writeFunction(const Function &function, const Report &report,
   writeRow("kernel", "time us", "roofline us", "bound    busy  tiling");
   double rest = function.getPipelineUs() + function.hiddenUs;
   for (const Kernel *kernel : shown) {
-    const sim::Timing &timing = kernel->timing;
-    double busy = timing.laneUs[static_cast<unsigned>(timing.getBound())] /
-                  std::max(timing.totalUs, 1e-9);
-    writeRow(
-        getLabel(kernel), format(kernel->getTotalUs()),
-        format(kernel->rooflineUs * kernel->count),
-        kernel->collective
-            ? "LINK           " + toPrintable(kernel->collective->algorithm)
-            : llvm::formatv("{0,-8} {1,4:p0}  {2}", getName(timing.getBound()),
-                            busy, describeTiling(*kernel))
-                  .str());
+    writeRow(getLabel(kernel), format(kernel->getTotalUs()),
+             format(kernel->rooflineUs * kernel->count),
+             describeBound(*kernel));
     rest -= kernel->getTotalUs();
   }
   if (shown.size() < function.kernels.size())

@@ -8,10 +8,12 @@ add_ascend_library(AscendSim NO_MLIR
   Folding/Blocks.cpp
   Folding/CostTable.cpp
   Folding/LoopFolder.cpp
+  Folding/Recorders.cpp
   Folding/Rounds.cpp
   Folding/Slopes.cpp
+  Folding/StepRecorder.cpp
+  Folding/TaskRecorder.cpp
   Folding/TaskShape.cpp
-  Folding/Tasks.cpp
   Folding/Trace.cpp
   Program/Flags.cpp
   Program/Program.cpp

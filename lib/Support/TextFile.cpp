@@ -7,40 +7,34 @@
 #include "Spelling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include <iconv.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 
 using namespace llvm;
 
 namespace mlir::ascend {
 
-static std::optional<std::string> convert(std::string bytes,
-                                          const char *encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1)
-    return std::nullopt;
-  std::string text(2 * bytes.size(), '\0');
-  char *in = bytes.data(), *out = text.data();
-  size_t inLeft = bytes.size(), outLeft = text.size();
-  iconv(converter, &in, &inLeft, &out, &outLeft);
-  iconv_close(converter);
-  text.resize(text.size() - outLeft);
-  return inLeft ? std::nullopt : std::optional(text);
-}
-
-static std::string decode(std::string whole) {
-  StringRef bytes = whole;
-  // All of our formats start in ASCII, so a zero byte gives UTF-16 away.
-  const char *encoding = "GB18030";
-  if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && !bytes[1]))
-    encoding = "UTF-16LE";
-  else if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && !bytes[0]))
-    encoding = "UTF-16BE";
-  else if (json::isUTF8(bytes))
-    return whole;
-  if (std::optional<std::string> text = convert(bytes.str(), encoding))
-    return *text;
-  // Bytes of another encoding can only be in names and notes.
-  return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
+/// ICU tells Unicode from the rest, and the rest is GB18030. Its own choice
+/// among legacy encodings needs more text than a file of numbers has.
+static std::string decode(StringRef bytes) {
+  constexpr int leastConfidence = 25;
+  UErrorCode status = U_ZERO_ERROR;
+  icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), bytes.data(), bytes.size(), &status);
+  int count = 0;
+  const UCharsetMatch **matches =
+      ucsdet_detectAll(detector.getAlias(), &count, &status);
+  const auto *unicode =
+      std::find_if(matches, matches + count, [&](const UCharsetMatch *match) {
+        return StringRef(ucsdet_getName(match, &status)).starts_with("UTF") &&
+               ucsdet_getConfidence(match, &status) >= leastConfidence;
+      });
+  std::string text;
+  return icu::UnicodeString(bytes.data(), bytes.size(),
+                            unicode == matches + count
+                                ? "GB18030"
+                                : ucsdet_getName(*unicode, &status))
+      .toUTF8String(text);
 }
 
 Expected<std::string> readTextFile(StringRef given, uint64_t maxMebibytes) {
@@ -69,7 +63,7 @@ Expected<std::string> readTextFile(StringRef given, uint64_t maxMebibytes) {
   if (std::max(stated, bytes.size()) > limit)
     return makeError("{0} is larger than the limit of {1} MiB", path,
                      maxMebibytes);
-  std::string text = decode(std::move(bytes));
+  std::string text = decode(bytes);
   text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   return text;
 }

@@ -1,5 +1,6 @@
 """Reads and writes a user's files, with errors that name them."""
 
+import json
 import os
 import secrets
 from pathlib import Path
@@ -21,6 +22,18 @@ def read_bytes(path: PathLike) -> bytes:
         return path.read_bytes()
     except (OSError, ValueError) as error:
         raise _explain("read", path, error) from error
+
+
+def decode(data: bytes) -> str:
+    """UTF-8 or UTF-16, as the standard library tells them apart for JSON."""
+    return data.decode(json.detect_encoding(data))
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        return decode(read_bytes(path))
+    except UnicodeError as error:
+        raise AscendError(f"{_explain('read', Path(path), error)}; save it as UTF-8") from error
 
 
 def write_whole(path: PathLike, text: str) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._extension import failures_as_errors, to_diagnostics
 from ._fields import Fields
-from ._files import PathLike, read_bytes, write_whole
+from ._files import PathLike, decode, read_bytes, write_whole
 from ._job import Job
 from ._options import format_option
 from ._table import format_function
@@ -40,7 +40,7 @@ class Report:
         """From the text of a JSON report."""
         try:
             if isinstance(text, bytes):
-                text = text.decode(json.detect_encoding(text))
+                text = decode(text)
             fields = Fields(json.loads(text), "report")
         except (ValueError, RecursionError) as error:
             raise AscendError(f"the report is not valid JSON: {error}") from None

@@ -29,7 +29,7 @@ def test_public_names() -> None:
 def test_the_extension_is_needed_only_when_it_is_used() -> None:
     done = run_python(
         "import sys; sys.modules['ascend_mlir._core'] = None\n"
-        "import ascend_mlir, ascend_mlir.calibration.rows\n"
+        "import ascend_mlir, ascend_mlir.calibration.measurements\n"
         "print(ascend_mlir.__version__, 'numpy' in sys.modules)\n"
         "ascend_mlir.estimate('')"
     )

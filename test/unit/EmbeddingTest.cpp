@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// The cost query and the analysis.
+// The cost query, the analysis and the pipelines.
 
+#include "Conversion/Common/ConfiguredPass.h"
+#include "LoweringFixture.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/CostModel.h"
 #include "ascend/Passes/LatencyAnalysis.h"
@@ -124,3 +126,39 @@ TEST_F(EmbeddingTest, AnalysisFindsOpsAndFunctions) {
   EXPECT_FALSE(function->hasAttr(AscendDialect::kLatencyAttr));
 }
 } // namespace
+
+namespace {
+/// Notes the tiling searches that the passes before it have left.
+struct SearchProbe : PassWrapper<SearchProbe, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SearchProbe)
+
+  explicit SearchProbe(std::vector<size_t> &counts) : counts(counts) {}
+
+  void runOnOperation() override {
+    counts.push_back(getAnalysis<SearchCache>().searches.size());
+    markAllAnalysesPreserved();
+  }
+
+  std::vector<size_t> &counts;
+};
+
+using Pipelines = LoweringFixture;
+} // namespace
+
+TEST_F(Pipelines, ShareOneSearchForEachSetting) {
+  OwningOpRef<ModuleOp> module = parse(R"mlir(
+    func.func @f(%x: tensor<4096xf16>) -> tensor<4096xf16> {
+      %y = math.exp %x : tensor<4096xf16>
+      return %y : tensor<4096xf16>
+    })mlir");
+  std::vector<size_t> counts;
+  auto passes = PassManager::on<ModuleOp>(&context);
+  buildLoweringPipeline(passes, {}, Stage::Fused);
+  passes.addPass(std::make_unique<SearchProbe>(counts));
+  buildLoweringPipeline(passes, {}, Stage::Tiled);
+  passes.addPass(std::make_unique<SearchProbe>(counts));
+  buildLoweringPipeline(passes, {.tiling = "vendor"});
+  passes.addPass(std::make_unique<SearchProbe>(counts));
+  ASSERT_TRUE(succeeded(passes.run(*module))) << messages;
+  EXPECT_EQ(counts, std::vector<size_t>({1, 1, 2}));
+}

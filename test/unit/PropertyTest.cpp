@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 // Random models pass the schedule checker, compute what upstream does, and obey
-// the laws of the estimate.
+// the invariants of the estimate.
 
 #include "Execution/Run.h"
 #include "Kernels/Search/KernelKinds.h"

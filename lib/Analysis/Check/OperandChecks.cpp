@@ -58,6 +58,26 @@ static Complaint checkCopyShapes(CopyOp copy, const sim::Issued &issued) {
   return std::nullopt;
 }
 
+static Complaint checkExpansion(Img2colOp expand, const sim::Issued &issued) {
+  const Window &source = issued.windows.front(),
+               &target = issued.windows.back();
+  int64_t width = expand.getWidthAttr().getInt(),
+          c0 = getC0(source.buffer->element);
+  int64_t columns = roundUp(source.sizes[1], c0) * expand.getWindow()[0] *
+                    expand.getWindow()[1];
+  if (source.sizes[0] % width)
+    return llvm::formatv(
+        "the source has {0} pixels, which are not whole rows of {1}",
+        source.sizes[0], width);
+  if (issued.scalars[0] < 0 || issued.scalars[1] % c0 ||
+      !sim::isInBounds(issued.scalars[1], target.sizes[1], columns))
+    return llvm::formatv(
+        "{0} columns from ({1}, {2}) do not start a block of {3} within "
+        "the {4} of the expanded matrix",
+        target.sizes[1], issued.scalars[0], issued.scalars[1], c0, columns);
+  return std::nullopt;
+}
+
 static Complaint checkShapes(Operation *op, const sim::Issued &issued) {
   ArrayRef<Window> windows = issued.windows;
   const Window &source = windows.front(), &target = windows.back();
@@ -82,24 +102,7 @@ static Complaint checkShapes(Operation *op, const sim::Issued &issued) {
                                          {source.sizes[1], target.sizes[1]})),
                       checkRow(2, target.sizes[1]));
       })
-      .Case([&](Img2colOp expand) -> Complaint {
-        int64_t width = expand.getWidthAttr().getInt(),
-                c0 = getC0(source.buffer->element);
-        int64_t columns = roundUp(source.sizes[1], c0) * expand.getWindow()[0] *
-                          expand.getWindow()[1];
-        if (source.sizes[0] % width)
-          return llvm::formatv(
-              "the source has {0} pixels, which are not whole rows of {1}",
-              source.sizes[0], width);
-        if (issued.scalars[0] < 0 || issued.scalars[1] % c0 ||
-            !sim::isInBounds(issued.scalars[1], target.sizes[1], columns))
-          return llvm::formatv(
-              "{0} columns from ({1}, {2}) do not start a block of {3} within "
-              "the {4} of the expanded matrix",
-              target.sizes[1], issued.scalars[0], issued.scalars[1], c0,
-              columns);
-        return std::nullopt;
-      })
+      .Case([&](Img2colOp expand) { return checkExpansion(expand, issued); })
       .Case([&](GatherOp) {
         auto expected = target.sizes;
         if (!expected.empty() && windows[1].getColumns() == 1)

@@ -142,18 +142,23 @@ std::string ScheduleChecker::findRemedy(const Cell &cell, const Event &earlier,
                : remedy + ", or let --ascend-insert-sync add all flags, since "
                           "there are none";
   }
+  auto describeFlag = [&](const Event &sender, const Event &receiver) {
+    return llvm::formatv("{0} needs a cross_core_set `after {1}`, and {2} a "
+                         "cross_core_wait for it before its access",
+                         program.describeCore(sender.core),
+                         stringifyEnum(sender.pipe),
+                         program.describeCore(receiver.core))
+        .str();
+  };
   // If a flag announced what was there before, its sender has run ahead.
-  bool ranAhead = &earlier == &cell.write &&
-                  cell.firstUnread.core == earlier.core &&
-                  order.isComplete(cell.firstUnread, event);
-  const Event &sender = ranAhead ? event : earlier,
-              &receiver = ranAhead ? earlier : event;
-  return llvm::formatv(
-      "{0}{1} needs a cross_core_set `after {2}`, and {3} a cross_core_wait "
-      "for it before its access",
-      ranAhead ? "the flag back is missing: " : "",
-      program.describeCore(sender.core), stringifyEnum(sender.pipe),
-      program.describeCore(receiver.core));
+  if (&earlier == &cell.write && cell.firstUnread.core == earlier.core &&
+      order.isComplete(cell.firstUnread, event))
+    return "the flag back is missing: " + describeFlag(event, earlier);
+  // A read of what nothing has written has most likely come too early.
+  if (!cell.write.instruction)
+    return describeFlag(event, earlier) +
+           "; or the other way round, if the read is meant to see the old data";
+  return describeFlag(earlier, event);
 }
 
 void ScheduleChecker::checkOrder(const Cell &cell, const Event &earlier,
@@ -242,14 +247,15 @@ void ScheduleChecker::checkRange(const Access &access, Shadow &shadow,
   const Event &event = access.event;
   auto last = cut(end), first = cut(begin);
   for (auto &[address, cell] : llvm::make_range(first, last)) {
+    // A flag back from the reader mends the race with the write before it too.
+    if (access.writes)
+      for (const Event &read : cell.reads)
+        checkOrder(cell, read, access, address);
     checkOrder(cell, cell.write, access, address);
     if (access.reads)
       checkOwner(cell, access, address);
-    if (access.writes) {
-      for (const Event &read : cell.reads)
-        checkOrder(cell, read, access, address);
+    if (access.writes)
       continue;
-    }
     llvm::erase_if(cell.reads, [&](const Event &read) {
       return read.core == event.core && read.pipe == event.pipe;
     });

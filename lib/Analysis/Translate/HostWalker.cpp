@@ -267,6 +267,23 @@ LogicalResult HostWalker::walkGlobal(Operation *op, SymbolRefAttr name) {
   return result;
 }
 
+LogicalResult HostWalker::walkOther(Operation *op) {
+  if (op->hasTrait<OpTrait::IsTerminator>())
+    return success();
+  if (op->hasTrait<OpTrait::ConstantLike>() &&
+      isa<TensorType>(op->getResult(0).getType()))
+    return allocate(op->getResult(0));
+  if (isa<InstructionOpInterface, VFuncOp>(op))
+    return skip(op, "a tile op runs only inside an ascend.launch");
+  if (!values.lower(op, 0))
+    return skip(op, "there is no lowering for this op");
+  if (std::exchange(values.program.cube.code, {}).empty())
+    return success();
+  return emitError(op->getLoc(),
+                   "this view reaches out of bounds, or this division is "
+                   "not by a positive number");
+}
+
 LogicalResult HostWalker::walk(Operation *op) {
   if (op->hasAttr(AscendDialect::kSetupAttr) && !runsSetup() &&
       !values.lower(op, 0))
@@ -314,22 +331,7 @@ LogicalResult HostWalker::walk(Operation *op) {
         values.forward(op->getResult(0), op->getOperand(0));
         return success();
       })
-      .Default([&](Operation *) -> LogicalResult {
-        if (op->hasTrait<OpTrait::IsTerminator>())
-          return success();
-        if (op->hasTrait<OpTrait::ConstantLike>() &&
-            isa<TensorType>(op->getResult(0).getType()))
-          return allocate(op->getResult(0));
-        if (isa<InstructionOpInterface, VFuncOp>(op))
-          return skip(op, "a tile op runs only inside an ascend.launch");
-        if (!values.lower(op, 0))
-          return skip(op, "there is no lowering for this op");
-        if (std::exchange(values.program.cube.code, {}).empty())
-          return success();
-        return emitError(op->getLoc(),
-                         "this view reaches out of bounds, or this division is "
-                         "not by a positive number");
-      });
+      .Default([&](Operation *) { return walkOther(op); });
 }
 
 LogicalResult HostWalker::walk(Block &block) {

@@ -79,6 +79,8 @@ private:
   LogicalResult walkCall(func::CallOp call);
   LogicalResult walkCollective(CollectiveOpInterface op);
   LogicalResult walkGlobal(Operation *op, SymbolRefAttr name);
+  /// Constants, arithmetic and views; the rest is unmodelled.
+  LogicalResult walkOther(Operation *op);
   LogicalResult allocate(ValueRange all);
   LogicalResult allocate(Value value);
   LogicalResult skip(Operation *op, const Twine &reason);

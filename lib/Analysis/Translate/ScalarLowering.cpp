@@ -197,6 +197,23 @@ std::optional<Reg> ValueLowering::lowerInteger(Operation *op,
   return result;
 }
 
+/// Upstream folds most of `math` only in f32 and f64.
+static Attribute foldInF64(Operation *op, ArrayRef<Attribute> operands) {
+  auto type = dyn_cast<FloatType>(op->getResult(0).getType());
+  if (!type || !llvm::all_of(operands, llvm::IsaPred<FloatAttr>))
+    return nullptr;
+  Builder builder(op);
+  OwningOpRef<Operation *> wide = op->clone();
+  wide->getResult(0).setType(builder.getF64Type());
+  auto folded = dyn_cast_or_null<FloatAttr>(foldScalarOp(
+      *wide, llvm::map_to_vector(operands, [&](Attribute operand) -> Attribute {
+        return builder.getF64FloatAttr(
+            cast<FloatAttr>(operand).getValueAsDouble());
+      })));
+  return folded ? builder.getFloatAttr(type, folded.getValueAsDouble())
+                : nullptr;
+}
+
 /// Registers are signed and have 64 bits. Folding is exact, but slow.
 static bool dependsOnWidthOrSign(Operation *op, ArrayRef<Attribute> constants) {
   auto isNarrow = [](Type type) {
@@ -241,9 +258,11 @@ bool ValueLowering::lowerScalarOp(Operation *op, sim::Origin origin) {
       constants.push_back(real);
   }
   auto fold = [&] {
-    auto folded = constants.size() == op->getNumOperands()
-                      ? dyn_cast_or_null<TypedAttr>(foldScalarOp(op, constants))
-                      : nullptr;
+    if (constants.size() != op->getNumOperands())
+      return false;
+    auto folded = dyn_cast_or_null<TypedAttr>(foldScalarOp(op, constants));
+    if (!folded && isa<math::MathDialect>(op->getDialect()))
+      folded = cast_or_null<TypedAttr>(foldInF64(op, constants));
     if (folded)
       bind(op->getResult(0), folded);
     return folded != nullptr;

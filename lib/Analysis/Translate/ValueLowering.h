@@ -7,6 +7,7 @@
 
 #include "Sim/Program/ProgramBuilder.h"
 #include "ascend/Dialect/Ascend.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace mlir::ascend {
 
@@ -60,6 +61,7 @@ private:
   sim::Reg divideUp(sim::Reg value, sim::Reg divisor, sim::Origin origin);
   bool lowerScalarOp(Operation *op, sim::Origin origin);
   std::optional<View> lowerView(Operation *op, sim::Origin origin);
+  std::optional<View> lowerSelect(arith::SelectOp select);
   std::optional<View> lowerSubview(Operation *op, const View &source,
                                    sim::Origin origin);
   std::optional<View> lowerReinterpret(Operation *op, const View &source,

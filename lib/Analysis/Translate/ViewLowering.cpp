@@ -178,26 +178,28 @@ std::optional<View> ValueLowering::lowerReshape(Operation *op,
   return view;
 }
 
+std::optional<View> ValueLowering::lowerSelect(arith::SelectOp select) {
+  std::optional<Reg> condition = getInteger(select.getCondition());
+  std::optional<View> a = getView(select.getTrueValue()),
+                      b = getView(select.getFalseValue());
+  if (!condition || !a || !b)
+    return std::nullopt;
+  if (std::optional<int64_t> known = builder.getValue(*condition))
+    return *known ? a : b;
+  if (a->window.buffer != b->window.buffer ||
+      a->window.sizes != b->window.sizes ||
+      a->window.strides != b->window.strides)
+    return std::nullopt;
+  a->window.offset =
+      builder.select(*condition, a->window.offset, b->window.offset);
+  a->base = builder.select(*condition, a->base, b->base);
+  return a;
+}
+
 std::optional<View> ValueLowering::lowerView(Operation *op,
                                              sim::Origin origin) {
-  if (auto select = dyn_cast<arith::SelectOp>(op)) {
-    std::optional<Reg> condition = getInteger(select.getCondition());
-    std::optional<View> a = getView(select.getTrueValue()),
-                        b = getView(select.getFalseValue());
-    if (!condition || !a || !b)
-      return std::nullopt;
-    if (std::optional<int64_t> known = builder.getValue(*condition))
-      return *known ? a : b;
-    if (a->window.buffer != b->window.buffer ||
-        a->window.sizes != b->window.sizes ||
-        a->window.strides != b->window.strides)
-      return std::nullopt;
-    a->window.offset =
-        builder.select(*condition, a->window.offset, b->window.offset);
-    a->base = builder.select(*condition, a->base, b->base);
-    return a;
-  }
-
+  if (auto select = dyn_cast<arith::SelectOp>(op))
+    return lowerSelect(select);
   std::optional<View> source = getView(op->getOperand(0));
   if (!source || isa<memref::CastOp, memref::AssumeAlignmentOp>(op))
     return source;

@@ -98,19 +98,11 @@ namespace {
 /// The size of a tensor that the model stores.
 struct Stored {
   double bits = 0;
-  unsigned width = 0;
+  Type element;
+  /// It may be several narrower integers in each element.
+  bool mayBePacked = false;
 
-  /// Nothing for a mask, which is no weight that a model keeps narrow.
-  static Stored get(Value value) {
-    auto type = dyn_cast<RankedTensorType>(value.getType());
-    if (!type || !type.hasStaticShape() ||
-        !type.getElementType().isIntOrFloat() ||
-        type.getElementType().isInteger(1))
-      return {};
-    return {llvm::product_of(type.getShape(), 1.0) *
-                type.getElementTypeBitWidth(),
-            type.getElementTypeBitWidth()};
-  }
+  static Stored get(Value value);
 };
 } // namespace
 
@@ -120,6 +112,26 @@ static bool isShortVector(Value tensor) {
   ArrayRef<int64_t> shape = getShape(tensor);
   return llvm::count_if(shape, [](int64_t size) { return size > 1; }) <= 1 &&
          computeProduct(shape) <= mostChannels;
+}
+
+Stored Stored::get(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || !type.hasStaticShape() || !type.getElementType().isIntOrFloat())
+    return {};
+  return {llvm::product_of(type.getShape(), 1.0) *
+              type.getElementTypeBitWidth(),
+          type.getElementType(),
+          type.getElementType().isInteger() && !isShortVector(value)};
+}
+
+/// Whether `value`, made from `source`, takes more memory for its type's sake.
+static bool isWidened(Value value, const Stored &source) {
+  Stored own = Stored::get(value);
+  if (!source.element || own.bits <= source.bits || isShortVector(value))
+    return false;
+  return own.element.getIntOrFloatBitWidth() >
+             source.element.getIntOrFloatBitWidth() ||
+         (source.mayBePacked && own.element != source.element);
 }
 
 /// The set-up that would leave a weight in memory in a wider type than the
@@ -135,11 +147,7 @@ static DenseSet<Operation *> findWidening(ArrayRef<Operation *> computations) {
     return getSplatValue(value) && !isByteMatrix(value) ? Stored()
                                                         : Stored::get(value);
   };
-  auto isWidened = [&](Value value) {
-    Stored source = sources.lookup(value), own = Stored::get(value);
-    return source.width && own.width > source.width && own.bits > source.bits &&
-           !isShortVector(value);
-  };
+
   for (Operation *op : computations) {
     if (!op->hasAttr(kSetup))
       continue;
@@ -153,13 +161,21 @@ static DenseSet<Operation *> findWidening(ArrayRef<Operation *> computations) {
   // What is narrowed again before it is kept, as in folding a batch norm,
   // stays.
   DenseSet<Operation *> widening;
+  auto needsWide = [&](Operation *user, const Stored &source) {
+    if (Operation *statement = user->getParentOfType<linalg::LinalgOp>())
+      user = statement;
+    if (user->hasAttr(kSetup))
+      return widening.contains(user);
+    // Bits are a mask, unless they become the factors of a product.
+    return !source.element.isInteger(1) ||
+           (countMacs(user) && !isa<AttentionOp>(user));
+  };
   for (Operation *op : llvm::reverse(computations))
     for (Value result : op->getResults())
-      if (isWidened(result) &&
+      if (Stored source = sources.lookup(result);
+          isWidened(result, source) &&
           llvm::any_of(result.getUsers(), [&](Operation *user) {
-            Operation *statement = user->getParentOfType<linalg::LinalgOp>();
-            statement = statement ? statement : user;
-            return !statement->hasAttr(kSetup) || widening.contains(statement);
+            return needsWide(user, source);
           }))
         widening.insert(op);
   return widening;

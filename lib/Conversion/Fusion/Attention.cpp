@@ -55,7 +55,10 @@ static bool findChain(AttentionCandidate &candidate) {
   return !chain.contains(candidate.output.getRhs().getDefiningOp());
 }
 
-static bool createAttention(AttentionCandidate &candidate) {
+/// The value whose softmax the second product takes; null if it takes none.
+/// `keepsInfinity` is as for computesSoftmax.
+static Value findSoftmaxInput(const AttentionCandidate &candidate,
+                              bool &keepsInfinity) {
   MatmulOp scores = candidate.scores, output = candidate.output;
   Type element = getElementTypeOrSelf(scores.getLhs());
   auto isPlain = [](MatmulOp op) {
@@ -71,7 +74,7 @@ static bool createAttention(AttentionCandidate &candidate) {
       !isa<FloatType>(element) ||
       !isa<FloatType>(getElementTypeOrSelf(output.getLhs())) ||
       element.getIntOrFloatBitWidth() < 16)
-    return false;
+    return nullptr;
   Value x = (*reduction)->getOperand(0);
   while (llvm::is_contained(between, x.getDefiningOp()) &&
          isReshape(x.getDefiningOp()))
@@ -79,11 +82,43 @@ static bool createAttention(AttentionCandidate &candidate) {
   auto softmax = llvm::filter_to_vector(between, [&](Operation *op) {
     return x.getDefiningOp() && x.getDefiningOp()->isBeforeInBlock(op);
   });
-  bool keepsInfinity = false;
   if (!computesSoftmax(softmax, x, output.getLhs(), keepsInfinity) ||
       computeProduct(getShape(x)) != scores.getType().getNumElements())
-    return false;
+    return nullptr;
+  return x;
+}
 
+static Type getElement(const Peeled &operand) {
+  return getElementTypeOrSelf(operand.value);
+}
+
+/// The query, the key and the value, from before they were widened or scaled.
+static std::array<Peeled, 3> peelOperands(MatmulOp scores, MatmulOp output) {
+  std::array<Peeled, 3> operands = {
+      peel(scores.getLhs(), /*takesScales=*/true),
+      peel(scores.getRhs(), /*takesScales=*/true),
+      peel(output.getRhs(), /*takesScales=*/false)};
+  if (llvm::all_equal(llvm::map_range(operands, getElement)) &&
+      getElement(operands[0]).getIntOrFloatBitWidth() >= 16)
+    return operands;
+  return {{{scores.getLhs()}, {scores.getRhs()}, {output.getRhs()}}};
+}
+
+/// Adding the fill equals choosing it only if it swallows the score: a row may
+/// be hidden entirely.
+static bool swallowsScores(double fill, Type element, bool keepsInfinity) {
+  constexpr double usualFill = -1e9;
+  return (keepsInfinity && std::isinf(fill)) ||
+         (fill <= usualFill && !element.isF16());
+}
+
+static bool createAttention(AttentionCandidate &candidate) {
+  MatmulOp scores = candidate.scores, output = candidate.output;
+  ArrayRef<Operation *> between = candidate.between;
+  bool keepsInfinity = false;
+  Value x = findSoftmaxInput(candidate, keepsInfinity);
+  if (!x)
+    return false;
   int64_t batch = scores.getBatch(), queries = scores.getM(),
           keys = scores.getN();
   auto nest = llvm::expectedToStdOptional(
@@ -93,19 +128,8 @@ static bool createAttention(AttentionCandidate &candidate) {
            : std::nullopt;
   if (!nest || !logits)
     return false;
-  // Operands that were widened, or scaled, for the first product are taken from
-  // before that.
-  std::array<Peeled, 3> operands = {
-      peel(scores.getLhs(), /*takesScales=*/true),
-      peel(scores.getRhs(), /*takesScales=*/true),
-      peel(output.getRhs(), /*takesScales=*/false)};
-  auto getElement = [](const Peeled &operand) {
-    return getElementTypeOrSelf(operand.value);
-  };
-  if (!llvm::all_equal(llvm::map_range(operands, getElement)) ||
-      getElement(operands[0]).getIntOrFloatBitWidth() < 16)
-    operands = {{{scores.getLhs()}, {scores.getRhs()}, {output.getRhs()}}};
-  element = getElement(operands[0]);
+  std::array<Peeled, 3> operands = peelOperands(scores, output);
+  Type element = getElement(operands[0]);
   if (element != getElement(operands[2]))
     return false;
 
@@ -114,10 +138,7 @@ static bool createAttention(AttentionCandidate &candidate) {
       logits->mask && isCausal(*nest, *logits, *logits->mask, queries, keys);
   Value mask;
   if (logits->mask && !causal) {
-    // Adding the fill equals choosing it only if it swallows the score: a row
-    // may be hidden entirely.
-    if (logits->fill && !(keepsInfinity && std::isinf(*logits->fill)) &&
-        (*logits->fill > -1e9 || element.isF16()))
+    if (logits->fill && !swallowsScores(*logits->fill, element, keepsInfinity))
       return false;
     if ((*nest)[*logits->mask].kind != Load ||
         !(mask = createMask(builder, *nest, *logits, (*nest)[*logits->mask],

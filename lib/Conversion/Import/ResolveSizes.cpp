@@ -137,91 +137,122 @@ static std::optional<SmallVector<int64_t>> inferReshape(Operation *op) {
   return shape;
 }
 
+/// A tile is static just if its dimension of the packed tensor is.
+template <typename Op>
+static bool resolveTiles(Op op, Value packed) {
+  SmallVector<OpFoldResult> tiles = op.getMixedTiles();
+  for (auto [tile, size] :
+       llvm::zip_equal(tiles, getShape(packed).take_back(tiles.size())))
+    if (ShapedType::isStatic(size))
+      tile = getAsIndexOpFoldResult(op.getContext(), size);
+  auto [fixed, varying] = decomposeMixedValues(tiles);
+  op.setStaticInnerTiles(fixed);
+  op.getInnerTilesMutable().assign(varying);
+  retype(op->getResult(0), op.getDest().getType());
+  return varying.empty() && isStatic(op.getSource()) && isStatic(op.getDest());
+}
+
+static bool resolveSlice(TensorBuilder &builder, tensor::ExtractSliceOp slice) {
+  std::optional<SmallVector<int64_t>> sizes =
+      getConstantIntValues(slice.getMixedSizes());
+  if (!sizes || llvm::any_of(*sizes, [](int64_t size) { return size < 0; }))
+    return false;
+  SmallVector<int64_t> shape;
+  for (auto [dim, size] : llvm::enumerate(*sizes))
+    if (!slice.getDroppedDims()[dim])
+      shape.push_back(size);
+  substitute(slice,
+             tensor::ExtractSliceOp::create(
+                 builder, slice.getType().clone(shape), slice.getSource(),
+                 getAsOpFoldResult(getValueOrCreateConstantIndexOp(
+                     builder, slice.getLoc(), slice.getMixedOffsets())),
+                 getAsIndexOpFoldResult(slice.getContext(), *sizes),
+                 slice.getMixedStrides()));
+  return true;
+}
+
+static bool resolveReshape(TensorBuilder &builder, Operation *op) {
+  std::optional<SmallVector<int64_t>> shape = inferReshape(op);
+  bool isNeeded = isa<tensor::CastOp>(op) &&
+                  llvm::none_of(op->getUsers(), [&](Operation *user) {
+                    return accepts(user, op->getOperand(0));
+                  });
+  if (!shape || isNeeded)
+    return false;
+  substitute(op->getResult(0), builder.reshape(op->getOperand(0), *shape));
+  return true;
+}
+
+static void resolvePad(TensorBuilder &builder, tensor::PadOp pad) {
+  auto low = getConstantIntValues(pad.getMixedLowPad()),
+       high = getConstantIntValues(pad.getMixedHighPad());
+  if (Value value = pad.getConstantPaddingValue();
+      low && high && value && getSplatValue(value) && isStatic(pad.getSource()))
+    substitute(pad,
+               builder.pad(pad.getSource(), *low, *high, getSplatValue(value)));
+}
+
+/// Says whether another sweep may help. `changed` is that for the ops before.
+static bool resolve(Operation *op, bool changed) {
+  TensorBuilder builder(op);
+  if (op->getNumResults() == 1 && op->getNumOperands() &&
+      !op->getNumRegions() && op->getResult(0).getType().isIntOrIndex()) {
+    if (SmallVector<Value> folded;
+        succeeded(builder.tryFold(op, folded)) && !folded.empty())
+      op->replaceAllUsesWith(folded);
+  } else if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+             linalgOp || isa<shard::ShardOp>(op)) {
+    for (OpResult result : op->getResults())
+      retype(result, (linalgOp ? linalgOp.getTiedOpOperand(result)->get()
+                               : op->getOperand(0))
+                         .getType());
+  } else if (auto pack = dyn_cast<linalg::PackOp>(op)) {
+    return resolveTiles(pack, pack.getDest());
+  } else if (auto unpack = dyn_cast<linalg::UnPackOp>(op)) {
+    return resolveTiles(unpack, unpack.getSource());
+  } else if (isShardCollective(op) && isStatic(op->getOperand(0)) &&
+             !isStatic(op->getResult(0))) {
+    std::optional<SmallVector<int64_t>> shape = inferCollective(op);
+    if (shape)
+      retype(op->getResult(0),
+             cast<ShapedType>(op->getResult(0).getType()).clone(*shape));
+    return shape.has_value();
+  } else if (auto pad = dyn_cast<tensor::PadOp>(op);
+             pad && pad->getNumOperands() > 1) {
+    resolvePad(builder, pad);
+  } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+             slice && !isStatic(slice)) {
+    return resolveSlice(builder, slice);
+  } else if (auto concat = dyn_cast<tensor::ConcatOp>(op);
+             concat && !isStatic(concat) &&
+             llvm::all_of(concat.getInputs(), isStatic)) {
+    substitute(concat, tensor::ConcatOp::create(builder, concat.getDim(),
+                                                concat.getInputs()));
+    return true;
+  } else if (auto empty = dyn_cast<tensor::EmptyOp>(op);
+             empty && !isStatic(empty)) {
+    auto sizes = getConstantIntValues(empty.getMixedSizes());
+    if (sizes && llvm::all_of(*sizes, [](int64_t size) { return size >= 0; }))
+      substitute(empty,
+                 builder.empty(*sizes, empty.getType().getElementType()));
+  } else if (isReshape(op) && isStatic(op->getOperand(0)) &&
+             (isa<tensor::CastOp>(op) || !isStatic(op->getResult(0)) ||
+              changed)) {
+    return resolveReshape(builder, op);
+  }
+  return false;
+}
+
 bool resolveSizes(func::FuncOp function) {
-  bool changed = false;
   SmallVector<Operation *> ops;
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
     return isa<linalg::LinalgOp, LaunchOp>(op) ? WalkResult::skip()
                                                : WalkResult::advance();
   });
-  for (Operation *op : ops) {
-    TensorBuilder builder(op);
-    if (op->getNumResults() == 1 && op->getNumOperands() &&
-        !op->getNumRegions() && op->getResult(0).getType().isIntOrIndex()) {
-      if (SmallVector<Value> folded;
-          succeeded(builder.tryFold(op, folded)) && !folded.empty())
-        op->replaceAllUsesWith(folded);
-    } else if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-               linalgOp || isa<shard::ShardOp>(op)) {
-      for (OpResult result : op->getResults())
-        retype(result, (linalgOp ? linalgOp.getTiedOpOperand(result)->get()
-                                 : op->getOperand(0))
-                           .getType());
-    } else if (isa<linalg::PackOp, linalg::UnPackOp>(op)) {
-      retype(op->getResult(0), op->getOperand(1).getType());
-      changed |= llvm::all_of(op->getOperands(), isStatic) &&
-                 op->getNumOperands() <= 3;
-    } else if (isShardCollective(op) && isStatic(op->getOperand(0)) &&
-               !isStatic(op->getResult(0))) {
-      if (std::optional<SmallVector<int64_t>> shape = inferCollective(op)) {
-        retype(op->getResult(0),
-               cast<ShapedType>(op->getResult(0).getType()).clone(*shape));
-        changed = true;
-      }
-    } else if (auto pad = dyn_cast<tensor::PadOp>(op);
-               pad && pad->getNumOperands() > 1) {
-      auto low = getConstantIntValues(pad.getMixedLowPad()),
-           high = getConstantIntValues(pad.getMixedHighPad());
-      if (Value value = pad.getConstantPaddingValue();
-          low && high && value && getSplatValue(value) &&
-          isStatic(pad.getSource()))
-        substitute(pad, builder.pad(pad.getSource(), *low, *high,
-                                    getSplatValue(value)));
-    } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
-               slice && !isStatic(slice)) {
-      std::optional<SmallVector<int64_t>> sizes =
-          getConstantIntValues(slice.getMixedSizes());
-      if (!sizes || llvm::any_of(*sizes, [](int64_t size) { return size < 0; }))
-        continue;
-      SmallVector<int64_t> shape;
-      for (auto [dim, size] : llvm::enumerate(*sizes))
-        if (!slice.getDroppedDims()[dim])
-          shape.push_back(size);
-      substitute(slice,
-                 tensor::ExtractSliceOp::create(
-                     builder, slice.getType().clone(shape), slice.getSource(),
-                     getAsOpFoldResult(getValueOrCreateConstantIndexOp(
-                         builder, op->getLoc(), slice.getMixedOffsets())),
-                     getAsIndexOpFoldResult(op->getContext(), *sizes),
-                     slice.getMixedStrides()));
-      changed = true;
-    } else if (auto concat = dyn_cast<tensor::ConcatOp>(op);
-               concat && !isStatic(concat) &&
-               llvm::all_of(concat.getInputs(), isStatic)) {
-      substitute(concat, tensor::ConcatOp::create(builder, concat.getDim(),
-                                                  concat.getInputs()));
-      changed = true;
-    } else if (auto empty = dyn_cast<tensor::EmptyOp>(op);
-               empty && !isStatic(empty)) {
-      auto sizes = getConstantIntValues(empty.getMixedSizes());
-      if (sizes && llvm::all_of(*sizes, [](int64_t size) { return size >= 0; }))
-        substitute(empty,
-                   builder.empty(*sizes, empty.getType().getElementType()));
-    } else if (isReshape(op) && isStatic(op->getOperand(0)) &&
-               (isa<tensor::CastOp>(op) || !isStatic(op->getResult(0)) ||
-                changed)) {
-      std::optional<SmallVector<int64_t>> shape = inferReshape(op);
-      bool isNeeded = isa<tensor::CastOp>(op) &&
-                      llvm::none_of(op->getUsers(), [&](Operation *user) {
-                        return accepts(user, op->getOperand(0));
-                      });
-      if (!shape || isNeeded)
-        continue;
-      substitute(op->getResult(0), builder.reshape(op->getOperand(0), *shape));
-      changed = true;
-    }
-  }
+  bool changed = false;
+  for (Operation *op : ops)
+    changed |= resolve(op, changed);
   eraseDeadOps(function);
   return changed;
 }

@@ -161,14 +161,35 @@ static void unfuseMultiplyAdd(math::FmaOp fma) {
   fma.erase();
 }
 
+/// Shows `out - term` as a sum.
+static void addInsteadOfSubtracting(linalg::LinalgOp op) {
+  for (BlockArgument out : op.getRegionOutputArgs()) {
+    Operation *user = out.hasOneUse() ? *out.user_begin() : nullptr;
+    if (!isa_and_nonnull<arith::SubFOp, arith::SubIOp>(user) ||
+        user->getOperand(0) != out)
+      continue;
+    ImplicitLocOpBuilder builder(user->getLoc(), user);
+    ArithBuilder arithmetic(builder, user->getLoc());
+    Value minusOne = arith::ConstantOp::create(
+        builder, isa<FloatType>(out.getType())
+                     ? TypedAttr(builder.getFloatAttr(out.getType(), -1))
+                     : builder.getIntegerAttr(out.getType(), -1));
+    user->getResult(0).replaceAllUsesWith(
+        arithmetic.add(out, arithmetic.mul(user->getOperand(1), minusOne)));
+    user->erase();
+  }
+}
+
 static void simplifyLinalg(linalg::LinalgOp op) {
   TensorBuilder builder(op);
   if (llvm::is_contained(op.getStaticLoopRanges(), 0))
     return op->replaceAllUsesWith(op.getDpsInits());
   if (SmallVector<linalg::LinalgOp> parts = splitResults(op); !parts.empty())
     return (void)llvm::for_each(parts, simplifyLinalg);
-  if (op.getNumReductionLoops())
+  if (op.getNumReductionLoops()) {
     op->walk(unfuseMultiplyAdd);
+    addInsteadOfSubtracting(op);
+  }
   widenIndices(op);
   if (SmallVector<Value> results = rewriteSlowReduction(op); !results.empty())
     return op->replaceAllUsesWith(results);
@@ -221,6 +242,7 @@ void simplify(func::FuncOp function) {
 
 #define GEN_PASS_DEF_ASCENDSIMPLIFYPASS
 #include "ascend/Conversion/Passes.h.inc"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 namespace {
 struct AscendSimplifyPass

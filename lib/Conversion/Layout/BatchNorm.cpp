@@ -63,11 +63,8 @@ findAffineValues(Block *body, Value x, Type element, bool &scales) {
              : std::nullopt;
 }
 
-/// Takes `op`, which reads `use`, into `affine`; `builder` writes the
-/// coefficients.
-static bool absorb(ChannelAffine &affine, TensorBuilder &builder,
-                   linalg::LinalgOp op, OpOperand &use, int64_t channelDim,
-                   bool mayScale) {
+/// Whether each element of the result comes from the same one of `use`.
+static bool mapsElementwise(linalg::LinalgOp op, OpOperand &use) {
   if (op.getNumReductionLoops() || op.getNumDpsInits() != 1 ||
       op.payloadUsesValueFromOperand(op.getDpsInitOperand(0)) ||
       !op.getIndexingMapsArray().back().isIdentity() ||
@@ -75,8 +72,18 @@ static bool absorb(ChannelAffine &affine, TensorBuilder &builder,
     return false;
   for (auto [dim, expr, size] : llvm::enumerate(
            op.getMatchingIndexingMap(&use).getResults(), getShape(use.get())))
-    if (size != 1 && expr != builder.getAffineDimExpr(dim))
+    if (size != 1 && expr != getAffineDimExpr(dim, op.getContext()))
       return false;
+  return true;
+}
+
+/// Takes `op`, which reads `use`, into `affine`; `builder` writes the
+/// coefficients.
+static bool absorb(ChannelAffine &affine, TensorBuilder &builder,
+                   linalg::LinalgOp op, OpOperand &use, int64_t channelDim,
+                   bool mayScale) {
+  if (!mapsElementwise(op, use))
+    return false;
   bool scales = false;
   Type element = getElementTypeOrSelf(op->getResult(0));
   std::optional<DenseSet<Value>> varying = findAffineValues(

@@ -42,6 +42,9 @@ private:
                                      int64_t channels) const;
   Value getImage(SmallVectorImpl<int64_t> &pads);
   Value getWeights();
+  ChannelAffine findAffine(bool &hasInit);
+  Value scaleWeights(Value plain, Value scale);
+  void propagateLayout(Operation *conv, Operation *end);
   Value blockWeights(Value weights, int64_t c0);
   Value addPerChannel(Value image, Value terms);
 
@@ -269,12 +272,9 @@ Value ConvImporter::addPerChannel(Value image, Value terms) {
       });
 }
 
-void ConvImporter::rewrite(bool hf32) {
-  Type element = getElementTypeOrSelf(result.tensor),
-       productType = sum.getProductType(element);
-  int64_t c0 = getC0(getElementKind(sum.element)),
-          allFilters = groups * filters;
-  bool hasInit = holdsAddend(result.tensor);
+/// What follows the convolution for each channel. Clears `hasInit` if it takes
+/// that as its bias.
+ChannelAffine ConvImporter::findAffine(bool &hasInit) {
   ChannelAffine affine{.last = op->getResult(0),
                        .order = llvm::to_vector(llvm::seq<int64_t>(
                            std::ssize(getShape(result.tensor))))};
@@ -291,22 +291,46 @@ void ConvImporter::rewrite(bool hf32) {
               sum.element.getIntOrFloatBitWidth() > 8);
     hasInit &= !bias;
   }
+  return affine;
+}
+
+Value ConvImporter::scaleWeights(Value plain, Value scale) {
+  Type element = getElementTypeOrSelf(result.tensor);
+  AffineMap identity = builder.getMultiDimIdentityMap(5);
+  plain =
+      builder.map({builder.convert(plain, element),
+                   builder.reshape(scale, {groups, filters})},
+                  {identity, identity.getMajorSubMap(2)}, getShape(plain),
+                  element, [](ImplicitLocOpBuilder &inner, ValueRange values) {
+                    return arith::MulFOp::create(inner, values[0], values[1]);
+                  });
+  return builder.convert(plain, sum.element);
+}
+
+/// Takes the new ops from `conv` up to `end` into NC1HWC0 too.
+void ConvImporter::propagateLayout(Operation *conv, Operation *end) {
+  SmallVector<linalg::LinalgOp> created;
+  for (Operation *next = conv; next != end; next = next->getNextNode())
+    if (auto linalgOp = dyn_cast<linalg::LinalgOp>(next))
+      created.push_back(linalgOp);
+  for (linalg::LinalgOp linalgOp : created)
+    activations.propagate(linalgOp);
+}
+
+void ConvImporter::rewrite(bool hf32) {
+  Type element = getElementTypeOrSelf(result.tensor),
+       productType = sum.getProductType(element);
+  int64_t c0 = getC0(getElementKind(sum.element)),
+          allFilters = groups * filters;
+  bool hasInit = holdsAddend(result.tensor);
+  ChannelAffine affine = findAffine(hasInit);
   // The folded coefficients are ready only at the end of the chain.
   builder.setInsertionPoint(affine.last.getDefiningOp());
 
   SmallVector<int64_t> pads;
   Value image = getImage(pads), plain = getWeights();
-  if (affine.scale) {
-    AffineMap identity = builder.getMultiDimIdentityMap(5);
-    plain = builder.map(
-        {builder.convert(plain, element),
-         builder.reshape(affine.scale, {groups, filters})},
-        {identity, identity.getMajorSubMap(2)}, getShape(plain), element,
-        [](ImplicitLocOpBuilder &inner, ValueRange values) {
-          return arith::MulFOp::create(inner, values[0], values[1]);
-        });
-    plain = builder.convert(plain, sum.element);
-  }
+  if (affine.scale)
+    plain = scaleWeights(plain, affine.scale);
   Value correction;
   if (sum.lhs.zeroPoint)
     correction = builder.reshape(
@@ -347,13 +371,7 @@ void ConvImporter::rewrite(bool hf32) {
       value, applyPermutation(invertPermutationVector(order), affine.order));
   affine.last.replaceAllUsesWith(value);
 
-  Operation *end = affine.last.getDefiningOp();
-  SmallVector<linalg::LinalgOp> created;
-  for (Operation *next = conv; next != end; next = next->getNextNode())
-    if (auto linalgOp = dyn_cast<linalg::LinalgOp>(next))
-      created.push_back(linalgOp);
-  for (linalg::LinalgOp linalgOp : created)
-    activations.propagate(linalgOp);
+  propagateLayout(conv, affine.last.getDefiningOp());
 }
 
 bool importConvolution(linalg::LinalgOp op, Activations &activations,

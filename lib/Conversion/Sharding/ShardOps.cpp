@@ -131,6 +131,8 @@ private:
     markUnmodelled(op, reason);
     return nullptr;
   }
+  /// Why the op cannot be rewritten, if it cannot.
+  StringRef findObstacle() const;
   Type resize(Value tensor, int64_t axis, int64_t times, int64_t parts) const;
   Value getPeer(ArrayRef<int64_t> statics, ValueRange dynamics);
   Value reduce(Value input, shard::ReductionKind kind,
@@ -268,19 +270,24 @@ Value GroupRewriter::shift(shard::ShiftOp shift) {
       .getResult();
 }
 
-Value GroupRewriter::rewrite() {
-  Value input = op->getOperand(0);
-  for (Type type : {input.getType(), op->getResult(0).getType()}) {
+StringRef GroupRewriter::findObstacle() const {
+  for (Type type : {op->getOperand(0).getType(), op->getResult(0).getType()}) {
     if (!isa<TensorType>(type))
-      return refuse("it is not on tensors; on memrefs, use ascend.all_reduce "
-                    "and the like");
+      return "it is not on tensors; on memrefs, use ascend.all_reduce "
+             "and the like";
     if (!cast<ShapedType>(type).hasStaticShape())
-      return refuse(
-          "it is not on tensors whose sizes are known at compile time");
+      return "it is not on tensors whose sizes are known at compile time";
   }
   if (runs.size() > 1 &&
       isa<shard::AllToAllOp, shard::SendOp, shard::RecvOp>(op))
-    return refuse("its axes of the grid are not neighbours in order");
+    return "its axes of the grid are not neighbours in order";
+  return "";
+}
+
+Value GroupRewriter::rewrite() {
+  Value input = op->getOperand(0);
+  if (StringRef obstacle = findObstacle(); !obstacle.empty())
+    return refuse(obstacle);
   Run run = runs.empty() ? Run{1, 1} : runs.front();
   // A result that only the root may use is given to all.
   return TypeSwitch<Operation *, Value>(op)

@@ -3,7 +3,7 @@
 // Dense arrays on the host.
 
 #include "Array.h"
-#include "Execution/Executor/Elements.h"
+#include "Elements.h"
 #include "Sim/Program/Storage.h"
 #include "Support/Spelling.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -101,66 +101,72 @@ static void addLandmark(Needs &needs, OpOperand &use) {
     needs.landmarks.push_back(integer.getValue().signedRoundToDouble());
 }
 
-/// Follows the values through the ops that pass them on more or less as they
-/// are.
+/// Notes what `use` asks of its value, and says whether it asks anything.
+static bool noteNeed(Needs &needs, OpOperand &use) {
+  Operation *user = use.getOwner();
+  unsigned number = use.getOperandNumber();
+  Type element = getElementTypeOrSelf(use.get());
+  bool isExtract = isa<tensor::ExtractOp>(user);
+  if (std::optional<int64_t> offsets = countOffsets(use)) {
+    needs.bound = std::min(needs.bound, std::max<int64_t>(*offsets, 1));
+  } else if (auto loop = dyn_cast<scf::ForOp>(user);
+             loop && number < loop.getNumControlOperands()) {
+    needs.loopOperand = number;
+  } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(user) &&
+             number == 1 && !element.isIndex()) {
+    needs.shiftedBits = element.getIntOrFloatBitWidth();
+  } else if ((isExtract || isOneOf(user, {"tosa.gather"})) && number > 0) {
+    int64_t size = getShape(user->getOperand(0))[isExtract ? number - 1 : 1];
+    needs.bound = std::min(needs.bound, std::max<int64_t>(size, 1));
+  } else if (isOneOf(user, {"math.sqrt", "math.rsqrt", "math.log", "math.powf",
+                            "tosa.rsqrt", "tosa.log", "tosa.pow"}) ||
+             (number == 1 &&
+              isOneOf(user, {"arith.divsi", "arith.divui", "arith.remsi",
+                             "arith.remui", "arith.floordivsi",
+                             "arith.ceildivsi", "arith.divf"}))) {
+    needs.isPositive = true;
+  } else if (int64_t terms = countTerms(user, number); terms > 1) {
+    needs.terms = std::max(needs.terms, terms);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// Adds what the user of `use` makes of it, if that is more or less the same.
+static void addPassedOn(SetVector<Value> &values, OpOperand &use) {
+  Operation *user = use.getOwner();
+  unsigned number = use.getOperandNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(user)) {
+    values.insert(loop.getTiedLoopRegionIterArg(&use));
+  } else if (auto kernel = dyn_cast<KernelOp>(user)) {
+    values.insert(kernel.getBody()->getArgument(number));
+  } else if (isa<linalg::YieldOp, YieldOp>(user)) {
+    values.insert(user->getParentOp()->getResult(number));
+  } else if (auto body = dyn_cast<linalg::LinalgOp>(user)) {
+    if (body.payloadUsesValueFromOperand(&use) && !body.getNumReductionLoops())
+      values.insert(body.getMatchingBlockArgument(&use));
+  } else if ((getElementTypeOrSelf(use.get()).isIntOrIndex() &&
+              !isa<arith::CmpIOp>(user)) ||
+             isReshape(user) ||
+             isOneOf(user, {"tensor.extract_slice", "tensor.extract",
+                            "tensor.pad", "arith.extf", "arith.truncf",
+                            "tosa.reshape", "tosa.transpose", "tosa.identity",
+                            "tosa.cast", "ascend.convert_layout"}) ||
+             (isOneOf(user, {"arith.addf", "tosa.add"}) &&
+              isConstantNumber(user->getOperand(1 - number)))) {
+    values.insert_range(user->getResults());
+  }
+}
+
 static Needs findNeeds(ArrayRef<Value> starts) {
   Needs needs;
   SetVector<Value> values(llvm::from_range, starts);
   for (size_t next = 0; next < values.size(); ++next) {
     for (OpOperand &use : values[next].getUses()) {
-      Operation *user = use.getOwner();
-      unsigned number = use.getOperandNumber();
-      bool isInteger = getElementTypeOrSelf(use.get()).isIntOrIndex();
-      auto body = dyn_cast<linalg::LinalgOp>(user);
       addLandmark(needs, use);
-      if (std::optional<int64_t> offsets = countOffsets(use)) {
-        needs.bound = std::min(needs.bound, std::max<int64_t>(*offsets, 1));
-      } else if (auto loop = dyn_cast<scf::ForOp>(user)) {
-        if (number < loop.getNumControlOperands())
-          needs.loopOperand = number;
-        else
-          values.insert(loop.getTiedLoopRegionIterArg(&use));
-      } else if (auto kernel = dyn_cast<KernelOp>(user)) {
-        values.insert(kernel.getBody()->getArgument(number));
-      } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(user) &&
-                 number == 1 && !getElementTypeOrSelf(use.get()).isIndex()) {
-        needs.shiftedBits =
-            getElementTypeOrSelf(use.get()).getIntOrFloatBitWidth();
-      } else if (isa<arith::CmpIOp>(user)) {
-        continue;
-      } else if ((isa<tensor::ExtractOp>(user) ||
-                  isOneOf(user, {"tosa.gather"})) &&
-                 number > 0) {
-        int64_t size = getShape(
-            user->getOperand(0))[isa<tensor::ExtractOp>(user) ? number - 1 : 1];
-        needs.bound = std::min(needs.bound, std::max<int64_t>(size, 1));
-      } else if (isOneOf(user,
-                         {"math.sqrt", "math.rsqrt", "math.log", "math.powf",
-                          "tosa.rsqrt", "tosa.log", "tosa.pow"})) {
-        needs.isPositive = true;
-      } else if (isOneOf(user, {"arith.divsi", "arith.divui", "arith.remsi",
-                                "arith.remui", "arith.floordivsi",
-                                "arith.ceildivsi", "arith.divf"}) &&
-                 number == 1) {
-        needs.isPositive = true;
-      } else if (isa<linalg::YieldOp, YieldOp>(user)) {
-        values.insert(user->getParentOp()->getResult(number));
-      } else if (int64_t terms = countTerms(user, number); terms > 1) {
-        needs.terms = std::max(needs.terms, terms);
-      } else if (body) {
-        if (body.payloadUsesValueFromOperand(&use) &&
-            !body.getNumReductionLoops())
-          values.insert(body.getMatchingBlockArgument(&use));
-      } else if (isInteger || isReshape(user) ||
-                 isOneOf(user,
-                         {"tensor.extract_slice", "tensor.extract",
-                          "tensor.pad", "arith.extf", "arith.truncf",
-                          "tosa.reshape", "tosa.transpose", "tosa.identity",
-                          "tosa.cast", "ascend.convert_layout"}) ||
-                 (isOneOf(user, {"arith.addf", "tosa.add"}) &&
-                  isConstantNumber(user->getOperand(1 - number)))) {
-        values.insert_range(user->getResults());
-      }
+      if (!noteNeed(needs, use))
+        addPassedOn(values, use);
     }
   }
   return needs;
@@ -171,8 +177,10 @@ namespace {
 /// but not what distributions make of them.
 class Drawer {
 public:
-  Drawer(std::mt19937_64 &random, const DataStyle &style, Needs needs)
-      : random(random), style(style), needs(std::move(needs)) {}
+  Drawer(std::mt19937_64 &random, const DataStyle &style, Needs needs,
+         bool isScalar)
+      : random(random), style(style), needs(std::move(needs)),
+        isScalar(isScalar) {}
 
   double drawReal(FloatType type);
   int64_t drawInteger(Type type);
@@ -185,16 +193,21 @@ private:
     return low + static_cast<int64_t>(drawUnit() * (end - low));
   }
   std::optional<double> drawLandmark();
+  /// Where a scalar lies from its landmark: -1, 0 or 1, by turns.
+  int64_t getSide() const { return style.count % 3 - 1; }
 
   std::mt19937_64 &random;
   const DataStyle &style;
   Needs needs;
+  bool isScalar;
 };
 } // namespace
 
 std::optional<double> Drawer::drawLandmark() {
   constexpr double share = 0.25;
-  if (!style.isSpread || needs.landmarks.empty() || drawUnit() >= share)
+  // A scalar has just one draw in each style.
+  if (needs.landmarks.empty() ||
+      (isScalar ? style.name.empty() : !style.isSpread || drawUnit() >= share))
     return std::nullopt;
   return needs.landmarks[drawFrom(0, std::ssize(needs.landmarks))];
 }
@@ -204,7 +217,9 @@ double Drawer::drawReal(FloatType type) {
   constexpr int octaves = 6;
   if (std::optional<double> landmark = drawLandmark();
       landmark && (*landmark > 0 || !needs.isPositive))
-    return *landmark;
+    return *landmark +
+           (isScalar ? getSide() * std::max(std::abs(*landmark), 0x1p-10) / 2
+                     : 0);
   double unit = drawUnit(),
          value =
              needs.isPositive
@@ -212,6 +227,10 @@ double Drawer::drawReal(FloatType type) {
                  : std::min(1.0, std::sqrt(3.0 / needs.terms)) * (2 * unit - 1);
   if (needs.terms > 1)
     return value;
+  if (style.isCoarse)
+    value = std::round(2 * value);
+  if (style.sign && !needs.isPositive)
+    value = style.sign * (1 + unit) / 2;
   if (style.isSpread)
     value =
         std::ldexp(value, static_cast<int>(drawFrom(-octaves, octaves + 1)));
@@ -223,7 +242,7 @@ double Drawer::drawReal(FloatType type) {
 int64_t Drawer::drawInteger(Type type) {
   unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
   if (width == 1)
-    return drawFrom(0, 2);
+    return style.sign ? style.sign > 0 : drawFrom(0, 2);
   if (needs.loopOperand)
     return std::array<int64_t, 3>{0, style.count, 1}[*needs.loopOperand];
   if (needs.bound != INT64_MAX)
@@ -234,10 +253,15 @@ int64_t Drawer::drawInteger(Type type) {
     return drawFrom(0, needs.shiftedBits);
   if (std::optional<double> landmark = drawLandmark();
       landmark && std::abs(*landmark) < 0x1p53 && !needs.isPositive)
-    return static_cast<int64_t>(*landmark) + drawFrom(-1, 2);
+    return static_cast<int64_t>(*landmark) +
+           (isScalar ? getSide() : drawFrom(-1, 2));
   // Most likely an offset, and only zero is sure to be in range.
   if (type.isIndex())
     return style.name.empty() ? 0 : drawFrom(needs.isPositive, style.count);
+  if (style.isCoarse && !needs.isPositive)
+    return drawFrom(-2, 3);
+  if (style.sign && !needs.isPositive)
+    return style.sign * drawFrom(INT8_MAX / 2, INT8_MAX);
   if (!style.isSpread)
     return drawFrom(needs.isPositive ? 1 : INT8_MIN, INT8_MAX + 1);
   int64_t value = llvm::SignExtend64(random(), drawFrom(1, width + 1));
@@ -249,7 +273,7 @@ llvm::Expected<Array> SeededData::generate(Type type, ArrayRef<Value> uses) {
   llvm::Expected<Array> array = Array::create(type);
   if (!array)
     return array;
-  Drawer drawer(random, style, findNeeds(uses));
+  Drawer drawer(random, style, findNeeds(uses), array->size() == 1);
   Type element = array->getElementType();
   for (int64_t index = 0; index < array->size(); ++index) {
     if (auto real = dyn_cast<FloatType>(element))

@@ -21,6 +21,10 @@ struct DataStyle {
   bool isSpread = false;
   /// The end of a loop, and what an `index` of no known use stays below.
   int64_t count = 2;
+  /// With -1 or 1, numbers have that sign, and flags are all false or all true.
+  int sign = 0;
+  /// Numbers take only a few values, so that many are equal.
+  bool isCoarse = false;
 };
 
 /// The same seed gives the same values on every machine.

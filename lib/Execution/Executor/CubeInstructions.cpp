@@ -2,7 +2,7 @@
 //
 // What data movement and the Cube unit's instructions compute.
 
-#include "Elements.h"
+#include "Execution/Data/Elements.h"
 #include "Instructions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"

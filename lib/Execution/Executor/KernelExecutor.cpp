@@ -4,7 +4,7 @@
 
 #include "KernelExecutor.h"
 #include "Analysis/Check/ScheduleChecker.h"
-#include "Elements.h"
+#include "Execution/Data/Elements.h"
 #include "Instructions.h"
 #include "Sim/Interleaver.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -126,6 +126,32 @@ static Array reduce(ArrayRef<Array> terms, Reduction kind) {
   return result;
 }
 
+namespace {
+/// Along which axes a collective cuts and joins its inputs, and how it sums.
+struct Exchange {
+  std::optional<uint64_t> split, concat;
+  std::optional<Reduction> reduction;
+};
+} // namespace
+
+static Exchange describeExchange(Operation *op) {
+  return TypeSwitch<Operation *, Exchange>(op)
+      .Case([](AllReduceOp all) {
+        return Exchange{.reduction = all.getReduction()};
+      })
+      .Case([](AllGatherOp gather) {
+        return Exchange{.concat = gather.getAxis()};
+      })
+      .Case([](ReduceScatterOp scatter) {
+        return Exchange{.split = scatter.getAxis(),
+                        .reduction = scatter.getReduction()};
+      })
+      .Case([](AllToAllOp all) {
+        return Exchange{all.getSplitAxis(), all.getConcatAxis()};
+      })
+      .Default(Exchange());
+}
+
 FailureOr<std::optional<Array>>
 Network::communicate(CollectiveOpInterface op, int64_t rank,
                      const std::optional<Array> &input,
@@ -148,19 +174,7 @@ Network::communicate(CollectiveOpInterface op, int64_t rank,
 
   // Each rank gets all inputs, and takes from them the part that is meant for
   // it.
-  std::optional<uint64_t> split, concat;
-  std::optional<Reduction> reduction;
-  TypeSwitch<Operation *>(op)
-      .Case([&](AllReduceOp all) { reduction = all.getReduction(); })
-      .Case([&](AllGatherOp gather) { concat = gather.getAxis(); })
-      .Case([&](ReduceScatterOp scatter) {
-        std::tie(reduction, split) =
-            std::pair(scatter.getReduction(), scatter.getAxis());
-      })
-      .Case([&](AllToAllOp all) {
-        std::tie(split, concat) =
-            std::pair(all.getSplitAxis(), all.getConcatAxis());
-      });
+  auto [split, concat, reduction] = describeExchange(op);
   SmallVector<int64_t> sizes(input->getShape()), offsets(sizes.size());
   if (split)
     offsets[*split] = place * (sizes[*split] /= size);

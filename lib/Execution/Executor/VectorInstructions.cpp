@@ -3,7 +3,7 @@
 // What the Vector unit's instructions compute. Floats are computed as doubles
 // and rounded once, which for one operation gives the correctly rounded result.
 
-#include "Elements.h"
+#include "Execution/Data/Elements.h"
 #include "Instructions.h"
 #include "Sim/Program/Walker.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

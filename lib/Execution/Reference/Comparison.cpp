@@ -150,8 +150,10 @@ Difference Difference::measure(const Array &actual, const Expectation &expected,
       difference.firstExpected = rounded.get(index);
       difference.firstTolerance = tolerance;
     }
+    // What underflows on the way is rounded towards zero every time.
     if (double signedError = value - rounded.get(index);
-        format && index % stride == 0 && std::isfinite(signedError))
+        format && index % stride == 0 && std::isfinite(signedError) &&
+        std::abs(exact) >= format->leastNormal)
       bias.add(exact, signedError, radii);
   }
   if (!relative && !difference.mismatches)

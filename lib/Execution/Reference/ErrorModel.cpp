@@ -155,109 +155,143 @@ static void orderLoops(linalg::GenericOp op) {
   (void)linalg::interchangeGenericOp(rewriter, op, order);
 }
 
-void ErrorModel::followGeneric(linalg::GenericOp op) {
-  auto sums = llvm::map_to_vector(llvm::seq(op.getNumResults()),
-                                  [&](unsigned i) { return matchSum(op, i); });
-  auto isStepOfSum = [&](Operation &step) {
-    return llvm::any_of(sums, [&](const std::optional<Sum> &sum) {
-      return sum && llvm::is_contained(sum->steps, &step);
-    });
-  };
-  auto isTerm = [&](Operation &step) {
-    return step.hasOneUse() && isStepOfSum(**step.user_begin());
-  };
-
-  // Which results are exact shows only in the body, so it may be written twice.
-  SmallVector<bool> hasVariance = llvm::map_to_vector<40>(
-      op.getOutputs(), [&](Value init) { return !!get(init).variance; });
-  for (auto [flag, init] : llvm::zip_equal(hasVariance, op.getOutputs()))
-    flag &= !init.getDefiningOp<tensor::EmptyOp>();
-  linalg::GenericOp copy;
-  SmallVector<size_t> firstResults;
-  for (bool isSettled = false; !std::exchange(isSettled, true);) {
-    if (copy)
-      copy.erase();
-    SmallVector<Value> inputs, inits;
-    SmallVector<AffineMap> maps;
-    firstResults.clear();
-    for (OpOperand &operand : op->getOpOperands()) {
-      Tracked own = get(operand.get());
-      SmallVector<Value> parts = {own.value};
-      if (op.isDpsInput(&operand)) {
-        parts.append(own.variance ? 1 : 0, own.variance);
-      } else {
-        size_t number = firstResults.size();
-        firstResults.push_back(inits.size());
-        if (sums[number] || hasVariance[number])
-          parts.push_back(getVariance(own));
-        while (sums[number] && parts.size() < ErrorRules::kSumParts)
-          parts.push_back(fill(own.value, 0));
-      }
-      llvm::append_range(op.isDpsInput(&operand) ? inputs : inits, parts);
-      maps.append(parts.size(), op.getMatchingIndexingMap(&operand));
-    }
-    auto writeBody = [&](OpBuilder &, Location, ValueRange elements) {
-      for (auto [argument, input] :
-           llvm::zip_equal(op.getRegionInputArgs(), op.getInputs())) {
-        bool isExact = !get(input).variance;
-        tracked[argument] = {elements[0], isExact ? nullptr : elements[1]};
-        elements = elements.drop_front(isExact ? 1 : 2);
-      }
-      for (auto [argument, first, flag] :
-           llvm::zip_equal(op.getRegionOutputArgs(), firstResults, hasVariance))
-        tracked[argument] = {elements[first],
-                             flag ? elements[first + 1] : nullptr};
-      for (Operation &step : op.getBody()->without_terminator()) {
-        if (isa<arith::MulFOp>(step) && isTerm(step))
-          followScalars(&step, /*isTerm=*/true);
-        else if (!isStepOfSum(step))
-          follow(&step);
-      }
-      SmallVector<Value> yielded;
-      for (auto [value, sum, first, flag] :
-           llvm::zip_equal(op.getBody()->getTerminator()->getOperands(), sums,
-                           firstResults, hasVariance)) {
-        if (sum) {
-          yielded.append(rules.addTerm(
-              elements.slice(first, ErrorRules::kSumParts), get(sum->term)));
-          continue;
-        }
-        yielded.push_back(get(value).value);
-        if (flag)
-          yielded.push_back(rules.getVariance(get(value)));
-        else if (get(value).variance)
-          std::tie(flag, isSettled) = std::pair(true, false);
-      }
-      linalg::YieldOp::create(builder, yielded);
-    };
-    copy = linalg::GenericOp::create(builder, ValueRange(inits).getTypes(),
-                                     inputs, inits, maps,
-                                     op.getIteratorTypesArray(), writeBody);
+/// Writes the copy of a generic, whose operands come with their variances.
+class ErrorModel::GenericWriter {
+public:
+  GenericWriter(ErrorModel &model, linalg::GenericOp op)
+      : model(model), op(op) {
+    for (auto [number, init] : llvm::enumerate(op.getOutputs()))
+      results.push_back(
+          {matchSum(op, number),
+           model.get(init).variance && !init.getDefiningOp<tensor::EmptyOp>()});
   }
 
-  for (auto [result, sum, first, flag] :
-       llvm::zip_equal(op.getResults(), sums, firstResults, hasVariance)) {
-    ValueRange parts = copy.getResults().drop_front(first);
-    tracked[result] = {parts[0], flag ? parts[1] : nullptr};
-    if (!sum)
+  void run();
+
+private:
+  struct Result {
+    std::optional<Sum> sum;
+    bool hasVariance = false;
+    /// Where its parts start among the copy's results.
+    size_t first = 0;
+  };
+
+  bool isStepOfSum(Operation *step) const {
+    return llvm::any_of(results, [&](const Result &result) {
+      return result.sum && llvm::is_contained(result.sum->steps, step);
+    });
+  }
+  linalg::GenericOp createCopy();
+  void writeBody(ValueRange elements);
+  Value countTerms(linalg::LinalgOp copy);
+
+  ErrorModel &model;
+  ImplicitLocOpBuilder &builder = model.builder;
+  linalg::GenericOp op;
+  SmallVector<Result, 1> results;
+  /// No result has turned out to need a variance that the copy lacks.
+  bool isSettled = false;
+};
+
+void ErrorModel::GenericWriter::writeBody(ValueRange elements) {
+  for (auto [argument, input] :
+       llvm::zip_equal(op.getRegionInputArgs(), op.getInputs())) {
+    bool isExact = !model.get(input).variance;
+    model.tracked[argument] = {elements[0], isExact ? nullptr : elements[1]};
+    elements = elements.drop_front(isExact ? 1 : 2);
+  }
+  for (auto [argument, result] :
+       llvm::zip_equal(op.getRegionOutputArgs(), results))
+    model.tracked[argument] = {elements[result.first],
+                               result.hasVariance ? elements[result.first + 1]
+                                                  : nullptr};
+  for (Operation &step : op.getBody()->without_terminator()) {
+    if (isa<arith::MulFOp>(step) && step.hasOneUse() &&
+        isStepOfSum(*step.user_begin()))
+      model.followScalars(&step, /*isTerm=*/true);
+    else if (!isStepOfSum(&step))
+      model.follow(&step);
+  }
+  SmallVector<Value> yielded;
+  for (auto [value, result] :
+       llvm::zip_equal(op.getBody()->getTerminator()->getOperands(), results)) {
+    if (result.sum) {
+      yielded.append(model.rules.addTerm(
+          elements.slice(result.first, ErrorRules::kSumParts),
+          model.get(result.sum->term)));
       continue;
-    Value count = arith::ConstantIndexOp::create(builder, 1);
-    for (auto [range, kind] :
-         llvm::zip_equal(cast<linalg::LinalgOp>(*copy).createLoopRanges(
-                             builder, op.getLoc()),
-                         op.getIteratorTypesArray()))
-      if (kind == utils::IteratorType::reduction)
-        count = arith::MulIOp::create(
-            builder, count,
-            getValueOrCreateConstantIndexOp(builder, op.getLoc(), range.size));
-    Type type = getElementTypeOrSelf(result);
-    tracked[result].variance =
+    }
+    Tracked own = model.get(value);
+    yielded.push_back(own.value);
+    if (result.hasVariance)
+      yielded.push_back(model.rules.getVariance(own));
+    else if (own.variance)
+      std::tie(result.hasVariance, isSettled) = std::pair(true, false);
+  }
+  linalg::YieldOp::create(builder, yielded);
+}
+
+linalg::GenericOp ErrorModel::GenericWriter::createCopy() {
+  SmallVector<Value> inputs, inits;
+  SmallVector<AffineMap> maps;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    Tracked own = model.get(input->get());
+    inputs.push_back(own.value);
+    inputs.append(own.variance ? 1 : 0, own.variance);
+    maps.resize(inputs.size(), op.getMatchingIndexingMap(input));
+  }
+  for (auto [init, result] :
+       llvm::zip_equal(op.getDpsInitsMutable(), results)) {
+    Tracked own = model.get(init.get());
+    result.first = inits.size();
+    inits.push_back(own.value);
+    if (result.sum || result.hasVariance)
+      inits.push_back(model.getVariance(own));
+    while (result.sum && inits.size() < result.first + ErrorRules::kSumParts)
+      inits.push_back(model.fill(own.value, 0));
+    maps.resize(inputs.size() + inits.size(), op.getMatchingIndexingMap(&init));
+  }
+  isSettled = true;
+  return linalg::GenericOp::create(
+      builder, ValueRange(inits).getTypes(), inputs, inits, maps,
+      op.getIteratorTypesArray(),
+      [&](OpBuilder &, Location, ValueRange elements) { writeBody(elements); });
+}
+
+Value ErrorModel::GenericWriter::countTerms(linalg::LinalgOp copy) {
+  Value count = arith::ConstantIndexOp::create(builder, 1);
+  for (auto [range, kind] :
+       llvm::zip_equal(copy.createLoopRanges(builder, op.getLoc()),
+                       op.getIteratorTypesArray()))
+    if (kind == utils::IteratorType::reduction)
+      count = arith::MulIOp::create(
+          builder, count,
+          getValueOrCreateConstantIndexOp(builder, op.getLoc(), range.size));
+  return count;
+}
+
+void ErrorModel::GenericWriter::run() {
+  // Which results are exact shows only in the body, so it may be written again.
+  linalg::GenericOp copy = createCopy();
+  while (!isSettled) {
+    copy.erase();
+    copy = createCopy();
+  }
+  for (auto [value, result] : llvm::zip_equal(op.getResults(), results)) {
+    ValueRange parts = copy.getResults().drop_front(result.first);
+    model.tracked[value] = {parts[0], result.hasVariance ? parts[1] : nullptr};
+    if (!result.sum)
+      continue;
+    Value count = countTerms(copy);
+    Type type = getElementTypeOrSelf(value);
+    model.tracked[value].variance =
         createMap(builder, parts.take_front(ErrorRules::kSumParts),
                   builder.getF64Type(), [&](ValueRange elements) {
-                    return rules.finishSum(elements, count, type);
+                    return model.rules.finishSum(elements, count, type);
                   });
   }
-  if (llvm::all_of(sums, [](const auto &sum) { return sum.has_value(); }))
+  if (llvm::all_of(results,
+                   [](const Result &result) { return result.sum.has_value(); }))
     orderLoops(copy);
 }
 
@@ -432,7 +466,7 @@ void ErrorModel::follow(Operation *op) {
   auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
   TypeSwitch<Operation *>(op)
       .Case([&](linalg::GenericOp generic) {
-        generic.hasPureTensorSemantics() ? followGeneric(generic)
+        generic.hasPureTensorSemantics() ? GenericWriter(*this, generic).run()
                                          : followOpaque(op);
       })
       .Case([&](tensor::ExtractOp extract) { followExtract(extract); })

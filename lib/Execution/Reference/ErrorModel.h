@@ -32,6 +32,8 @@ public:
   llvm::MapVector<Operation *, int64_t> choices;
 
 private:
+  class GenericWriter;
+
   void mark(int64_t position, Value condition);
   void observe(Operation *choice, Value side);
   Value convert(Value value, Type element);
@@ -45,7 +47,6 @@ private:
   void follow(Block &block);
   void follow(Operation *op);
   void followScalars(Operation *op, bool isTerm);
-  void followGeneric(linalg::GenericOp op);
   void followExtract(tensor::ExtractOp op);
   void followMovement(Operation *op);
   void followLoop(scf::ForOp loop);

@@ -275,6 +275,49 @@ static bool isComposed(Operation *op) {
                math::RoundEvenOp, math::CopySignOp, math::AbsFOp>(op));
 }
 
+/// How far `result` moves when `operand`, the `index`th, moves by `reach`.
+ErrorRules::Real ErrorRules::findChange(Operation *op,
+                                        ArrayRef<Tracked> operands,
+                                        size_t index, Tracked operand,
+                                        Real reach, Value result,
+                                        unsigned number) {
+  Type type = operand.value.getType();
+  Value overflows = toReal(operand.variance).is(OEQ, INFINITY);
+  Real change = toReal(getConstant(0));
+  for (double side : {-1, 1}) {
+    SmallVector<Tracked> moved(operands);
+    Value &value = moved[index].value;
+    if (type.isF64()) {
+      value = (toReal(value) + reach * side)
+                  .unless(overflows, toReal(value) * INFINITY);
+    } else if (type.isInteger(1)) {
+      value = arith::XOrIOp::create(builder, value, isUncertain(operand));
+    } else {
+      Value step = arith::FPToSIOp::create(builder, builder.getI64Type(),
+                                           reach.min(0x1p62) * side);
+      value = arith::AddIOp::create(
+          builder, value,
+          convertScalarToDtype(builder, op->getLoc(), step, type,
+                               /*isUnsignedCast=*/false));
+    }
+    // The square root of what rounds to just below zero is taken to be zero.
+    if (isa<math::SqrtOp>(op))
+      value = toReal(value).max(toReal(operand.value).min(0.0));
+    Value undefined = findUndefined(op, moved);
+    Value other = evaluate(op, llvm::map_to_vector(moved, [](Tracked own) {
+                             return own.value;
+                           }))[number];
+    Value areNaN = arith::AndIOp::create(builder, toReal(other).is(UNO, 0.0),
+                                         toReal(result).is(UNO, 0.0));
+    Real distance = (toReal(other) - toReal(result))
+                        .abs()
+                        .unless(toReal(other).is(OEQ, toReal(result)), 0.0)
+                        .unless(areNaN, 0.0);
+    change = change.max(undefined ? distance.unless(undefined, NAN) : distance);
+  }
+  return change;
+}
+
 /// For any op: moves each operand to the ends of its reach, and looks.
 Value ErrorRules::probe(Operation *op, ArrayRef<Tracked> operands, Value result,
                         unsigned number) {
@@ -297,39 +340,8 @@ Value ErrorRules::probe(Operation *op, ArrayRef<Tracked> operands, Value result,
     Real variance = toReal(operand.variance), reach = getReach(operand);
     Value overflows = variance.is(OEQ, INFINITY);
     reach = reach.unless(reach.is(UNO, 0.0), 1.0);
-    Real change = toReal(getConstant(0));
-    for (double side : {-1, 1}) {
-      SmallVector<Tracked> moved(operands);
-      Value &value = moved[index].value;
-      if (type.isF64()) {
-        value = (toReal(value) + reach * side)
-                    .unless(overflows, toReal(value) * INFINITY);
-      } else if (type.isInteger(1)) {
-        value = arith::XOrIOp::create(builder, value, isUncertain(operand));
-      } else {
-        Value step = arith::FPToSIOp::create(builder, builder.getI64Type(),
-                                             reach.min(0x1p62) * side);
-        value = arith::AddIOp::create(
-            builder, value,
-            convertScalarToDtype(builder, op->getLoc(), step, type,
-                                 /*isUnsignedCast=*/false));
-      }
-      // The square root of what rounds to just below zero is taken to be zero.
-      if (isa<math::SqrtOp>(op))
-        value = toReal(value).max(toReal(operand.value).min(0.0));
-      Value undefined = findUndefined(op, moved);
-      Value other = evaluate(op, llvm::map_to_vector(moved, [](Tracked own) {
-                               return own.value;
-                             }))[number];
-      Value areNaN = arith::AndIOp::create(builder, toReal(other).is(UNO, 0.0),
-                                           toReal(result).is(UNO, 0.0));
-      Real distance = (toReal(other) - toReal(result))
-                          .abs()
-                          .unless(toReal(other).is(OEQ, toReal(result)), 0.0)
-                          .unless(areNaN, 0.0);
-      change =
-          change.max(undefined ? distance.unless(undefined, NAN) : distance);
-    }
+    Real change =
+        findChange(op, operands, index, operand, reach, result, number);
     Real radius = change * (jumps ? kJump : 1 / kRadii);
     if (!type.isF64())
       radius = change * (variance.sqrt() / reach.max(1.0)).min(kJump);

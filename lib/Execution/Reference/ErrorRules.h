@@ -68,6 +68,8 @@ private:
   Value compare(Operation *op, Tracked lhs, Tracked rhs);
   Value choose(Tracked a, Tracked b, Value takesFirst);
   Value select(Operation *op, ArrayRef<Tracked> operands);
+  Real findChange(Operation *op, ArrayRef<Tracked> operands, size_t index,
+                  Tracked operand, Real reach, Value result, unsigned number);
   Value probe(Operation *op, ArrayRef<Tracked> operands, Value result,
               unsigned number);
   Value propagate(Operation *op, ArrayRef<Tracked> operands, Value result,

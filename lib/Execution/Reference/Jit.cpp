@@ -4,6 +4,7 @@
 
 #include "Jit.h"
 #include "Conversion/Import/Import.h"
+#include "Support/Crash.h"
 #include "ascend/Conversion/Lowering.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -16,11 +17,9 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include <mutex>
 
 namespace mlir::ascend {
 
@@ -35,7 +34,8 @@ static constexpr StringLiteral kToLLVM =
     "math-extend-to-supported-types,arith-emulate-unsupported-floats{source-"
     "types=bf16,f16 target-type=f32},"
     "arith-expand{include-bf16=true},memref-expand),expand-strided-metadata,"
-    "lower-affine,convert-scf-to-cf,convert-math-to-llvm,"
+    "lower-affine,convert-scf-to-cf,"
+    "convert-math-to-llvm{approximate-log1p=false},"
     "convert-math-to-libm,convert-vector-to-llvm,"
     "finalize-memref-to-llvm{use-generic-functions=true},"
     "convert-func-to-llvm{use-bare-ptr-memref-call-conv=true},"
@@ -69,6 +69,19 @@ static LogicalResult lowerToLLVM(ModuleOp module) {
         test, arith::CmpFPredicate::OEQ,
         math::AbsFOp::create(rewriter, test.getLoc(), test.getOperand()),
         infinity);
+  });
+  // Upstream's subtracts 1 from the exponential, which cancels near zero.
+  module.walk([&](math::ExpM1Op op) {
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    auto get = [&](double number) -> Value {
+      return arith::ConstantOp::create(
+          builder, builder.getFloatAttr(op.getType(), number));
+    };
+    Value ratio = math::TanhOp::create(
+        builder, arith::MulFOp::create(builder, op.getOperand(), get(0.5)));
+    Value sum = arith::AddFOp::create(
+        builder, math::ExpOp::create(builder, op.getOperand()), get(1));
+    rewriter.replaceOp(op, arith::MulFOp::create(builder, ratio, sum));
   });
   if (failed(runPasses(module, kToBuffers)))
     return failure();
@@ -113,17 +126,6 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner intern) {
       {intern("__truncsfbf2"), ExecutorSymbolDef::fromPtr(&roundToBF16<float>)},
       {intern("__truncdfbf2"),
        ExecutorSymbolDef::fromPtr(&roundToBF16<double>)}};
-}
-
-/// The handlers are the whole process's, so they are there only for as long as
-/// they are needed.
-static bool runSafely(function_ref<void()> action) {
-  static std::mutex mutex;
-  std::lock_guard lock(mutex);
-  llvm::CrashRecoveryContext::Enable();
-  bool survived = llvm::CrashRecoveryContext().RunSafely(action);
-  llvm::CrashRecoveryContext::Disable();
-  return survived;
 }
 
 void initializeJit(MLIRContext &context) {

@@ -71,6 +71,27 @@ static Value communicate(TensorBuilder &builder, Operation *op,
       .Case([&](BroadcastOp broadcast) { return parts[broadcast.getRoot()]; });
 }
 
+/// Writes `op` once for each rank. `cards` has the values of each.
+static void unroll(TensorBuilder &builder, Operation *op,
+                   MutableArrayRef<IRMapping> cards) {
+  for (auto [number, card] : llvm::enumerate(cards)) {
+    auto rank = static_cast<int64_t>(number);
+    if (auto collective = dyn_cast<CollectiveOpInterface>(op)) {
+      int64_t size = collective.getRanks(), stride = collective.getStride(),
+              place = rank / stride % size;
+      SmallVector<Value> parts;
+      for (int64_t other = 0; other < size; ++other)
+        parts.push_back(cards[rank + (other - place) * stride].lookup(
+            collective.getRead()));
+      card.map(op->getResult(0), communicate(builder, op, parts, place));
+    } else if (isa<RankOp>(op)) {
+      card.map(op->getResult(0), arith::ConstantIndexOp::create(builder, rank));
+    } else {
+      builder.clone(*op, card);
+    }
+  }
+}
+
 LogicalResult unrollRanks(func::FuncOp function, int64_t ranks) {
   auto isStatic = [](Type type) {
     return isa<RankedTensorType>(type) &&
@@ -103,25 +124,8 @@ LogicalResult unrollRanks(func::FuncOp function, int64_t ranks) {
                builder.reshape(takePart(builder, argument, 0, rank, ranks),
                                ArrayRef(shape).drop_front()));
   }
-  for (Operation *op : ops) {
-    for (auto [number, card] : llvm::enumerate(cards)) {
-      auto rank = static_cast<int64_t>(number);
-      if (auto collective = dyn_cast<CollectiveOpInterface>(op)) {
-        int64_t size = collective.getRanks(), stride = collective.getStride(),
-                place = rank / stride % size;
-        SmallVector<Value> parts;
-        for (int64_t other = 0; other < size; ++other)
-          parts.push_back(cards[rank + (other - place) * stride].lookup(
-              collective.getRead()));
-        card.map(op->getResult(0), communicate(builder, op, parts, place));
-      } else if (isa<RankOp>(op)) {
-        card.map(op->getResult(0),
-                 arith::ConstantIndexOp::create(builder, rank));
-      } else {
-        builder.clone(*op, card);
-      }
-    }
-  }
+  for (Operation *op : ops)
+    unroll(builder, op, cards);
   for (OpOperand &result : exit->getOpOperands())
     result.set(stack(builder, llvm::map_to_vector(cards, [&](IRMapping &card) {
                        return card.lookup(result.get());

@@ -44,6 +44,24 @@ static LogicalResult refuse(Location loc, const Twine &reason) {
   return emitError(loc, "upstream MLIR cannot run the reference: " + reason);
 }
 
+void Reference::describe(Operation *op) {
+  // An element of a new tensor costs as much as this many terms of a sum.
+  constexpr double termsPerElement = 16;
+  compares |= isa<arith::CmpFOp, arith::CmpIOp>(op);
+  divides |= isa<arith::DivFOp, math::RsqrtOp, math::SqrtOp, math::LogOp>(op);
+  auto loops = dyn_cast<linalg::LinalgOp>(op);
+  if (!loops)
+    return;
+  bool reduces = loops.getNumReductionLoops();
+  for (Value next : loops.getBlock()->getTerminator()->getOperands())
+    picks |= reduces &&
+             !isa_and_nonnull<arith::AddFOp, arith::AddIOp, arith::TruncFOp>(
+                 next.getDefiningOp());
+  if (!loops.hasDynamicShape())
+    work += llvm::product_of(loops.getStaticLoopRanges(), 1.0) *
+            (reduces ? 1 : termsPerElement);
+}
+
 FailureOr<Reference> Reference::compile(func::FuncOp function,
                                         ValueRange wanted,
                                         ArrayRef<ArrayRef<int64_t>> shapes,
@@ -55,15 +73,10 @@ FailureOr<Reference> Reference::compile(func::FuncOp function,
     return refuse(loc, "its conversion to linalg failed");
   func::FuncOp source = *module->getOps<func::FuncOp>().begin();
   Reference reference(loc);
-  // An element of a new tensor costs as much as this many terms of a sum.
-  constexpr double termsPerElement = 16;
   size_t mostChoices = 0;
   source.walk([&](Operation *op) {
     ++mostChoices;
-    if (auto loops = dyn_cast<linalg::LinalgOp>(op);
-        loops && !loops.hasDynamicShape())
-      reference.work += llvm::product_of(loops.getStaticLoopRanges(), 1.0) *
-                        (loops.getNumReductionLoops() ? 1 : termsPerElement);
+    reference.describe(op);
   });
 
   auto builder = ImplicitLocOpBuilder::atBlockEnd(loc, module->getBody());

@@ -49,9 +49,14 @@ public:
   SmallVector<Choice> choices;
   /// A measure of a run's time, in terms of sums.
   double work = 0;
+  /// It has a reduction that is no sum, a comparison, and a division, a root or
+  /// a logarithm. Each can go wrong on data that is rare by chance.
+  bool picks = false, compares = false, divides = false;
 
 private:
   explicit Reference(Location loc) : loc(loc) {}
+
+  void describe(Operation *op);
 
   Location loc;
   /// The entry's buffers: arguments, then results with their variances.

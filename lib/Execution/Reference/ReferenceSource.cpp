@@ -16,7 +16,7 @@
 namespace mlir::ascend {
 
 static constexpr StringLiteral kFromTosa =
-    "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-scf,tosa-to-tensor,"
+    "func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor,"
     "tosa-to-arith{include-apply-rescale=true})";
 static constexpr StringLiteral kToGenerics =
     "func.func(convert-elementwise-to-linalg,linalg-generalize-named-ops)";
@@ -108,18 +108,25 @@ OwningOpRef<ModuleOp> prepareReference(func::FuncOp function, ValueRange wanted,
   if (failed(runPasses(*module, kFromTosa)))
     return nullptr;
   dropIntegerSigns(*module);
+  // Upstream takes a pack apart only if its tiles are static.
+  if (copy.walk([](linalg::PackOp pack) {
+            return WalkResult(success(pack.getInnerTiles().empty()));
+          })
+          .wasInterrupted() &&
+      failed(resolveAllSizes(copy)))
+    return nullptr;
   copy.walk([&](Operation *op) { decompose(rewriter, op); });
-  copy.walk([&](Operation *op) {
+  auto rewriteAsLinalg = [&](auto op) {
     rewriter.setInsertionPoint(op);
-    TypeSwitch<Operation *>(op).Case<tensor::PadOp, tensor::GenerateOp>(
-        [&](auto own) {
-          (void)linalg::rewriteInDestinationPassingStyle(rewriter, own);
-        });
-  });
+    (void)linalg::rewriteInDestinationPassingStyle(rewriter, op);
+  };
+  copy.walk([&](tensor::GenerateOp op) { rewriteAsLinalg(op); });
   if (failed(runPasses(*module, kToGenerics)))
     return nullptr;
   flattenBranches(copy);
   splitComplexValues(copy);
+  // Upstream's rewrite cannot fill with a complex number.
+  copy.walk([&](tensor::PadOp op) { rewriteAsLinalg(op); });
   if (failed(runPasses(*module, kToGenerics)))
     return nullptr;
   changeFloatType(*module, rewriter.getF64Type(), rewriter.getF32Type());

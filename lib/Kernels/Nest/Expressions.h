@@ -43,6 +43,16 @@ private:
                                         ArrayRef<NodeId> operands);
   std::optional<NodeId> lowerConversion(Operation *op, NodeId operand);
   std::optional<NodeId> lowerMath(Operation *op, ArrayRef<NodeId> operands);
+  /// These three give f32.
+  std::optional<NodeId> lowerTrigonometric(Operation *op,
+                                           ArrayRef<NodeId> operands);
+  std::optional<NodeId> lowerHyperbolic(Operation *op, NodeId x);
+  NodeId lowerArctangent(NodeId x);
+  /// `size`, negated where `x` is negative.
+  NodeId withSignOf(NodeId x, NodeId size);
+  /// The root of `sign * x * x + 1`.
+  NodeId lowerRoot(NodeId x, double sign);
+  NodeId lowerLeadingZeros(NodeId value);
   NodeId lowerFloatComparison(Operation *op, NodeId lhs, NodeId rhs);
   NodeId lowerIntegerComparison(Operation *op, NodeId lhs, NodeId rhs);
   NodeId lowerUnsignedDivision(Operation *op, NodeId x, NodeId y);

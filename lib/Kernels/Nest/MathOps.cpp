@@ -116,12 +116,66 @@ NodeId ExpressionBuilder::lowerSine(NodeId x, double quarterTurns) {
   return apply(Mul, {apply(Mul, {series, rest}), sign});
 }
 
-/// These work in f32: their steps would lose too much in a 16-bit type.
-Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
-  Type type = nest[operands.front()].type, f32 = builder.getF32Type();
-  if (!isa<FloatType>(type))
-    return std::nullopt;
+NodeId ExpressionBuilder::withSignOf(NodeId x, NodeId size) {
+  return select(compare(Comparison::LT, x, getConstant(nest[x].type, 0)),
+                apply(Mul, size, -1), size);
+}
+
+NodeId ExpressionBuilder::lowerRoot(NodeId x, double sign) {
+  return apply(Sqrt, apply(Add, apply(Mul, apply(Mul, {x, x}), sign), 1));
+}
+
+/// Abramowitz and Stegun 4.4.49 on [0, 1], and its reflection beyond.
+NodeId ExpressionBuilder::lowerArctangent(NodeId x) {
+  NodeId size = apply(Abs, x), t = apply(Min, {size, apply(Rec, size)});
+  NodeId angle = apply(
+      Mul, {t, evaluatePolynomial(apply(Mul, {t, t}),
+                                  {0.0028662257, -0.0161657367, 0.0429096138,
+                                   -0.0752896400, 0.1065626393, -0.1420889944,
+                                   0.1999355085, -0.3333314528, 1})});
+  return withSignOf(
+      x,
+      select(compare(Comparison::GT, size, getConstant(nest[x].type, 1)),
+             apply(Add, apply(Mul, angle, -1), std::numbers::pi / 2), angle));
+}
+
+Result ExpressionBuilder::lowerTrigonometric(Operation *op,
+                                             ArrayRef<NodeId> operands) {
+  Type f32 = builder.getF32Type();
   NodeId x = cast(operands.front(), f32), zero = getConstant(f32, 0);
+  return TypeSwitch<Operation *, Result>(op)
+      .Case([&](math::SinOp) { return lowerSine(x, 0); })
+      .Case([&](math::CosOp) { return lowerSine(x, 1); })
+      .Case([&](math::TanOp) {
+        return apply(Div, {lowerSine(x, 0), lowerSine(x, 1)});
+      })
+      .Case([&](math::AtanOp) { return lowerArctangent(x); })
+      .Case([&](math::Atan2Op) {
+        NodeId run = cast(operands[1], f32),
+               pi = getConstant(f32, std::numbers::pi),
+               angle = lowerArctangent(select(compare(Comparison::EQ, x, zero),
+                                              zero, apply(Div, {x, run})));
+        return select(
+            hasSignBit(run),
+            apply(Add,
+                  {angle, select(hasSignBit(x),
+                                 getConstant(f32, -std::numbers::pi), pi)}),
+            angle);
+      })
+      .Case([&](math::AsinOp) {
+        return lowerArctangent(apply(Div, {x, lowerRoot(x, -1)}));
+      })
+      .Case([&](math::AcosOp) {
+        return apply(
+            Add,
+            apply(Mul, lowerArctangent(apply(Div, {x, lowerRoot(x, -1)})), -1),
+            std::numbers::pi / 2);
+      })
+      .Default(std::nullopt);
+}
+
+Result ExpressionBuilder::lowerHyperbolic(Operation *op, NodeId x) {
+  Type f32 = builder.getF32Type();
   // The half is taken in the exponent, so that it overflows no sooner than
   // sinh.
   auto getHalfExp = [&](NodeId y) {
@@ -133,104 +187,62 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
     return select(compare(Comparison::LT, size, getConstant(f32, large)),
                   inverse, apply(Add, apply(Ln, size), std::numbers::ln2));
   };
-  // Abramowitz and Stegun 4.4.49 on [0, 1], and its reflection beyond.
-  auto getArctangent = [&](NodeId y) {
-    NodeId size = apply(Abs, y), t = apply(Min, {size, apply(Rec, size)});
-    NodeId angle = apply(
-        Mul, {t, evaluatePolynomial(apply(Mul, {t, t}),
-                                    {0.0028662257, -0.0161657367, 0.0429096138,
-                                     -0.0752896400, 0.1065626393, -0.1420889944,
-                                     0.1999355085, -0.3333314528, 1})});
-    angle =
-        select(compare(Comparison::GT, size, getConstant(f32, 1)),
-               apply(Add, apply(Mul, angle, -1), std::numbers::pi / 2), angle);
-    return select(compare(Comparison::LT, y, zero), apply(Mul, angle, -1),
-                  angle);
-  };
-  auto getRoot = [&](double sign, double offset) {
-    return apply(Sqrt,
-                 apply(Add, apply(Mul, apply(Mul, {x, x}), sign), offset));
-  };
-  auto withSignOfX = [&](NodeId size) {
-    return select(compare(Comparison::LT, x, zero), apply(Mul, size, -1), size);
-  };
+  return TypeSwitch<Operation *, Result>(op)
+      .Case([&](math::TanhOp) {
+        NodeId share = apply(Rec, apply(Add, apply(Exp, apply(Mul, x, 2)), 1));
+        return apply(Add, apply(Mul, share, -2), 1);
+      })
+      .Case([&](math::AsinhOp) {
+        NodeId size = apply(Abs, x),
+               excess = apply(
+                   Div, {apply(Mul, {x, x}), apply(Add, lowerRoot(x, 1), 1)});
+        return withSignOf(
+            x,
+            unlessLarge(size, lowerLogOfOnePlus(apply(Add, {size, excess}))));
+      })
+      .Case([&](math::AcoshOp) {
+        NodeId above = apply(Add, x, -1),
+               root = apply(
+                   Mul, {apply(Sqrt, above), apply(Sqrt, apply(Add, x, 1))});
+        return unlessLarge(x, lowerLogOfOnePlus(apply(Add, {above, root})));
+      })
+      .Case([&](math::AtanhOp) {
+        NodeId size = apply(Abs, x),
+               ratio = apply(Div, {apply(Mul, size, 2),
+                                   apply(Add, apply(Mul, size, -1), 1)});
+        return withSignOf(x, apply(Mul, lowerLogOfOnePlus(ratio), 0.5));
+      })
+      .Case([&](math::SinhOp) {
+        NodeId minus = apply(Mul, x, -1),
+               nearZero = apply(
+                   Mul,
+                   apply(Sub, {lowerExpMinusOne(x), lowerExpMinusOne(minus)}),
+                   0.5);
+        return select(
+            compare(Comparison::LT, apply(Abs, x), getConstant(f32, 1)),
+            nearZero, apply(Sub, {getHalfExp(x), getHalfExp(minus)}));
+      })
+      .Case([&](math::CoshOp) {
+        return apply(Add, {getHalfExp(x), getHalfExp(apply(Mul, x, -1))});
+      })
+      .Default(std::nullopt);
+}
+
+/// These work in f32: their steps would lose too much in a 16-bit type.
+Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
+  Type type = nest[operands.front()].type, f32 = builder.getF32Type();
+  if (!isa<FloatType>(type))
+    return std::nullopt;
+  NodeId x = cast(operands.front(), f32);
   Result result =
       TypeSwitch<Operation *, Result>(op)
-          .Case([&](math::TanhOp) {
-            return apply(
-                Add,
-                apply(Mul,
-                      apply(Rec, apply(Add, apply(Exp, apply(Mul, x, 2)), 1)),
-                      -2),
-                1);
-          })
           .Case([&](math::ErfOp) { return lowerErf(x); })
           .Case([&](math::ErfcOp) {
             return apply(Add, apply(Mul, lowerErf(x), -1), 1);
           })
-          .Case([&](math::SinOp) { return lowerSine(x, 0); })
-          .Case([&](math::CosOp) { return lowerSine(x, 1); })
-          .Case([&](math::TanOp) {
-            return apply(Div, {lowerSine(x, 0), lowerSine(x, 1)});
-          })
-          .Case([&](math::AtanOp) { return getArctangent(x); })
-          .Case([&](math::Atan2Op) {
-            NodeId run = cast(operands[1], f32),
-                   pi = getConstant(f32, std::numbers::pi),
-                   angle =
-                       getArctangent(select(compare(Comparison::EQ, x, zero),
-                                            zero, apply(Div, {x, run})));
-            return select(
-                hasSignBit(run),
-                apply(Add,
-                      {angle, select(hasSignBit(x),
-                                     getConstant(f32, -std::numbers::pi), pi)}),
-                angle);
-          })
-          .Case([&](math::AsinOp) {
-            return getArctangent(apply(Div, {x, getRoot(-1, 1)}));
-          })
-          .Case([&](math::AcosOp) {
-            return apply(
-                Add,
-                apply(Mul, getArctangent(apply(Div, {x, getRoot(-1, 1)})), -1),
-                std::numbers::pi / 2);
-          })
-          .Case([&](math::AsinhOp) {
-            NodeId size = apply(Abs, x),
-                   excess = apply(
-                       Div, {apply(Mul, {x, x}), apply(Add, getRoot(1, 1), 1)});
-            return withSignOfX(unlessLarge(
-                size, lowerLogOfOnePlus(apply(Add, {size, excess}))));
-          })
-          .Case([&](math::AcoshOp) {
-            NodeId above = apply(Add, x, -1),
-                   root = apply(Mul, {apply(Sqrt, above),
-                                      apply(Sqrt, apply(Add, x, 1))});
-            return unlessLarge(x, lowerLogOfOnePlus(apply(Add, {above, root})));
-          })
-          .Case([&](math::AtanhOp) {
-            NodeId size = apply(Abs, x),
-                   ratio = apply(Div, {apply(Mul, size, 2),
-                                       apply(Add, apply(Mul, size, -1), 1)});
-            return withSignOfX(apply(Mul, lowerLogOfOnePlus(ratio), 0.5));
-          })
           .Case([&](math::CbrtOp) {
-            return withSignOfX(
-                apply(Exp, apply(Mul, apply(Ln, apply(Abs, x)), 1.0 / 3)));
-          })
-          .Case([&](math::SinhOp) {
-            NodeId minus = apply(Mul, x, -1),
-                   nearZero = apply(Mul,
-                                    apply(Sub, {lowerExpMinusOne(x),
-                                                lowerExpMinusOne(minus)}),
-                                    0.5);
-            return select(
-                compare(Comparison::LT, apply(Abs, x), getConstant(f32, 1)),
-                nearZero, apply(Sub, {getHalfExp(x), getHalfExp(minus)}));
-          })
-          .Case([&](math::CoshOp) {
-            return apply(Add, {getHalfExp(x), getHalfExp(apply(Mul, x, -1))});
+            return withSignOf(
+                x, apply(Exp, apply(Mul, apply(Ln, apply(Abs, x)), 1.0 / 3)));
           })
           .Case([&](math::Exp2Op) {
             return apply(Exp, apply(Mul, x, std::numbers::ln2));
@@ -266,7 +278,10 @@ Result ExpressionBuilder::lowerMath(Operation *op, ArrayRef<NodeId> operands) {
             return compare(Comparison::LT, apply(Abs, x),
                            getConstant(f32, INFINITY));
           })
-          .Default(std::nullopt);
+          .Default([&](Operation *) {
+            Result angle = lowerTrigonometric(op, operands);
+            return angle ? angle : lowerHyperbolic(op, x);
+          });
   return result ? Result(cast(*result, op->getResult(0).getType()))
                 : std::nullopt;
 }

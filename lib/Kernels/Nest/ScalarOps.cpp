@@ -220,6 +220,21 @@ NodeId ExpressionBuilder::lowerUnsignedDivision(Operation *op, NodeId x,
   return cast(isa<arith::RemUIOp>(op) ? getRest(quotient) : quotient, type);
 }
 
+/// A binary search, halving the bits that are left.
+NodeId ExpressionBuilder::lowerLeadingZeros(NodeId value) {
+  Type type = nest[value].type;
+  unsigned width = type.getIntOrFloatBitWidth();
+  Type wide = builder.getIntegerType(std::max(width, 32U));
+  NodeId rest = extendWithZeros(value, wide), zeros = getConstant(wide, width);
+  for (unsigned shift = width / 2; shift; shift /= 2) {
+    NodeId high = apply(ShrU, rest, shift),
+           isSet = compare(Comparison::NE, high, getConstant(wide, 0));
+    zeros = select(isSet, apply(Sub, zeros, shift), zeros);
+    rest = select(isSet, high, rest);
+  }
+  return cast(apply(Sub, {zeros, rest}), type);
+}
+
 Result ExpressionBuilder::lowerArithmetic(Operation *op,
                                           ArrayRef<NodeId> operands) {
   NodeId a = operands.front(), b = operands.back();
@@ -270,20 +285,7 @@ Result ExpressionBuilder::lowerArithmetic(Operation *op,
                               {flipSign(a), flipSign(b)}));
       })
       .Case([&](math::CtPopOp) { return lowerPopulationCount(a); })
-      .Case([&](math::CountLeadingZerosOp) {
-        // A binary search, halving the bits that are left.
-        unsigned width = type.getIntOrFloatBitWidth();
-        Type wide = builder.getIntegerType(std::max(width, 32U));
-        NodeId rest = extendWithZeros(a, wide),
-               zeros = getConstant(wide, width);
-        for (unsigned shift = width / 2; shift; shift /= 2) {
-          NodeId high = apply(ShrU, rest, shift),
-                 isSet = compare(Comparison::NE, high, getConstant(wide, 0));
-          zeros = select(isSet, apply(Sub, zeros, shift), zeros);
-          rest = select(isSet, high, rest);
-        }
-        return cast(apply(Sub, {zeros, rest}), type);
-      })
+      .Case([&](math::CountLeadingZerosOp) { return lowerLeadingZeros(a); })
       .Default(std::nullopt);
 }
 

@@ -178,6 +178,74 @@ int NestSchedule::addBuffer(NodeId node, MemorySpace space, bool rotates) {
   return static_cast<int>(buffers.size()) - 1;
 }
 
+/// Reuses the buffers and registers that only the vector unit touches.
+class NestSchedule::Temporaries {
+public:
+  Temporaries(NestSchedule &schedule, ArrayRef<Step> steps)
+      : schedule(schedule), steps(steps) {}
+
+  /// Registers do not outlive a run of vector instructions.
+  void endVectorFunction() {
+    llvm::erase_if(free, [&](int buffer) {
+      return buffers[buffer].space == MemorySpace::Reg;
+    });
+    registers = 0;
+  }
+  /// The buffer for the node that the step at `position` computes.
+  int take(NodeId id, size_t position, ArrayRef<size_t> readers);
+
+private:
+  bool areOnVectorUnit(size_t begin, size_t end) const {
+    return llvm::all_of(steps.slice(begin, end - begin),
+                        std::mem_fn(&Step::isOnVectorUnit));
+  }
+
+  NestSchedule &schedule;
+  std::vector<Buffer> &buffers = schedule.buffers;
+  ArrayRef<Step> steps;
+  SmallVector<int> free;
+  /// The last reader of each buffer that is in use.
+  SmallVector<std::pair<size_t, int>> busy;
+  int64_t registers = 0;
+};
+
+int NestSchedule::Temporaries::take(NodeId id, size_t position,
+                                    ArrayRef<size_t> readers) {
+  // An elementwise instruction may write over an operand that it ends.
+  bool worksInPlace =
+      steps[position].kind == Kind::Compute && schedule.nest[id].kind != Reduce;
+  llvm::erase_if(busy, [&](std::pair<size_t, int> use) {
+    auto [lastReader, buffer] = use;
+    bool hasEnded = lastReader < position + worksInPlace;
+    if (hasEnded && (buffers[buffer].space == MemorySpace::UB ||
+                     areOnVectorUnit(lastReader, position)))
+      free.push_back(buffer);
+    return hasEnded;
+  });
+  auto takesElementwise = [&](size_t reader) {
+    return steps[reader].kind != Kind::Pack &&
+           (schedule.masks[steps[reader].index] & ~schedule.masks[id]) == 0;
+  };
+  bool streams = worksInPlace && registers < schedule.chip.vector.registers &&
+                 areOnVectorUnit(position, readers.back() + 1) &&
+                 llvm::all_of(readers, takesElementwise);
+  int buffer = schedule.addBuffer(
+      id, streams ? MemorySpace::Reg : MemorySpace::UB, false);
+  auto *match = llvm::find_if(free, [&](int other) {
+    const Buffer &a = buffers[other], &b = buffers.back();
+    return a.mask == b.mask && a.element == b.element && a.space == b.space;
+  });
+  if (match != free.end()) {
+    buffers.pop_back();
+    buffer = *match;
+    free.erase(match);
+  } else {
+    registers += streams;
+  }
+  busy.emplace_back(readers.back(), buffer);
+  return buffer;
+}
+
 /// Only what the vector unit alone touches is reused: sharing a buffer with a
 /// transfer would tie the two pipes together.
 void NestSchedule::assignBuffers(size_t scope) {
@@ -186,18 +254,12 @@ void NestSchedule::assignBuffers(size_t scope) {
   for (auto [position, step] : llvm::enumerate(steps))
     for (NodeId read : getReads(step))
       readers[read].push_back(position);
-  SmallVector<int> free;
-  SmallVector<std::pair<size_t, int>> busy;
-  int64_t registers = 0;
+  Temporaries temporaries(*this, steps);
   bool repeats = scope != kOnce;
 
   for (auto [position, step] : llvm::enumerate(steps)) {
-    if (!step.isOnVectorUnit()) {
-      llvm::erase_if(free, [&](int buffer) {
-        return buffers[buffer].space == MemorySpace::Reg;
-      });
-      registers = 0;
-    }
+    if (!step.isOnVectorUnit())
+      temporaries.endVectorFunction();
     if (step.kind == Kind::Pass || step.kind == Kind::Store)
       continue;
     NodeId id =
@@ -231,43 +293,7 @@ void NestSchedule::assignBuffers(size_t scope) {
                               isShared && repeats && step.kind != Kind::Start);
       continue;
     }
-    // An elementwise instruction may write over an operand that it ends.
-    bool worksInPlace = step.kind == Kind::Compute && node.kind != Reduce;
-    llvm::erase_if(busy, [&](std::pair<size_t, int> use) {
-      bool hasEnded = use.first < position + worksInPlace;
-      bool isUsable =
-          buffers[use.second].space == MemorySpace::UB ||
-          llvm::all_of(
-              steps.slice(use.first, hasEnded ? position - use.first : 0),
-              [](const Step &s) { return s.isOnVectorUnit(); });
-      if (hasEnded && isUsable)
-        free.push_back(use.second);
-      return hasEnded;
-    });
-    bool streams = worksInPlace && registers < chip.vector.registers &&
-                   llvm::all_of(
-                       steps.slice(position, reads.back() - position + 1),
-                       [](const Step &s) { return s.isOnVectorUnit(); }) &&
-                   llvm::all_of(
-                       reads,
-                       [&](size_t reader) {
-                         return steps[reader].kind != Kind::Pack &&
-                                (masks[steps[reader].index] & ~masks[id]) == 0;
-                       });
-    step.buffer =
-        addBuffer(id, streams ? MemorySpace::Reg : MemorySpace::UB, false);
-    auto *match = llvm::find_if(free, [&](int other) {
-      const Buffer &a = buffers[other], &b = buffers.back();
-      return a.mask == b.mask && a.element == b.element && a.space == b.space;
-    });
-    if (match != free.end()) {
-      buffers.pop_back();
-      step.buffer = *match;
-      free.erase(match);
-    } else {
-      registers += streams;
-    }
-    busy.emplace_back(reads.back(), step.buffer);
+    step.buffer = temporaries.take(id, position, reads);
   }
 }
 

@@ -87,6 +87,8 @@ public:
   std::vector<Buffer> buffers;
 
 private:
+  class Temporaries;
+
   void require(NodeId node, size_t pass);
   void addPasses();
   void addStores();

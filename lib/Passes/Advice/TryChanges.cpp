@@ -159,6 +159,16 @@ static void tryDoubleBuffers(const TimedLaunch &timed, double knownGain,
        first, gain});
 }
 
+/// For a direct path that gains nothing, with room for `slots` tiles in
+/// `space`.
+static std::string describeRoom(int64_t slots, MemorySpace space) {
+  if (slots >= 2)
+    return "taking it would end that traffic, but gain little time";
+  if (slots == 1)
+    return "taking it would end that traffic, with room for one tile at a time";
+  return "it needs smaller tiles, to fit " + getName(space);
+}
+
 /// Finds a buffer in GM that is written from `from` and read into `to`, and
 /// times the kernel with that write going straight to `to`.
 static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
@@ -206,8 +216,9 @@ static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
   }
   if (!direct)
     return;
+  int64_t slots = oneSlot ? room / oneSlot : 2;
   std::optional<double> gain =
-      room >= 2 * oneSlot ? findGain(timed, *direct) : std::nullopt;
+      slots >= 2 ? findGain(timed, *direct) : std::nullopt;
   findings.push_back(
       {"round_trip",
        llvm::formatv(
@@ -216,11 +227,7 @@ static void tryDirectPath(const TimedLaunch &timed, MemorySpace from,
            getName(from), getName(to), timed.chip.name,
            first && hasUnitFlag(first) ? ", for a tile without unit_flag" : "",
            gain ? "the move alone gains " + describeGain(timed, *gain)
-           : room >= 2 * oneSlot
-               ? "taking it would end that traffic, but gain little time"
-           : room >= oneSlot ? "taking it would end that traffic, with room "
-                               "for one tile at a time"
-                             : "it needs smaller tiles, to fit " + getName(to)),
+                : describeRoom(slots, to)),
        first, gain});
 }
 

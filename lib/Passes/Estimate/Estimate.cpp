@@ -164,6 +164,72 @@ static void addProfile(report::Report &report,
   profiler.addTimelines(kernels);
 }
 
+/// `warned` has the unmodelled ops that other functions have reported.
+static void warnOfShortfalls(func::FuncOp function,
+                             const FunctionTimer::Result &result,
+                             const Chip &chip, DenseSet<Operation *> &warned) {
+  for (auto [op, entry] :
+       llvm::zip_equal(result.unmodelled, result.function.unmodelled))
+    if (warned.insert(op).second)
+      emitWarning(op->getLoc())
+          << entry.op
+          << " is not modelled, so the total is partial: " << entry.reason;
+  if (result.function.peakMemoryBytes > chip.memory.bytes)
+    emitWarning(function.getLoc())
+        << "@" << function.getName() << " needs "
+        << llvm::formatv("{0:f1} GiB of memory, but {1} has {2:f1} GiB",
+                         result.function.peakMemoryBytes / 0x1p30, chip.name,
+                         chip.memory.bytes / 0x1p30)
+               .str();
+}
+
+static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
+                                   bool warm, const TimingOptions &timing,
+                                   Estimate &estimate) {
+  DenseSet<Operation *> warned;
+  Profiler profiler(chip, timing.advice, timing.profile);
+  std::vector<std::vector<Profiler::Entry>> entries;
+  // Counting walks the whole module, so each is counted once.
+  DenseMap<Operation *, int64_t> ranksOfModule;
+  WalkResult walk = lowered.walk([&](func::FuncOp function) {
+    auto original = cast<func::FuncOp>(findOrigin(function.getLoc()));
+    bool hasCallers = !function.isExternal() && isCalled(original);
+    bool isInternal =
+        hasCallers && (original.isPrivate() || !standsAlone(function));
+    if (function.isExternal() || (hasCallers && !standsAlone(function)))
+      return WalkResult::advance();
+    int64_t &ranks = ranksOfModule[function->getParentOp()];
+    ranks = ranks ? ranks : countRanks(function);
+    FailureOr<std::optional<Topology>> topology =
+        resolveTopology(function, ranks, chip, timing);
+    if (failed(topology))
+      return WalkResult::interrupt();
+    if (ranks > 1)
+      estimate.report.topology = (*topology)->name;
+    FailureOr<FunctionTimer::Result> result =
+        FunctionTimer(chip, ranks > 1 ? &**topology : nullptr, warm, timing,
+                      profiler)
+            .run(function, ranks);
+    if (failed(result))
+      return WalkResult::interrupt();
+    // Its callers report what is missing; here it may only lack their values.
+    if (isInternal && !result->unmodelled.empty())
+      return WalkResult::advance();
+    warnOfShortfalls(original, *result, chip, warned);
+    addNotes(estimate.report, *result);
+    result->function.isInternal = isInternal;
+    estimate.report.functions.push_back(std::move(result->function));
+    estimate.functions.push_back(original);
+    addCharges(estimate, result->charges);
+    entries.push_back(std::move(result->entries));
+    return WalkResult::advance();
+  });
+  if (walk.wasInterrupted())
+    return failure();
+  addProfile(estimate.report, entries, profiler);
+  return success();
+}
+
 FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options, bool exact) {
   return estimateLatency(module, chip, std::move(options),
@@ -183,62 +249,10 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
   markOrigins(module, *copy);
   hoistFunctions(*copy);
   options.skipSetup = true;
-  if (failed(lowerModule(*copy, chip, options)))
+  if (failed(lowerModule(*copy, chip, options)) ||
+      failed(timeFunctions(*copy, chip, options.search.warm, timing, estimate)))
     return failure();
 
-  DenseSet<Operation *> warned;
-  Profiler profiler(chip, timing.advice, timing.profile);
-  std::vector<std::vector<Profiler::Entry>> entries;
-  // Counting walks the whole module, so each is counted once.
-  DenseMap<Operation *, int64_t> ranksOfModule;
-  WalkResult walk = copy->walk([&](func::FuncOp function) {
-    auto original = cast<func::FuncOp>(findOrigin(function.getLoc()));
-    bool hasCallers = !function.isExternal() && isCalled(original);
-    bool isInternal =
-        hasCallers && (original.isPrivate() || !standsAlone(function));
-    if (function.isExternal() || (hasCallers && !standsAlone(function)))
-      return WalkResult::advance();
-    int64_t &ranks = ranksOfModule[function->getParentOp()];
-    ranks = ranks ? ranks : countRanks(function);
-    FailureOr<std::optional<Topology>> topology =
-        resolveTopology(function, ranks, chip, timing);
-    if (failed(topology))
-      return WalkResult::interrupt();
-    if (ranks > 1)
-      estimate.report.topology = (*topology)->name;
-    FailureOr<FunctionTimer::Result> result =
-        FunctionTimer(chip, ranks > 1 ? &**topology : nullptr,
-                      options.search.warm, timing, profiler)
-            .run(function, ranks);
-    if (failed(result))
-      return WalkResult::interrupt();
-    // Its callers report what is missing; here it may only lack their values.
-    if (isInternal && !result->unmodelled.empty())
-      return WalkResult::advance();
-    for (auto [op, entry] :
-         llvm::zip_equal(result->unmodelled, result->function.unmodelled))
-      if (warned.insert(op).second)
-        emitWarning(op->getLoc())
-            << entry.op
-            << " is not modelled, so the total is partial: " << entry.reason;
-    if (result->function.peakMemoryBytes > chip.memory.bytes)
-      emitWarning(original.getLoc())
-          << "@" << original.getName() << " needs "
-          << llvm::formatv("{0:f1} GiB of memory, but {1} has {2:f1} GiB",
-                           result->function.peakMemoryBytes / 0x1p30, chip.name,
-                           chip.memory.bytes / 0x1p30)
-                 .str();
-    addNotes(estimate.report, *result);
-    result->function.isInternal = isInternal;
-    estimate.report.functions.push_back(std::move(result->function));
-    estimate.functions.push_back(original);
-    addCharges(estimate, result->charges);
-    entries.push_back(std::move(result->entries));
-    return WalkResult::advance();
-  });
-  if (walk.wasInterrupted())
-    return failure();
-  addProfile(estimate.report, entries, profiler);
   if (estimate.functions.empty())
     emitWarning(module.getLoc(),
                 "there is no func.func with a body, so nothing is estimated");

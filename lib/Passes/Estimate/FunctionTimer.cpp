@@ -206,6 +206,18 @@ FunctionTimer::visitFoldedIteration(int64_t times,
   return success();
 }
 
+/// What a collective receives lands in L2, as a kernel's writes do.
+void FunctionTimer::landInL2(uint32_t id) {
+  int64_t bytes = getBuffer(id).bytes;
+  if (!bytes)
+    return;
+  llvm::erase_if(state.l2, [&](const sim::L2Extent &extent) {
+    return extent.bufferId == id;
+  });
+  state.l2.push_back(
+      {id, 0, bytes, std::min<double>(bytes, chip.getUsableL2Bytes())});
+}
+
 LogicalResult FunctionTimer::visitCollective(CollectiveOpInterface op,
                                              int64_t repeats) {
   int64_t ranks = op.getRanks(), stride = op.getStride();
@@ -235,15 +247,8 @@ LogicalResult FunctionTimer::visitCollective(CollectiveOpInterface op,
     bytes = std::max(bytes, llvm::product_of(getShape(value), 1.0) *
                                 getByteSize(buffer.element));
     accesses.push_back(noteAccess(id, !writes, writes));
-    // What arrives lands in L2, as a kernel's writes do.
-    if (writes && buffer.bytes) {
-      llvm::erase_if(state.l2, [&](const sim::L2Extent &extent) {
-        return extent.bufferId == id;
-      });
-      state.l2.push_back(
-          {id, 0, buffer.bytes,
-           std::min<double>(buffer.bytes, chip.getUsableL2Bytes())});
-    }
+    if (writes)
+      landInL2(id);
   }
 
   sim::CollectiveTiming timing = sim::timeCollective(
@@ -337,6 +342,8 @@ void FunctionTimer::warnOfFaults(LaunchOp launch, const KernelProgram &kernel) {
   ScheduleFindings findings = checkScheduleBriefly(kernel, chip);
   if (!findings.isComplete)
     state.partlyChecked.insert(getSourceOp(launch));
+  if (findings.faults.empty() && findings.sharedBlock)
+    kernel.emit(*findings.sharedBlock, DiagnosticSeverity::Warning);
   if (findings.faults.empty())
     return (void)soundPrograms.insert(hash);
   auto race = llvm::find_if(findings.faults, [](const sim::Fault &fault) {

@@ -62,6 +62,7 @@ private:
   /// Warns of a fault in the schedule of a kernel that the user wrote.
   void warnOfFaults(LaunchOp launch, const KernelProgram &kernel);
 
+  void landInL2(uint32_t id);
   void reuseCarriedBuffer(memref::AllocOp alloc, uint32_t id);
   /// Returns the buffer as the streams see it.
   sim::Streams::Access noteAccess(uint32_t id, bool reads, bool writes);

@@ -6,33 +6,10 @@
 
 namespace mlir::ascend::request {
 
-static Results buildCollective(OperatorBuilder &b, CollectiveKind kind) {
+static Results createCollective(OperatorBuilder &b, CollectiveKind kind,
+                                Type type, int64_t ranks, int64_t stride) {
   using enum CollectiveKind;
-  b.isOneKernel = false;
-  b.request.topology = b.parameters.get("topology").getText();
-  Field group = b.parameters.get({"ranks", "rank_size", "world_size"});
-  if (!group && kind != Send && kind != Receive)
-    return b.fail(
-        "extra_param.ranks",
-        "it is missing; give the number of cards, as in \"ranks\": 8");
-  int64_t ranks = group.getInteger(1, AscendDialect::kMaxRanks, 2),
-          stride = b.parameters.get("stride").getInteger(
-              1, AscendDialect::kMaxRanks / ranks, 1);
   const Operand &operand = b.inputs.front();
-  if (!b.checkRank(operand, 1))
-    return {};
-
-  Shape shape = operand.shape;
-  if ((kind == ReduceScatter || kind == AllToAll) && shape[0] % ranks)
-    return b.fail(operand.field,
-                  "its first size is {0}, which {1} ranks do not divide",
-                  shape[0], ranks);
-  shape[0] = kind == AllGather       ? shape[0] * ranks
-             : kind == ReduceScatter ? shape[0] / ranks
-                                     : shape[0];
-  if (!checkSize(shape, operand.field, b.problems) || b.hasFailed())
-    return {};
-  Type type = RankedTensorType::get(shape, operand.element);
   auto getReduction = [&] {
     return static_cast<Reduction>(
         b.parameters.get("reduction").getChoice({"sum", "max", "min"}, 0));
@@ -68,6 +45,36 @@ static Results buildCollective(OperatorBuilder &b, CollectiveKind kind) {
                 .getResult()};
   }
   llvm_unreachable("every kind is handled");
+}
+
+static Results buildCollective(OperatorBuilder &b, CollectiveKind kind) {
+  using enum CollectiveKind;
+  b.isOneKernel = false;
+  b.request.topology = b.parameters.get("topology").getText();
+  Field group = b.parameters.get({"ranks", "rank_size", "world_size"});
+  if (!group && kind != Send && kind != Receive)
+    return b.fail(
+        "extra_param.ranks",
+        "it is missing; give the number of cards, as in \"ranks\": 8");
+  int64_t ranks = group.getInteger(1, AscendDialect::kMaxRanks, 2),
+          stride = b.parameters.get("stride").getInteger(
+              1, AscendDialect::kMaxRanks / ranks, 1);
+  const Operand &operand = b.inputs.front();
+  if (!b.checkRank(operand, 1))
+    return {};
+
+  Shape shape = operand.shape;
+  if ((kind == ReduceScatter || kind == AllToAll) && shape[0] % ranks)
+    return b.fail(operand.field,
+                  "its first size is {0}, which {1} ranks do not divide",
+                  shape[0], ranks);
+  shape[0] = kind == AllGather       ? shape[0] * ranks
+             : kind == ReduceScatter ? shape[0] / ranks
+                                     : shape[0];
+  if (!checkSize(shape, operand.field, b.problems) || b.hasFailed())
+    return {};
+  Type type = RankedTensorType::get(shape, operand.element);
+  return createCollective(b, kind, type, ranks, stride);
 }
 
 Operators getCollectiveOperators() {

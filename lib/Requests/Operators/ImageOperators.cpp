@@ -185,14 +185,9 @@ static Value convolve(OperatorBuilder &op, Value image, Value filter,
                     getShape(start));
 }
 
-static Results buildConv(OperatorBuilder &op) {
-  inheritFormat(op);
-  Operand &input = op.inputs[0], &weights = op.inputs[1];
-  Shape in = getImageShape(op, input),
-        filter = getFilterShape(op, weights, in[1]);
-  int64_t groups = op.parameters.get("groups").getInteger(
-      1, kMaxParameter,
-      op.request.isFromProfile ? ceilDiv(in[1], filter[1]) : 1);
+static void checkFilters(OperatorBuilder &op, const Shape &in,
+                         const Shape &filter, int64_t groups) {
+  const Operand &input = op.inputs[0], &weights = op.inputs[1];
   if (in[1] % groups || in[1] / groups != filter[1] || filter[0] % groups)
     op.fail("input_shapes",
             "the image has {0} channels in {1} groups, but the {2} filters "
@@ -201,6 +196,34 @@ static Results buildConv(OperatorBuilder &op) {
   if (input.element != weights.element || input.element.isInteger(1))
     op.fail("input_precision",
             "the image and the filters must have one type of numbers");
+}
+
+/// What a convolution's sums start from, as NCHW; null after an error.
+static Value takeBias(OperatorBuilder &op, const Shape &shape, Type type) {
+  if (!op.parameters.get("bias").getFlag() && !op.has(2))
+    return op.fill(shape, op.getZeroAttr(type));
+  Value bias = op.takeAs(
+      op.has(2) ? op.inputs[2] : Operand{"extra_param.bias", {shape[1]}, type},
+      shape[1]);
+  if (!bias)
+    return nullptr;
+  // Padding a bias to whole blocks is no kernel of the vendor's.
+  op.function.setArgAttr(2, AscendDialect::kWeightAttr, op.getUnitAttr());
+  return linalg::BroadcastOp::create(op, op.cast(bias, type),
+                                     op.empty(shape, type),
+                                     ArrayRef<int64_t>{0, 2, 3})
+      ->getResult(0);
+}
+
+static Results buildConv(OperatorBuilder &op) {
+  inheritFormat(op);
+  Operand &input = op.inputs[0], &weights = op.inputs[1];
+  Shape in = getImageShape(op, input),
+        filter = getFilterShape(op, weights, in[1]);
+  int64_t groups = op.parameters.get("groups").getInteger(
+      1, kMaxParameter,
+      op.request.isFromProfile ? ceilDiv(in[1], filter[1]) : 1);
+  checkFilters(op, in, filter, groups);
   if (op.hasFailed())
     return {};
   Sliding sliding{{filter[2], filter[3]}};
@@ -229,23 +252,9 @@ static Results buildConv(OperatorBuilder &op) {
   Type type = input.element.isInteger()                 ? op.getI32Type()
               : op.getOutputType(input.element).isF32() ? op.getF32Type()
                                                         : input.element;
-  Value start;
-  if (op.parameters.get("bias").getFlag() || op.has(2)) {
-    Value bias =
-        op.takeAs(op.has(2) ? op.inputs[2]
-                            : Operand{"extra_param.bias", {filter[0]}, type},
-                  filter[0]);
-    if (!bias)
-      return {};
-    // Padding a bias to whole blocks is no kernel of the vendor's.
-    op.function.setArgAttr(2, AscendDialect::kWeightAttr, op.getUnitAttr());
-    start = linalg::BroadcastOp::create(op, op.cast(bias, type),
-                                        op.empty(shape, type),
-                                        ArrayRef<int64_t>{0, 2, 3})
-                ->getResult(0);
-  } else {
-    start = op.fill(shape, op.getZeroAttr(type));
-  }
+  Value start = takeBias(op, shape, type);
+  if (!start)
+    return {};
   Value result = op.cast(convolve(op, padImage(op, image, 2, sliding), kernel,
                                   start, groups, sliding),
                          op.getOutputType(type));

@@ -115,18 +115,6 @@ struct Traces {
 Region getRegion(const Program &program, const Walker &walker,
                  const Operand &operand);
 
-/// Walks all cores side by side, sending their GM accesses through `l2`.
-llvm::Expected<Traces> recordTraces(const Program &program, const Chip &chip,
-                                    L2Cache &l2, bool foldLoops,
-                                    int64_t stepLimit);
-
-/// The same, but walking only one of each kind of task, and leaving out most
-/// rounds of them. Gives nothing, with `l2` unchanged, where the program does
-/// not suit that or has a fault. It lowers `stepLimit` if there are too many
-/// tasks.
-std::optional<Traces> recordTasks(const Program &program, const Chip &chip,
-                                  L2Cache &l2, int64_t &stepLimit);
-
 } // namespace mlir::ascend::sim
 
 #endif // ASCEND_SIM_FOLDING_TRACE_H

@@ -4,6 +4,7 @@
 
 #include "Simulator.h"
 #include "Events.h"
+#include "Sim/Folding/Recorders.h"
 #include "Timeline.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -245,14 +246,9 @@ llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
           std::vector<Fault::Note>(), /*isLimit=*/true);
   }
   L2Cache cache(program, chip.getUsableL2Bytes(), l2);
-  int64_t stepLimit = isOversized(program, chip) ? kMaxStepsOfHuge : kMaxSteps;
-  std::optional<Traces> traces =
-      exact ? std::nullopt : recordTasks(program, chip, cache, stepLimit);
+  llvm::Expected<Traces> traces = record(program, chip, cache, exact);
   if (!traces)
-    if (llvm::Error error = recordTraces(program, chip, cache, !exact,
-                                         exact ? kMaxSteps : stepLimit)
-                                .moveInto(traces))
-      return error;
+    return traces.takeError();
   std::vector<int> leaders = findLeaders(program, *traces);
   if (detail) {
     *detail = {.maxEvents = detail->maxEvents, .leaders = leaders};

@@ -1,1 +1,1 @@
-"""Fits a chip's timing figures to measurements. docs/calibration.md describes it."""
+"""Fits a chip's timing parameters to measurements. docs/calibration.md describes it."""

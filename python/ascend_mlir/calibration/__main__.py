@@ -1,11 +1,11 @@
-"""Fits a chip's timing figures to measurements, and prints the error on rows that it held out."""
+"""Fits a chip's timing parameters, and prints the error on the measurements that it held out."""
 
 import argparse
 import sys
 from pathlib import Path
 
-from .model import CalibrationError
-from .procedure import MOST_ROWS, ROUNDS, Settings, fit_and_write
+from ..errors import AscendError
+from .procedure import MOST_MEASUREMENTS, ROUNDS, Settings, fit_and_write
 
 
 def parse_arguments() -> Settings:
@@ -19,7 +19,7 @@ def parse_arguments() -> Settings:
         "--update",
         type=Path,
         metavar="CHIPS",
-        help="refit the figures that the files in this folder mark as fitted",
+        help="refit the parameters that the files in this folder mark as fitted",
     )
     add("--only", action="append", default=[], metavar="KEY", help="fit only keys that start so")
     add("--hold-out", action="append", default=[], metavar="SOURCE", help="hold out all its rows")
@@ -27,7 +27,7 @@ def parse_arguments() -> Settings:
     add(
         "--most",
         type=int,
-        default=MOST_ROWS,
+        default=MOST_MEASUREMENTS,
         metavar="N",
         help="the most rows of a family to fit on",
     )
@@ -46,7 +46,7 @@ def log(message: str) -> None:
 def main() -> int:
     try:
         print(fit_and_write(parse_arguments(), log, lambda message: log(f"warning: {message}")))
-    except CalibrationError as error:
+    except AscendError as error:
         log(f"error: {error}")
         return 1
     return 0

@@ -1,24 +1,14 @@
-"""Reads and writes the fitted figures of chip files."""
+"""Reads and writes the fitted parameters of chip files."""
 
 import json
-import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from .figures import FIGURES
+from .._files import write_whole
 from .model import CalibrationError, Json
-
-
-def write_whole(path: Path, text: str) -> None:
-    """The file appears whole or not at all."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            Path(folder, "new").write_text(text, encoding="utf-8")
-            os.replace(Path(folder, "new"), path)
-    except OSError as error:
-        raise CalibrationError(f"cannot write {path}: {error.strerror}") from error
+from .parameters import PARAMETERS
 
 
 def check_writable(path: Path, inputs: Iterable[Path]) -> None:
@@ -36,13 +26,13 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def format_chip(chip: Json) -> str:
-    """With each figure on one line."""
+    """With each parameter on one line."""
     text = json.dumps(chip, indent=2, ensure_ascii=False)
     return re.sub(r'\{\s+("value": .*),\s+(".*")\s+\}', r"{\1, \2}", text) + "\n"
 
 
-def with_figures(chip: Json, values: Mapping[str, float], note: str) -> Json:
-    """A copy of the chip file's contents in which these figures are marked as fitted."""
+def with_parameters(chip: Json, values: Mapping[str, float], note: str) -> Json:
+    """A copy of the chip file's contents in which these parameters are marked as fitted."""
     copy: Json = json.loads(json.dumps(chip))
     for key, value in values.items():
         *groups, name = key.split(".")
@@ -74,7 +64,7 @@ class ChipFolder:
                 raise CalibrationError(f"cannot read {path} as a chip file: {error}") from error
 
     def find_fitted(self, soc: str) -> dict[str, tuple[str, float]]:
-        """For each figure that `soc` has from a fit: the file that gives it, and its value."""
+        """For each parameter that `soc` has from a fit: the file that gives it, and its value."""
         if soc not in self.files:
             raise CalibrationError(f"{self.folder} has no file for the chip {soc}")
         found = (
@@ -82,11 +72,12 @@ class ChipFolder:
         )
         for key, entry in _walk(self.files[soc]):
             found.pop(key, None)
-            if "fitted" in entry and key in FIGURES:
+            if "fitted" in entry and key in PARAMETERS:
                 found[key] = soc, entry["value"]
         return found
 
     def update(self, name: str, values: Mapping[str, float], note: str) -> None:
         write_whole(
-            self.folder / f"{name}.json", format_chip(with_figures(self.files[name], values, note))
+            self.folder / f"{name}.json",
+            format_chip(with_parameters(self.files[name], values, note)),
         )

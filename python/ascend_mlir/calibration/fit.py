@@ -1,4 +1,4 @@
-"""Finds the figures at which the simulator is closest to the measurements."""
+"""Finds the parameters at which the simulator is closest to the measurements."""
 
 import importlib.util
 import json
@@ -12,19 +12,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .chip_files import with_figures
-from .figures import FIGURES, Figure
+from .chip_files import with_parameters
+from .measurements import PIPES, Measurement
 from .model import CalibrationError, Json, Model
-from .rows import PIPES, Row
+from .parameters import PARAMETERS, Parameter
 
 Vector = NDArray[np.float64]
 
 # Errors up to about this count by their square, and larger ones by their size: repeats of a
 # kernel differ by as much, and some of the vendor's kernels are slow for reasons of their own.
 NOISE = 0.06
-# Keeps a figure that the rows say little about where it was.
+# Keeps a parameter that the rows say little about where it was.
 INERTIA = 0.25
-# A step in the 0..1 range of a figure that stands out from the simulator's jumps.
+# A step in the 0..1 range of a parameter that stands out from the simulator's jumps.
 STEP = 0.04
 PIPE_WEIGHT = 0.25
 # Fixpipe is left out: with the unit flag, the profiler counts its waiting as work.
@@ -33,7 +33,7 @@ FITTED_PIPES = [pipe for pipe in PIPES if pipe != "FIXPIPE"]
 
 @dataclass(frozen=True)
 class Unknown:
-    """One figure, shared by some chips."""
+    """One parameter, shared by some chips."""
 
     owner: str
     key: str
@@ -41,8 +41,8 @@ class Unknown:
     start: float
 
     @property
-    def figure(self) -> Figure:
-        return FIGURES[self.key]
+    def parameter(self) -> Parameter:
+        return PARAMETERS[self.key]
 
 
 Values = dict[Unknown, float]
@@ -53,7 +53,7 @@ def require_scipy() -> None:
         raise CalibrationError("the fit needs SciPy; run pip install 'ascend-mlir[calibration]'")
 
 
-def predict(model: Model, rows: Sequence[Row], values: Values) -> list[Json]:
+def predict(model: Model, rows: Sequence[Measurement], values: Values) -> list[Json]:
     with tempfile.TemporaryDirectory() as folder:
         paths: dict[str, Path] = {}
         for soc in sorted({row.soc for row in rows}):
@@ -61,7 +61,7 @@ def predict(model: Model, rows: Sequence[Row], values: Values) -> list[Json]:
             base = str(Path(soc).resolve()) if Path(soc).is_file() else soc
             paths[soc] = Path(folder, f"{len(paths)}.json")
             paths[soc].write_text(
-                json.dumps(with_figures({"format": 1, "inherits": base}, own, ""))
+                json.dumps(with_parameters({"format": 1, "inherits": base}, own, ""))
             )
         return model.answer([row.to_request(str(paths[row.soc])) for row in rows])
 
@@ -71,7 +71,7 @@ def _soften(error: float) -> float:
     return math.copysign(math.sqrt(2 * (math.hypot(1, error / NOISE) - 1)), error)
 
 
-def _errors(row: Row, result: Json) -> list[float]:
+def _errors(row: Measurement, result: Json) -> list[float]:
     """Of the latency and of each pipe, as logarithms. A pipe counts by its share of the time."""
     if "latency" not in result:
         return [_soften(1)] + [0] * len(FITTED_PIPES)
@@ -87,14 +87,14 @@ class Fit:
     def __init__(
         self,
         model: Model,
-        rows: Sequence[Row],
+        rows: Sequence[Measurement],
         unknowns: Sequence[Unknown],
         fixed: Values,
         log: Callable[[str], None],
     ) -> None:
         self.model, self.rows, self.fixed, self.log = model, rows, fixed, log
         self.values: Values = {unknown: unknown.start for unknown in unknowns}
-        self.smooth = [unknown for unknown in unknowns if not unknown.figure.is_size]
+        self.smooth = [unknown for unknown in unknowns if not unknown.parameter.is_size]
         # A large family counts for more than a small one, but not in proportion.
         sizes = Counter(row.family for row in rows)
         weights = np.array([sizes[row.family] ** -0.25 for row in rows])
@@ -115,8 +115,8 @@ class Fit:
         return weighted
 
     def _fit_sizes(self) -> None:
-        for unknown in [unknown for unknown in self.values if unknown.figure.is_size]:
-            indices, sizes = self.affected[unknown], unknown.figure.sizes()
+        for unknown in [unknown for unknown in self.values if unknown.parameter.is_size]:
+            indices, sizes = self.affected[unknown], unknown.parameter.sizes()
             tried = {
                 size: self._evaluate(self.values | {unknown: size}, indices)
                 for size in (sizes[0], sizes[-1])
@@ -132,14 +132,14 @@ class Fit:
 
     def _at(self, position: Vector) -> Values:
         return self.values | {
-            unknown: unknown.figure.from_unit(x)
+            unknown: unknown.parameter.from_unit(x)
             for unknown, x in zip(self.smooth, position, strict=True)
         }
 
     def _fit_smooth(self, rounds: int) -> None:
         from scipy.optimize import least_squares  # type: ignore[import-untyped]
 
-        anchor = np.array([unknown.figure.to_unit(unknown.start) for unknown in self.smooth])
+        anchor = np.array([unknown.parameter.to_unit(unknown.start) for unknown in self.smooth])
         latest: Vector = np.empty(0)
 
         def residuals(position: Vector) -> Vector:
@@ -158,14 +158,14 @@ class Fit:
                 moved[column] += step
                 change = self._evaluate(self._at(moved), indices) - latest[indices]
                 slopes[indices, :, column] = change / step
-                # A figure at an end of its range may start to matter once it has moved.
+                # A parameter at an end of its range may start to matter once it has moved.
                 if STEP < position[column] < 1 - STEP and np.any(change):
                     self.affected[unknown] = indices[np.any(change, axis=1)]
             inertia = np.eye(len(position)) * math.sqrt(INERTIA) / NOISE**0.5
             return np.vstack([slopes.reshape(-1, len(position)), inertia])
 
         start = np.clip(
-            [unknown.figure.to_unit(self.values[unknown]) for unknown in self.smooth], 0.01, 0.99
+            [unknown.parameter.to_unit(self.values[unknown]) for unknown in self.smooth], 0.01, 0.99
         )
         best = least_squares(
             residuals, start, jacobian, bounds=(0, 1), x_scale=0.1, ftol=2e-3, max_nfev=rounds + 1
@@ -179,6 +179,6 @@ class Fit:
             self._fit_smooth(rounds)
         self._fit_sizes()
         return {
-            unknown: value if unknown.figure.is_size else float(f"{value:.3g}")
+            unknown: value if unknown.parameter.is_size else float(f"{value:.3g}")
             for unknown, value in self.values.items()
         }

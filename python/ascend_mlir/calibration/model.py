@@ -47,7 +47,7 @@ class Model:
         """One result for each request, on the chip that its `accelerator` names."""
         return list(self._run("-i", "-", requests=requests).values()) if requests else []
 
-    def figures(self, soc: str) -> Json:
+    def parameters(self, soc: str) -> Json:
         return self._run("chip", "-s", soc)
 
     def read_profile(self, path: Path, soc: str, kv_length: int | None) -> Json:

@@ -9,19 +9,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._files import PathLike
+from .._files import PathLike, write_whole
 from ..errors import warn as issue_warning
-from .chip_files import ChipFolder, check_writable, format_chip, with_figures, write_whole
-from .figures import FIGURES
+from .chip_files import ChipFolder, check_writable, format_chip, with_parameters
 from .fit import Fit, Unknown, Values, predict, require_scipy
+from .measurements import Measurement, read_measurements
 from .model import CalibrationError, Model
 from .outcome import Calibration, HeldOutError
-from .rows import Row, read_rows
+from .parameters import PARAMETERS
 
 NOTE = "dev fit"
-LEAST_ROWS = 8
+LEAST_MEASUREMENTS = 8
 ROUNDS = 8
-MOST_ROWS = 150
+MOST_MEASUREMENTS = 150
 
 Log = Callable[[str], None]
 
@@ -54,7 +54,7 @@ def find_shared_unknowns(folder: ChipFolder, socs: set[str]) -> list[Unknown]:
 
 
 def find_own_unknowns(model: Model, soc: str) -> list[Unknown]:
-    figures = model.figures(soc)
+    parameters = model.parameters(soc)
     # Zero turns a rate or a size off, which the far end of its range comes closest to.
     is_limit = ("miss_bytes_per_cycle", "tile_bytes")
     return [
@@ -62,31 +62,31 @@ def find_own_unknowns(model: Model, soc: str) -> list[Unknown]:
             "",
             key,
             frozenset([soc]),
-            figures[key] or (figure.high if key.endswith(is_limit) else figure.low),
+            parameters[key] or (parameter.high if key.endswith(is_limit) else parameter.low),
         )
-        for key, figure in FIGURES.items()
-        if key != "vector.issue_width" or figures["vector.registers"]
+        for key, parameter in PARAMETERS.items()
+        if key != "vector.issue_width" or parameters["vector.registers"]
     ]
 
 
-def load_rows(settings: Settings, model: Model, warn: Log) -> list[Row]:
+def load_measurements(settings: Settings, model: Model, warn: Log) -> list[Measurement]:
     """Those of the chosen chip that the model can answer."""
     rows = [
         row
         for path in settings.files
-        for row in read_rows(path, model, settings.soc, settings.kv_len)
+        for row in read_measurements(path, model, settings.soc, settings.kv_len)
     ]
     socs = sorted({row.soc for row in rows})
-    wanted = model.figures(settings.soc) if settings.soc else None
-    figures = {}
+    wanted = model.parameters(settings.soc) if settings.soc else None
+    parameters = {}
     for row in rows:
         try:
-            if row.soc not in figures:
-                figures[row.soc] = model.figures(row.soc)
+            if row.soc not in parameters:
+                parameters[row.soc] = model.parameters(row.soc)
         except CalibrationError as error:
             raise CalibrationError(f"{row.place}: {error}") from error
     if settings.soc:
-        same = {soc for soc in socs if figures[soc] == wanted}
+        same = {soc for soc in socs if parameters[soc] == wanted}
         if not same:
             raise CalibrationError(
                 f"the rows are from {', '.join(socs)}, and none is from {settings.soc}; "
@@ -109,15 +109,15 @@ def load_rows(settings: Settings, model: Model, warn: Log) -> list[Row]:
     return [row for row, result in zip(rows, results, strict=True) if "error" not in result]
 
 
-def thin_out(rows: Sequence[Row], most: int) -> list[Row]:
-    families: dict[str, list[Row]] = defaultdict(list)
-    for row in sorted(rows, key=Row.draw):
+def thin_out(rows: Sequence[Measurement], most: int) -> list[Measurement]:
+    families: dict[str, list[Measurement]] = defaultdict(list)
+    for row in sorted(rows, key=Measurement.draw):
         families[row.family].append(row)
     return [row for family in sorted(families) for row in families[family][:most]]
 
 
 def measure_errors(
-    model: Model, rows: Sequence[Row], before: Values, after: Values
+    model: Model, rows: Sequence[Measurement], before: Values, after: Values
 ) -> tuple[HeldOutError, ...]:
     table: dict[str, list[list[float]]] = defaultdict(list)
     for row, *results in zip(
@@ -138,13 +138,13 @@ def measure_errors(
 def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
     require_scipy()
     model = Model(settings.model)
-    rows = load_rows(settings, model, warn)
+    rows = load_measurements(settings, model, warn)
     held_out = [row for row in rows if row.is_held_out(settings.hold_out)]
     used = thin_out([row for row in rows if row not in held_out], settings.most)
-    if len(used) < LEAST_ROWS or not held_out:
+    if len(used) < LEAST_MEASUREMENTS or not held_out:
         raise CalibrationError(
             f"{len(used)} rows are left to fit on and {len(held_out)} to test on, "
-            f"but it takes {LEAST_ROWS} and 1; give more distinct kernels of this chip"
+            f"but it takes {LEAST_MEASUREMENTS} and 1; give more distinct kernels of this chip"
         )
     folder = ChipFolder(settings.update) if settings.update else None
     soc = rows[0].soc
@@ -158,11 +158,13 @@ def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
         unknown for unknown in unknowns if unknown.key.startswith(tuple(settings.only) or "")
     ]
     for start in settings.only:
-        if not any(key.startswith(start) for key in FIGURES):
-            raise CalibrationError(f"--only {start} starts none of the keys {', '.join(FIGURES)}")
+        if not any(key.startswith(start) for key in PARAMETERS):
+            raise CalibrationError(
+                f"--only {start} starts none of the keys {', '.join(PARAMETERS)}"
+            )
     if not unknowns:
         raise CalibrationError(
-            "no figure is left to fit; widen --only, or for --update mark one as 'fitted'"
+            "no parameter is left to fit; widen --only, or for --update mark one as 'fitted'"
         )
     paths = {
         owner: settings.output or Path(settings.update or "", f"{owner}.json")
@@ -173,20 +175,22 @@ def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
     if settings.output and Path(soc).resolve() == settings.output.resolve():
         raise CalibrationError(f"{settings.output} would inherit from itself; write another file")
 
-    log(f"fitting {len(unknowns)} figures to {len(used)} rows")
+    log(f"fitting {len(unknowns)} parameters to {len(used)} rows")
     fixed = {unknown: value for unknown, value in before.items() if unknown not in unknowns}
     values = Fit(model, used, unknowns, fixed, log).run(settings.rounds)
     errors = measure_errors(model, held_out, before, fixed | values)
-    figures = {}
+    parameters = {}
     for owner, path in paths.items():
         own = {unknown.key: value for unknown, value in values.items() if unknown.owner == owner}
         if folder:
             folder.update(owner, own, NOTE)
         else:
             base = os.path.relpath(soc, path.parent) if Path(soc).is_file() else soc
-            write_whole(path, format_chip(with_figures({"format": 1, "inherits": base}, own, NOTE)))
-        figures[path] = own
-    return Calibration(figures, errors)
+            write_whole(
+                path, format_chip(with_parameters({"format": 1, "inherits": base}, own, NOTE))
+            )
+        parameters[path] = own
+    return Calibration(parameters, errors)
 
 
 def _to_list(names: str | Iterable[str]) -> list[str]:
@@ -202,12 +206,12 @@ def calibrate(
     only: str | Iterable[str] = (),
     hold_out: str | Iterable[str] = (),
     rounds: int = ROUNDS,
-    most: int = MOST_ROWS,
+    most: int = MOST_MEASUREMENTS,
     kv_len: int | None = None,
     model: PathLike | None = None,
     progress: Log | None = None,
 ) -> Calibration:
-    """Fits a chip's timing figures to measurements, and writes the chip file `output`.
+    """Fits a chip's timing parameters to measurements, and writes the chip file `output`.
 
     `files` are profiler CSVs, or rows in .jsonl. The keywords are the options in
     docs/calibration.md, and `progress` is called with a line of text at each step. Needs SciPy.

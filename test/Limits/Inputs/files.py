@@ -141,13 +141,18 @@ def test_mistakes_that_crash_upstream():
         succeeds("ascend-opt", write("op.mlir", header + text.replace("@", right)))
         for mistake in mistakes:
             path = write("op.mlir", header + text.replace("@", mistake))
-            refuses(rf"op.mlir:2:\d+: error: '{op.split()[0]}' needs", "ascend-opt", path)
+            for program in ("ascend-opt", "ascend-run"):
+                refuses(r"op.mlir:[23]:\d+: error: ", program, path)
 
 
 def test_an_array_of_indices():
     module = "module attributes {{test.sizes = array<{}: 1, 2>}} {{}}".format
     succeeds("ascend-opt", write("array.mlir", module("i64")))
-    refuses("cannot hold 'index'", "ascend-opt", write("array.mlir", module("index")))
+    refuses(
+        r"array.mlir:1:\d+: error: MLIR crashes on",
+        "ascend-opt",
+        write("array.mlir", module("index")),
+    )
 
 
 def get_writers(path):
@@ -192,8 +197,7 @@ def test_full_device():
 
 def test_failed_write_keeps_the_old_file():
     write_inputs()
-    # The last is upstream's -o, which empties its file before it starts.
-    for command in get_writers("kept")[:-1]:
+    for command in get_writers("kept"):
         write("kept", "old")
         before = set(Path().iterdir())
         done = programs.run(*command, file_bytes=100)

@@ -177,4 +177,16 @@ def test_a_quote_that_is_never_closed_loses_one_row_aloud():
     assert any("never closed" in warning for warning in report["warnings"])
 
 
+def test_a_later_stray_quote_swallows_no_rows():
+    header = "Type,Duration(us),Input Shapes,Input Data Types,Name\n"
+    rows = [
+        'Relu,9.0,64,FLOAT16,"first\n',
+        "Relu,9.0,64,FLOAT16,second\n",
+        'Relu,9.0,64,FLOAT16,third"\n',
+    ]
+    done = run(header + "".join(rows))
+    assert "in.csv:2: the row is left out" in done.stderr
+    assert json.loads(done.stdout)["rows"]["total"] == 2
+
+
 run_tests(globals())

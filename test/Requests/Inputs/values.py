@@ -62,7 +62,7 @@ def check(case, ir, prefix):
             assert (got != want).mean() < 0.05
 
 
-# These need several ranks, so test/Collectives has their values.
+# These need several ranks, so test/Execution has their values.
 COLLECTIVES = {
     "AllGather",
     "AllReduce",
