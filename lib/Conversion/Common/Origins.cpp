@@ -4,6 +4,7 @@
 
 #include "Origins.h"
 #include "Analysis/TensorOps.h"
+#include "Sim/Cost/Cost.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {
@@ -29,23 +30,28 @@ Operation *findOrigin(Location loc, bool outermost) {
 }
 
 /// Roughly the cycles of one core. Only their ratios within a kernel matter.
-static double estimateWork(Operation *op, bool isOutput) {
-  constexpr double macsPerCycle = 4096, elementsPerCycle = 128;
+static double estimateWork(Operation *op, bool isOutput, const Chip &chip) {
   if (isCubeOp(op))
-    return static_cast<double>(countMacs(op)) / macsPerCycle;
+    return countMacs(op) *
+           sim::getMmadCost(chip, getElementKind(op->getOperand(0).getType()),
+                            op->hasAttr("hf32"), 1, 1, 1)
+               .peakCycles;
+  auto getCycles = [&](ArrayRef<int64_t> sizes) {
+    ElementKind element =
+        findElementKind(op->getResult(0).getType()).value_or(ElementKind::F32);
+    return sim::getVectorCost(chip, {.elementBytes = getByteSize(element),
+                                     .elements = computeProduct(sizes)})
+        .peakCycles;
+  };
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
   if (size_t steps =
           linalgOp ? linalgOp.getBlock()->getOperations().size() - 1 : 0)
-    return static_cast<double>(computeProduct(linalgOp.getStaticLoopRanges())) *
-           steps / elementsPerCycle;
+    return steps * getCycles(linalgOp.getStaticLoopRanges());
   // A view costs nothing unless it is what the kernel stores.
-  return isOutput
-             ? static_cast<double>(computeProduct(getShape(op->getResult(0)))) /
-                   elementsPerCycle
-             : 0;
+  return isOutput ? getCycles(getShape(op->getResult(0))) : 0;
 }
 
-Location getLaunchLocation(const OpGroup &group) {
+Location getLaunchLocation(const OpGroup &group, const Chip &chip) {
   MLIRContext *context = group.ops.front()->getContext();
   SmallVector<Location> locations;
   SmallVector<double> weights;
@@ -55,8 +61,8 @@ Location getLaunchLocation(const OpGroup &group) {
             : isa<tensor::EmptyOp>(op))
       continue;
     locations.push_back(op->getLoc());
-    weights.push_back(
-        estimateWork(op, llvm::is_contained(group.outputs, op->getResult(0))));
+    weights.push_back(estimateWork(
+        op, llvm::is_contained(group.outputs, op->getResult(0)), chip));
   }
   return FusedLoc::get(context, locations,
                        DenseF64ArrayAttr::get(context, weights));

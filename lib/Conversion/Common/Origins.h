@@ -6,6 +6,7 @@
 #define ASCEND_CONVERSION_COMMON_ORIGINS_H
 
 #include "Kernels/Nest/Nest.h"
+#include "ascend/Target/Chip.h"
 
 namespace mlir::ascend {
 
@@ -18,7 +19,7 @@ void markOrigins(Operation *original, Operation *copy);
 Operation *findOrigin(Location loc, bool outermost = true);
 
 /// The location of a launch made from `group`, which getShares reads.
-Location getLaunchLocation(const OpGroup &group);
+Location getLaunchLocation(const OpGroup &group, const Chip &chip);
 
 /// The ops that a generated launch was made from, each with its share of the
 /// time.

@@ -112,7 +112,7 @@ static bool swallowsScores(double fill, Type element, bool keepsInfinity) {
          (fill <= usualFill && !element.isF16());
 }
 
-static bool createAttention(AttentionCandidate &candidate) {
+static bool createAttention(AttentionCandidate &candidate, const Chip &chip) {
   MatmulOp scores = candidate.scores, output = candidate.output;
   ArrayRef<Operation *> between = candidate.between;
   bool keepsInfinity = false;
@@ -160,7 +160,7 @@ static bool createAttention(AttentionCandidate &candidate) {
   replaced.insert_range(between);
   replaced.insert(output);
   candidate.attention = AttentionOp::create(
-      builder, getLaunchLocation({replaced}),
+      builder, getLaunchLocation({replaced}, chip),
       RankedTensorType::get({batch, queries, output.getN()}, element), query,
       key, value, mask,
       APFloat(static_cast<float>(logits->scale * operands[0].scale *
@@ -172,14 +172,14 @@ static bool createAttention(AttentionCandidate &candidate) {
   return true;
 }
 
-SmallVector<AttentionCandidate>
-createAttentionCandidates(func::FuncOp function) {
+SmallVector<AttentionCandidate> createAttentionCandidates(func::FuncOp function,
+                                                          const Chip &chip) {
   SmallVector<AttentionCandidate> candidates;
   function.walk([&](MatmulOp output) {
     AttentionCandidate candidate{.output = output};
     if (!isa<KernelOp>(output->getParentOp()) &&
         !output->hasAttr(AscendDialect::kSetupAttr) && findChain(candidate) &&
-        createAttention(candidate))
+        createAttention(candidate, chip))
       candidates.push_back(std::move(candidate));
   });
   return candidates;

@@ -6,6 +6,7 @@
 #define ASCEND_CONVERSION_FUSION_ATTENTION_H
 
 #include "ascend/Dialect/Ascend.h"
+#include "ascend/Target/Chip.h"
 
 namespace mlir::ascend {
 
@@ -20,8 +21,8 @@ struct AttentionCandidate {
   Value replacement;
 };
 
-SmallVector<AttentionCandidate>
-createAttentionCandidates(func::FuncOp function);
+SmallVector<AttentionCandidate> createAttentionCandidates(func::FuncOp function,
+                                                          const Chip &chip);
 
 } // namespace mlir::ascend
 

@@ -63,7 +63,7 @@ static bool decide(Location loc, StringRef what, TilingSearch &search,
 static void fuseAttention(func::FuncOp function, const Chip &chip,
                           bool skipSetup, TilingSearch &search) {
   SmallVector<AttentionCandidate> candidates =
-      createAttentionCandidates(function);
+      createAttentionCandidates(function, chip);
   if (candidates.empty())
     return;
   Groups groups(function, chip, skipSetup);

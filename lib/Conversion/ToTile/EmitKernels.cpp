@@ -147,7 +147,7 @@ Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
                          toTiling(kernel.getTilingAttr()), *buffers);
   if (!launch)
     return {};
-  launch->setLoc(getLaunchLocation(group));
+  launch->setLoc(getLaunchLocation(group, chip));
   launch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
   launch.setIsLayout(kernel.getIsLayout());
   launch.setMacs(llvm::sum_of(llvm::map_range(group.ops, countMacs)));

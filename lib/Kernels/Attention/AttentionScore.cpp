@@ -3,74 +3,117 @@
 // The time of attention's tiling in closed form, which only ranks.
 
 #include "AttentionKernel.h"
+#include "Kernels/Cube/CubeSpace.h"
 
 namespace mlir::ascend {
 
 using enum MemorySpace;
 
+/// What the emitter's softmax issues for a tile of rows: simple instructions on
+/// its scores, on its results and on its statistics, and reductions.
+static constexpr int kOnScores = 3, kOnResults = 2, kOnStatistics = 6,
+                     kReductions = 2;
+/// With registers, those make this many vector functions.
+static constexpr int kVectorFunctions = 3;
+/// A step goes to the Vector cores, back, and to them again.
+static constexpr int kHandovers = 3;
+/// A causal task's last step is part empty, by this much of a step on average;
+/// and the core with the longest tasks ends this much of a round late.
+static constexpr double kIdleStep = 0.4, kLateRound = 0.5;
+/// The part of a step's way through all pipes that the next task cannot hide
+/// without `overlap`. Like the two above, it was chosen against the simulator.
+static constexpr double kExposedRelay = 0.75;
+
+namespace {
+/// The cycles of each pipe for one step of a task.
+struct Step {
+  double cube = 0, mte2 = 0, fixpipe = 0, vector = 0, receiving = 0;
+  /// The parts into which a Vector core cuts its rows.
+  int64_t rowTiles = 1;
+};
+} // namespace
+
+static double getSoftmaxCycles(const Chip &chip, int64_t rows, int64_t keys,
+                               int64_t valueDepth) {
+  bool chains = chip.vector.registers;
+  auto getCycles = [&](VectorClass kind, int64_t columns) {
+    sim::Cost cost = sim::getVectorCost(chip, {.kind = kind,
+                                               .elements = rows * columns,
+                                               .folds = rows,
+                                               .isChained = chains});
+    return cost.cycles + (chains ? 0 : cost.latency);
+  };
+  sim::Cost start = sim::getVectorCost(chip, {});
+  return kOnScores * getCycles(VectorClass::Simple, keys) +
+         kOnResults * getCycles(VectorClass::Simple, valueDepth) +
+         kOnStatistics * getCycles(VectorClass::Simple, 1) +
+         kReductions * getCycles(VectorClass::Reduce, keys) +
+         getCycles(VectorClass::Transcendental, keys) +
+         (chains ? kVectorFunctions * (start.cycles + start.latency) : 0);
+}
+
+static Step getStep(const Chip &chip, const AttentionProblem &problem,
+                    const AttentionTiles &tiles, int64_t keys) {
+  ElementKind input = getElementKind(problem.query.element);
+  int64_t bytes = getByteSize(input),
+          depths = problem.depth + problem.valueDepth,
+          rows = ceilDiv(problem.queries, ceilDiv(problem.queries, tiles.tq)),
+          half = std::min(rows, tiles.getHalf(problem)),
+          sums = keys + problem.valueDepth;
+  auto share = [&](const sim::Cost &cost, int64_t inGroup = 1) {
+    return sim::getSharedWorkCycles(chip, cost, tiles.cores * inGroup);
+  };
+  Step step{.rowTiles = ceilDiv(
+                half, std::max<int64_t>(1, tiles.getRowTile(problem, chip)))};
+  step.cube = std::max(
+      sim::getMmadCost(chip, input, problem.hf32, rows, keys, depths)
+          .workCycles,
+      ceilDiv(rows, kMostRowsOnChip) *
+          sim::getMoveCost(chip, L1, L0B, keys, depths * bytes).workCycles);
+  step.mte2 = share(sim::getMoveCost(chip, GM, L1, keys, depths * bytes));
+  step.fixpipe = share(sim::getFixpipeCost(chip, tiles.isOnChip ? UB : GM, rows,
+                                           sums, kSumBytes));
+  step.vector =
+      step.rowTiles * getSoftmaxCycles(chip, ceilDiv(half, step.rowTiles), keys,
+                                       problem.valueDepth);
+  if (!tiles.isOnChip) {
+    step.mte2 += share(sim::getMoveCost(chip, GM, L1, rows, keys * bytes));
+    step.receiving =
+        share(sim::getMoveCost(chip, GM, UB, half, sums * kSumBytes),
+              kVectorsPerGroup);
+  }
+  return step;
+}
+
 double AttentionKernel::estimateCycles(const AttentionTiles &tiles,
                                        const TilingRequest &request) const {
-  // About what a softmax does to a score, and to a row tile whatever its size.
-  constexpr double simpleOps = 8, instructions = 15;
-  ElementKind input = getElementKind(problem.query.element);
-  double bytes = getByteSize(input),
-         depths = problem.depth + problem.valueDepth,
-         down = ceilDiv(problem.queries, tiles.tq);
-  double rows = problem.queries / down,
-         half = std::min<double>(rows, tiles.getHalf(problem));
   bool hidesTiles = problem.isCausal && problem.headQueries == problem.queries;
   double allKeys = hidesTiles
                        ? problem.keys - (problem.queries - tiles.tq) / 2.0
                        : problem.keys;
-  double steps = hidesTiles && down > 1
-                     ? std::max(1.0, allKeys / tiles.tkv + 0.4)
-                     : ceilDiv(problem.keys, tiles.tkv),
-         keys = allKeys / steps;
-  auto getRate = [&](MemorySpace from, MemorySpace to, int sharers) {
-    return std::min(chip.getPath(from, to).bytesPerCycle,
-                    from == GM || to == GM
-                        ? chip.getL2Rate() / tiles.cores / sharers
-                        : INFINITY);
-  };
-  double cube = roundUp(std::ceil(rows), kFractalRows) * keys * depths /
-                chip.getMacsPerCycle(
-                    getCubeMode(input, problem.hf32).value_or(CubeMode::F16));
-  cube =
-      std::max(cube, keys * depths * bytes * std::ceil(rows / kMostRowsOnChip) /
-                         getRate(L1, L0B, 1));
-  double mte2 = (keys * depths + (tiles.isOnChip ? 0 : rows * keys)) * bytes /
-                getRate(GM, L1, 1);
-  double sums = (keys + problem.valueDepth) * 4,
-         fixpipe = rows * sums / getRate(L0C, tiles.isOnChip ? UB : GM, 1);
-  double rowTiles =
-      std::ceil(half / std::max<int64_t>(1, tiles.getRowTile(problem, chip)));
-  double vector =
-      half * (((keys * simpleOps + problem.valueDepth * 4) /
-                   chip.getVectorRate(VectorClass::Simple, 4) +
-               keys / chip.getVectorRate(VectorClass::Transcendental, 4)) /
-                  chip.vector.issueWidth +
-              2 * 64 / chip.getVectorRate(VectorClass::Reduce, 4)) +
-      rowTiles * (chip.vector.registers ? 3 : instructions) *
-          (chip.vector.startupCycles + chip.vector.latencyCycles);
-  double receiving =
-      tiles.isOnChip ? 0 : half * sums / getRate(GM, UB, kVectorsPerGroup);
+  double steps = hidesTiles && problem.queries > tiles.tq
+                     ? std::max(1.0, allKeys / tiles.tkv + kIdleStep)
+                     : ceilDiv(problem.keys, tiles.tkv);
+  Step pipes =
+      getStep(chip, problem, tiles, std::max(1L, std::lround(allKeys / steps)));
+
+  // Two steps are on their way at once. Only half of the loads are on that way.
   double relay =
-      cube + fixpipe + vector + mte2 / 2 + receiving / rowTiles +
-      3 * (chip.sync.crossCoreCycles +
-           (tiles.isOnChip ? 0 : chip.getPath(GM, UB).latencyCycles));
-  double step = std::max({cube, mte2, fixpipe, vector, receiving, relay / 2});
-  double rounds =
-      hidesTiles
-          ? problem.countTasks(tiles.tq) / static_cast<double>(tiles.cores) +
-                0.5
-          : ceilDiv(problem.countTasks(tiles.tq), tiles.cores);
-  double coldBytes = 0;
-  for (Value cold : request.cold)
-    coldBytes += countBytes(cold);
-  return std::max(rounds * ((steps - 1) * step +
-                            std::max(step, tiles.overlaps ? 0 : relay * 0.75)),
-                  coldBytes / chip.getMemoryRate()) +
-         relay / 2 +
+      pipes.cube + pipes.fixpipe + pipes.vector + pipes.mte2 / 2 +
+      pipes.receiving / pipes.rowTiles +
+      kHandovers * (chip.sync.crossCoreCycles +
+                    (tiles.isOnChip ? 0 : chip.getPath(GM, UB).latencyCycles));
+  double step = std::max({pipes.cube, pipes.mte2, pipes.fixpipe, pipes.vector,
+                          pipes.receiving, relay / 2}),
+         task = (steps - 1) * step +
+                std::max(step, tiles.overlaps ? 0 : relay * kExposedRelay);
+  int64_t tasks = problem.countTasks(tiles.tq);
+  double rounds = hidesTiles
+                      ? tasks / static_cast<double>(tiles.cores) + kLateRound
+                      : ceilDiv(tasks, tiles.cores);
+  double coldBytes =
+      llvm::sum_of(llvm::map_range(request.cold, countBytes), 0.0);
+  return std::max(rounds * task, coldBytes / chip.getMemoryRate()) + relay / 2 +
          chip.getLaunchUs(tiles.cores, tiles.cores * kVectorsPerGroup) *
              chip.clockMHz;
 }

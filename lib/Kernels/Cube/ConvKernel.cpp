@@ -56,19 +56,30 @@ private:
 
 std::array<CubeOperand, 2> ConvKernel::getOperands() const {
   int64_t element = getByteSize(getElementKind(problem.element));
-  auto load = [=](int64_t rows, int64_t columns) {
-    return CubeOperand::Load{roundUp(rows, kFractalRows) *
-                                 roundUp(columns * element, kBlockBytes),
-                             static_cast<double>(rows * columns * element)};
+  auto getL1Bytes = [=](int64_t rows, int64_t columns) {
+    return roundUp(rows, kFractalRows) *
+           roundUp(columns * element, kBlockBytes);
   };
   double channels = static_cast<double>(problem.groups * problem.k) / taps;
-  return {
-      {{input.source, channels * problem.batch * height * width * element,
-        false, sim::getImg2colSlowdown(strides[1], outputWidth),
-        [=, this](int64_t tm, int64_t k) {
-          return load(getMaxPixels(tm), k / taps);
-        }},
-       {filter.source, channels * taps * problem.n * element, false, 1, load}}};
+  return {{{.source = input.source,
+            .bytes = channels * problem.batch * height * width * element,
+            .expansion = sim::getImg2colSlowdown(strides[1], outputWidth),
+            .getL1Bytes =
+                [=, this](int64_t tm, int64_t k) {
+                  return getL1Bytes(getMaxPixels(tm), k / taps);
+                },
+            .getLoadCost =
+                [this](int64_t tm, int64_t k) {
+                  return getStripsCost(chip, k / problem.kUnit,
+                                       getMaxPixels(tm), height * width, width);
+                }},
+           {.source = filter.source,
+            .bytes = channels * taps * problem.n * element,
+            .getL1Bytes = getL1Bytes,
+            .getLoadCost = [this](int64_t tn, int64_t k) {
+              return getStripsCost(chip, k / problem.stripWidth, tn, problem.n,
+                                   kFractalRows);
+            }}}};
 }
 
 CubeKernel::Loader ConvKernel::getLeftLoader(TileBuilder &builder,

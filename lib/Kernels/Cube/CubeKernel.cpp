@@ -9,13 +9,17 @@
 namespace mlir::ascend {
 
 CubeSpace CubeKernel::getSpace(const TilingRequest &request) const {
-  CubeDrain drain{epilogue.bias.has_value(), epilogue.scale.has_value(),
-                  epilogue.scale && epilogue.scale->kind == NodeKind::Load,
-                  getByteSize(getElementKind(epilogue.type)),
-                  epilogue.isDirect
-                      ? 0
-                      : epilogue.nest.nodes.size() /
-                            chip.getVectorRate(VectorClass::Simple, 4)};
+  // Each node of the epilogue is about one simple instruction in f32.
+  constexpr int64_t lanes = kRepeatBytes / kSumBytes;
+  double cycles =
+      sim::getVectorCost(chip, {.elements = lanes}).workCycles / lanes;
+  CubeDrain drain{
+      .hasBias = epilogue.bias.has_value(),
+      .hasScale = epilogue.scale.has_value(),
+      .hasScaleRow = epilogue.scale && epilogue.scale->kind == NodeKind::Load,
+      .elementBytes = getByteSize(getElementKind(epilogue.type)),
+      .vectorCycles =
+          epilogue.isDirect ? 0 : epilogue.nest.nodes.size() * cycles};
   return {chip, problem, getOperands(), drain, request};
 }
 

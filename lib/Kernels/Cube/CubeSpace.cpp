@@ -90,9 +90,9 @@ CubeTiles CubeSpace::withFixed(CubeTiles choices) const {
 
 int64_t CubeSpace::getL1Bytes(const CubeTiles &tiles) const {
   int64_t rows = drain.hasBias + drain.hasScaleRow;
-  return operands[0].getLoad(tiles.tm, tiles.tk1).l1Bytes *
+  return operands[0].getL1Bytes(tiles.tm, tiles.tk1) *
              (tiles.keep == CubeTiles::Left ? 1 : tiles.depth) +
-         operands[1].getLoad(tiles.tn, tiles.tk1b).l1Bytes *
+         operands[1].getL1Bytes(tiles.tn, tiles.tk1b) *
              (tiles.keep == CubeTiles::Right ? 1 : tiles.depth) +
          rows * kFractalRows * roundUp(tiles.tn, kFractalRows) * kSumBytes;
 }

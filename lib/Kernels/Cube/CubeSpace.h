@@ -6,6 +6,7 @@
 #define ASCEND_KERNELS_CUBE_CUBESPACE_H
 
 #include "Kernels/Emit/KernelPlan.h"
+#include "Sim/Cost/Cost.h"
 
 namespace mlir::ascend {
 
@@ -56,20 +57,15 @@ struct CubeProblem {
 
 /// One operand of a product, as far as the choice of a tiling depends on it.
 struct CubeOperand {
-  /// What one load into L1 takes.
-  struct Load {
-    int64_t l1Bytes = 0;
-    double requestBytes = 0, rowCycles = 0;
-  };
-
   Value source;
   /// Its distinct bytes.
   double bytes = 0;
   bool isTransposed = false;
   /// The time from L1 to L0, over that of a plain copy.
   double expansion = 1;
-  /// For a side of the result's tile, and a length along K.
-  std::function<Load(int64_t side, int64_t k)> getLoad;
+  /// One load into L1, for a side of the result's tile and a length along K.
+  std::function<int64_t(int64_t side, int64_t k)> getL1Bytes;
+  std::function<sim::Cost(int64_t side, int64_t k)> getLoadCost;
   /// Its rows in GM run along M or N, so a tile's side is their length.
   bool hasRowsAcrossK = false;
 };
@@ -153,6 +149,18 @@ private:
 
 /// The choices of a matmul or a convolution.
 ArrayRef<TilingKey> getCubeTilingKeys();
+
+/// A load of `strips` columns of fractals that lie in GM as they do in L1. Each
+/// has `rows` of its `allRows` rows, from a multiple of `rowUnit` on.
+inline sim::Cost getStripsCost(const Chip &chip, int64_t strips, int64_t rows,
+                               int64_t allRows, int64_t rowUnit) {
+  sim::Rows inGM =
+      rows < allRows && strips > 1
+          ? sim::Rows{strips, rows * kBlockBytes,
+                      (rowUnit & -rowUnit) * kBlockBytes}
+          : sim::Rows{1, strips * rows * kBlockBytes, chip.dma.maxRequestBytes};
+  return sim::getTransferCost(chip, {MemorySpace::GM, MemorySpace::L1, inGM});
+}
 
 } // namespace mlir::ascend
 

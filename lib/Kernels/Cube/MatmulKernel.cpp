@@ -51,26 +51,27 @@ CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
   for (auto [size, stride] :
        llvm::zip_equal(view.batchSizes, view.batchStrides))
     matrices *= stride ? size : 1;
-  auto getLoad = [=, this](int64_t side, int64_t k) -> CubeOperand::Load {
-    int64_t rows = runsAlongK ? side : k,
-            bytes = (runsAlongK ? k : side) * element;
-    int64_t stored = roundUp(rows, kFractalRows) * roundUp(bytes, kBlockBytes);
-    rows = std::min(rows,
-                    runsAlongK ? (isRight ? problem.n : problem.m) : problem.k);
-    if (isBlocked || pitch <= bytes)
-      return {stored,
-              static_cast<double>(rows * (isBlocked || !pitch ? bytes : pitch)),
-              isBlocked ? 0 : rows * chip.dma.rowCycles};
-    sim::Rows each{rows, bytes, (pitch | bytes) & -(pitch | bytes)};
-    return {stored, static_cast<double>(sim::getRequestBytes(chip, each)),
-            sim::getRowCycles(chip, each, /*intoFractals=*/true)};
+  auto getL1Bytes = [=](int64_t side, int64_t k) {
+    return roundUp(runsAlongK ? side : k, kFractalRows) *
+           roundUp((runsAlongK ? k : side) * element, kBlockBytes);
   };
-  return {view.source,
-          matrices * (isRight ? problem.n : problem.m) * problem.k * element,
-          view.isTransposed(),
-          1,
-          getLoad,
-          !runsAlongK && !isBlocked};
+  int64_t extent = isRight ? problem.n : problem.m;
+  auto getLoadCost = [=, this](int64_t side, int64_t k) {
+    side = std::min(side, extent);
+    k = std::min(k, problem.k);
+    if (isBlocked)
+      return getStripsCost(chip, ceilDiv(side * element, kBlockBytes), k,
+                           problem.k, kFractalRows);
+    return sim::getMoveCost(chip, MemorySpace::GM, MemorySpace::L1,
+                            runsAlongK ? side : k,
+                            (runsAlongK ? k : side) * element, pitch);
+  };
+  return {.source = view.source,
+          .bytes = matrices * extent * problem.k * element,
+          .isTransposed = view.isTransposed(),
+          .getL1Bytes = getL1Bytes,
+          .getLoadCost = getLoadCost,
+          .hasRowsAcrossK = !runsAlongK && !isBlocked};
 }
 
 L1Matrix MatmulKernel::loadFractals(TileBuilder &builder,

@@ -35,7 +35,7 @@ static double findCubeRate(const Nest &nest, ArrayRef<uint32_t> masks,
   return rate;
 }
 
-static VectorClass getVectorClass(NodeKind kind) {
+VectorClass getVectorClass(NodeKind kind) {
   if (kind == Div)
     return VectorClass::Divide;
   if (kind == Rsqrt || kind == Rec)

@@ -10,6 +10,9 @@
 
 namespace mlir::ascend {
 
+/// The rate class of an elementwise node.
+VectorClass getVectorClass(NodeKind kind);
+
 /// The cycles that one core of each kind needs at its peak, for any tiling.
 struct LeastWork {
   /// For the products that the kernel leaves to the Vector cores.

@@ -76,6 +76,13 @@ int64_t VectorKernel::chooseSplit(int64_t cores) const {
   return std::max<int64_t>(parts, 1);
 }
 
+/// Rows are rounded down to whole requests, so a share is rounded up to them.
+int64_t VectorKernel::divideInto(int64_t elements, int64_t tiles) {
+  constexpr int64_t longShare = 1024, longUnit = 256, shortUnit = 32;
+  return roundUp(ceilDiv(elements, tiles),
+                 elements >= longShare * tiles ? longUnit : shortUnit);
+}
+
 /// Gives each of `cores` at least `rounds` equal tiles, more if UB needs it.
 Tiling VectorKernel::spreadOver(int64_t cores, int64_t rounds,
                                 const TilingRequest &request, int64_t parts,
@@ -88,13 +95,7 @@ Tiling VectorKernel::spreadOver(int64_t cores, int64_t rounds,
       parts > 1 ? std::optional(split(parts, nullptr)[0]) : std::nullopt;
   const Nest &nest = first ? *first : getLargest();
   int64_t total = nest.countElements();
-  // Rows are rounded down to whole requests, so the share is rounded up to
-  // them.
-  constexpr int64_t longShare = 1024, longUnit = 256, shortUnit = 32;
-  auto getShare = [&] {
-    return roundUp(ceilDiv(total, cores * rounds),
-                   total >= longShare * cores * rounds ? longUnit : shortUnit);
-  };
+  auto getShare = [&] { return divideInto(total, cores * rounds); };
   SmallVector<int64_t> tiles =
       getTiles(nest, getFixed(fixed, "tile", getShare()));
   int64_t tile = computeProduct(tiles);
@@ -123,17 +124,22 @@ llvm::Error VectorKernel::checkFixed(const TilingRequest &request) const {
   return llvm::Error::success();
 }
 
-llvm::Expected<SmallVector<Tiling>>
-VectorKernel::getFinalists(const TilingRequest &request) const {
+std::pair<int64_t, int64_t> VectorKernel::chooseSpread(const ElementWork &work,
+                                                       int64_t depth) const {
   // More tiles than this overlap no better. Each count tried is a third larger.
   constexpr int64_t mostRounds = 256;
-  ElementWork work = measure(request);
   std::tuple<double, int64_t, int64_t> best = {INFINITY, 1, 1};
   for (int64_t cores = 1; cores <= chip.getCores(CoreKind::Vector); ++cores)
     for (int64_t rounds = 1; rounds <= mostRounds; rounds += ceilDiv(rounds, 3))
-      best =
-          std::min(best, {estimateCycles(work, cores, rounds), cores, rounds});
-  auto [cycles, cores, rounds] = best;
+      best = std::min(
+          best, {estimateCycles(work, cores, rounds, depth), cores, rounds});
+  return {std::get<1>(best), std::get<2>(best)};
+}
+
+llvm::Expected<SmallVector<Tiling>>
+VectorKernel::getFinalists(const TilingRequest &request) const {
+  ElementWork work = measure(request);
+  auto [cores, rounds] = chooseSpread(work, kDoubleBuffering);
 
   SmallVector<Tiling> finalists;
   if (int64_t parts = chooseSplit(cores); parts > 1)
@@ -144,6 +150,10 @@ VectorKernel::getFinalists(const TilingRequest &request) const {
     addOnce(finalists, spreadOver(more, 1, request, chooseSplit(more)));
   }
   addOnce(finalists, spreadOver(cores, rounds, request));
+  // A third buffer lets fewer cores keep the links busy, and they start sooner.
+  constexpr int64_t deep = kDoubleBuffering + 1;
+  if (auto [fewer, more] = chooseSpread(work, deep); fewer < cores)
+    addOnce(finalists, spreadOver(fewer, more, request, /*parts=*/1, deep));
   return finalists;
 }
 

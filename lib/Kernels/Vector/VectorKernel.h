@@ -7,13 +7,23 @@
 
 #include "Kernels/Emit/KernelPlan.h"
 #include "NestSchedule.h"
+#include "Sim/Cost/Cost.h"
 
 namespace mlir::ascend {
 
 /// What the largest nest does for each element, for the closed form.
 struct ElementWork {
-  double readBytes = 0, coldBytes = 0, writtenBytes = 0, cycles = 0;
-  int transfers = 0, instructions = 0;
+  struct Access {
+    double bytes;
+    bool isCold = false;
+  };
+  struct Instruction {
+    sim::VectorWork work;
+    /// Its elements and its folds, for each element of the nest.
+    double share, foldShare;
+  };
+  SmallVector<Access> loads, stores;
+  SmallVector<Instruction> instructions;
   int64_t widestBytes = 1;
   bool transposes = false;
 };
@@ -59,12 +69,17 @@ private:
     return chooseTiles(nest, elements, chip.getCapacity(MemorySpace::UB), chip);
   }
   std::optional<NodeId> findSharable() const;
+  /// The elements in each of `tiles` tiles.
+  static int64_t divideInto(int64_t elements, int64_t tiles);
   std::array<Nest, 2> split(int64_t parts, Value buffer) const;
   /// The number of parts that fills `cores`; 1 if there are enough results for
   /// that.
   int64_t chooseSplit(int64_t cores) const;
-  double estimateCycles(const ElementWork &work, int64_t cores,
-                        int64_t rounds) const;
+  double estimateCycles(const ElementWork &work, int64_t cores, int64_t rounds,
+                        int64_t depth) const;
+  /// The cores and the rounds that are fastest in closed form.
+  std::pair<int64_t, int64_t> chooseSpread(const ElementWork &work,
+                                           int64_t depth) const;
 
   SmallVector<Nest, 1> nests;
   LeastWork leastWork;

@@ -21,25 +21,32 @@ ElementWork VectorKernel::measure(const TilingRequest &request) const {
         nest.countElements(node.kind == NodeKind::Reduce ? UINT32_MAX : mask) /
         total;
     if (node.kind == NodeKind::Load || node.kind == NodeKind::Gather) {
-      work.readBytes += bytes * share;
-      work.coldBytes += request.isCold(node.source) ? bytes * share : 0;
+      work.loads.push_back({bytes * share, request.isCold(node.source)});
       work.widestBytes = std::max(work.widestBytes, bytes);
       work.transposes |= node.linear.coefficients.back() > 1;
-      ++work.transfers;
       continue;
     }
-    VectorClass kind = node.kind == NodeKind::Div ? VectorClass::Divide
-                       : node.kind >= NodeKind::Exp
-                           ? VectorClass::Transcendental
-                           : VectorClass::Simple;
-    work.cycles +=
-        share / chip.getVectorRate(kind, bytes) / chip.vector.issueWidth;
-    ++work.instructions;
+    bool reducesRows =
+        node.kind == NodeKind::Reduce && nest.loops.back().isReduction;
+    sim::VectorWork instruction{
+        .kind = reducesRows ? VectorClass::Reduce : getVectorClass(node.kind),
+        .elementBytes = bytes,
+        .ubSources = llvm::count_if(
+            node.operands,
+            [&](NodeId operand) { return !nest[operand].isScalar(); }),
+        .isChained = chip.vector.registers && !work.instructions.empty()};
+    for (NodeId operand : node.operands)
+      instruction.elementBytes =
+          std::max(instruction.elementBytes,
+                   getByteSize(getElementKind(nest[operand].type)));
+    work.instructions.push_back(
+        {instruction, share,
+         reducesRows ? nest.countElements(mask) / total : 0});
   }
   for (const Nest::Store &store : nest.stores) {
     int64_t bytes = getByteSize(getElementKind(nest[store.node].type));
-    work.writtenBytes +=
-        bytes * nest.countElements(store.linear.getMask()) / total;
+    work.stores.push_back(
+        {bytes * nest.countElements(store.linear.getMask()) / total});
     work.widestBytes = std::max(work.widestBytes, bytes);
     work.transposes |= store.linear.coefficients.back() > 1;
   }
@@ -49,27 +56,40 @@ ElementWork VectorKernel::measure(const TilingRequest &request) const {
 /// Each core takes `rounds` equal tiles through a load, the vector unit and a
 /// store.
 double VectorKernel::estimateCycles(const ElementWork &work, int64_t cores,
-                                    int64_t rounds) const {
-  const Path &in = chip.getPath(GM, UB), &out = chip.getPath(UB, GM);
+                                    int64_t rounds, int64_t depth) const {
   double tile =
-             static_cast<double>(getLargest().countElements()) / cores / rounds,
-         l2 = chip.getL2Rate() / cores;
-  double missRate = std::min(chip.getMemoryRate() / cores,
-                             in.missBytesPerCycle > 0 ? in.missBytesPerCycle
-                                                      : in.bytesPerCycle);
-  double read = work.transfers * in.startupCycles +
-                tile * ((work.readBytes - work.coldBytes) /
-                            std::min(in.bytesPerCycle, l2) +
-                        work.coldBytes / missRate);
-  double wait =
-      in.latencyCycles + (work.coldBytes > 0 ? chip.dma.missLatencyCycles : 0);
-  double compute = tile * work.cycles +
-                   (chip.vector.registers ? 1 : work.instructions) *
-                       (chip.vector.startupCycles + chip.vector.latencyCycles);
-  double write = out.startupCycles +
-                 tile * work.writtenBytes / std::min(out.bytesPerCycle, l2);
-  double round = std::max({read, compute, write, (read + wait + compute) / 2,
-                           (compute + write + out.latencyCycles) / 2});
+      static_cast<double>(getLargest().countElements()) / cores / rounds;
+  auto getSize = [&](double share) {
+    return static_cast<int64_t>(std::ceil(tile * share));
+  };
+  double read = 0, wait = 0, compute = 0, write = 0, drain = 0;
+  for (auto [bytes, isCold] : work.loads) {
+    sim::Cost load = sim::getMoveCost(chip, GM, UB, 1, getSize(bytes));
+
+    read += load.getStartupCycles() +
+            (isCold ? std::max(load.workCycles + load.missCycles,
+                               load.requestBytes * cores / chip.getMemoryRate())
+                    : sim::getSharedWorkCycles(chip, load, cores));
+    wait = std::max(wait,
+                    load.latency + (isCold ? chip.dma.missLatencyCycles : 0));
+  }
+  for (auto [instruction, share, foldShare] : work.instructions) {
+    instruction.folds = getSize(foldShare);
+    instruction.elements = getSize(share);
+
+    sim::Cost cost = sim::getVectorCost(chip, instruction);
+    compute += cost.cycles + (instruction.isChained ? 0 : cost.latency);
+  }
+  for (const ElementWork::Access &access : work.stores) {
+    sim::Cost store = sim::getMoveCost(chip, UB, GM, 1, getSize(access.bytes));
+    write +=
+        store.getStartupCycles() + sim::getSharedWorkCycles(chip, store, cores);
+    drain = store.latency;
+  }
+  // As many tiles as there are buffers are between any two pipes at once.
+  double round =
+      std::max({read, compute, write, (read + wait + compute) / depth,
+                (compute + write + drain) / depth});
   return read + wait + compute + write + (rounds - 1) * round +
          chip.getLaunchUs(0, cores) * chip.clockMHz;
 }

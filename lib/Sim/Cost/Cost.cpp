@@ -8,6 +8,9 @@
 
 namespace mlir::ascend::sim {
 
+/// Above any request size, so that a lone row counts as aligned.
+static constexpr int64_t kLoneRowAlignment = 1 << 20;
+
 static int64_t getElementBytes(const Window &window) {
   return getByteSize(window.buffer->element);
 }
@@ -15,8 +18,7 @@ static int64_t getElementBytes(const Window &window) {
 Rows getRows(const Window &window) {
   int64_t element = getElementBytes(window);
   int64_t count = 1, run = 1;
-  // Above any request size, so that a lone row counts as aligned.
-  uint64_t addressBits = 1 << 20;
+  uint64_t addressBits = kLoneRowAlignment;
   for (auto [size, stride] :
        llvm::reverse(llvm::zip_equal(window.sizes, window.strides))) {
     if (size == 1)
@@ -47,7 +49,9 @@ static double getCyclesPerRow(const Chip &chip, bool intoFractals) {
              : chip.dma.rowCycles;
 }
 
-double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals) {
+/// The cycles that the rows of a GM transfer take, however few their bytes.
+static double getRowCycles(const Chip &chip, const Rows &rows,
+                           bool intoFractals) {
   // A row that starts inside a block has to be shifted, block by block.
   double shifts = intoFractals && rows.alignment < kBlockBytes
                       ? ceilDiv(rows.bytes, kBlockBytes)
@@ -56,16 +60,79 @@ double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals) {
          (getCyclesPerRow(chip, intoFractals) + shifts * chip.dma.shiftCycles);
 }
 
-/// The bytes of the whole fractals that a matrix window covers.
-static int64_t getFractalBytes(const Window &window) {
-  return roundUp(window.getRows(), kFractalRows) *
-         roundUp(window.getColumns() * getElementBytes(window), kBlockBytes);
-}
-
 static Cost withOverhead(Cost cost, const Overhead &overhead) {
   cost.cycles = overhead.startupCycles + cost.workCycles;
   cost.latency = overhead.latencyCycles;
   return cost;
+}
+
+static int64_t getFractalBytes(int64_t rows, int64_t rowBytes) {
+  return roundUp(rows, kFractalRows) * roundUp(rowBytes, kBlockBytes);
+}
+
+static int64_t getFractalBytes(const Window &window) {
+  return getFractalBytes(window.getRows(),
+                         window.getColumns() * getElementBytes(window));
+}
+
+Cost getTransferCost(const Chip &chip, const Transfer &transfer) {
+  const Path &path = chip.getPath(transfer.from, transfer.to);
+  Cost cost{.requestBytes = getRequestBytes(chip, transfer.rows),
+            .rows = transfer.rows,
+            .bursts = transfer.bursts};
+  // Rows that touch are read as one, and only cut up afterwards.
+  double burstCycles = std::min(chip.dma.rowCycles,
+                                getCyclesPerRow(chip, transfer.intoFractals));
+  cost.workCycles =
+      std::max({cost.requestBytes / path.bytesPerCycle,
+                getRowCycles(chip, transfer.rows, transfer.intoFractals),
+                cost.bursts * burstCycles});
+  if (path.missBytesPerCycle > 0)
+    cost.missCycles = std::max(0.0, cost.requestBytes / path.missBytesPerCycle -
+                                        cost.workCycles);
+  return withOverhead(cost, path);
+}
+
+static Cost getOnChipCost(const Chip &chip, MemorySpace from, MemorySpace to,
+                          int64_t bytes, int64_t fractalBytes) {
+  const Path &path = chip.getPath(from, to);
+  bool wholeFractals = to == MemorySpace::L0A || to == MemorySpace::L0B;
+  return withOverhead(
+      {.workCycles =
+           (wholeFractals ? fractalBytes : roundUp(bytes, kBlockBytes)) /
+           path.bytesPerCycle},
+      path);
+}
+
+Cost getMoveCost(const Chip &chip, MemorySpace from, MemorySpace to,
+                 int64_t rows, int64_t rowBytes, int64_t pitch) {
+  if (from != MemorySpace::GM && to != MemorySpace::GM)
+    return getOnChipCost(chip, from, to, rows * rowBytes,
+                         getFractalBytes(rows, rowBytes));
+  Rows inGM =
+      pitch > rowBytes && rows > 1
+          ? Rows{rows, rowBytes, (pitch | rowBytes) & -(pitch | rowBytes)}
+          : Rows{1, rows * rowBytes, kLoneRowAlignment};
+  return getTransferCost(chip, {from, to, inGM,
+                                isFractal(from) || isFractal(to) ? rows : 1,
+                                to == MemorySpace::L1});
+}
+
+/// Fixpipe also converts, at a rate of its own.
+static Cost limitToFixpipe(const Chip &chip, Cost move, const Path &path,
+                           int64_t rows, int64_t columns) {
+  move.workCycles =
+      std::max(move.workCycles, rows * roundUp(columns, kFractalRows) /
+                                    chip.fixpipe.elementsPerCycle);
+  return withOverhead(move, path);
+}
+
+Cost getFixpipeCost(const Chip &chip, MemorySpace to, int64_t rows,
+                    int64_t columns, int64_t elementBytes, int64_t pitch) {
+  return limitToFixpipe(chip,
+                        getMoveCost(chip, MemorySpace::L0C, to, rows,
+                                    columns * elementBytes, pitch),
+                        chip.getPath(MemorySpace::L0C, to), rows, columns);
 }
 
 static Cost getMoveCost(const Chip &chip, const Issued &issued) {
@@ -73,43 +140,28 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
                &target = issued.windows.back();
   MemorySpace from = source.buffer->space, to = target.buffer->space;
   const Path &path = chip.getPath(from, to);
+  int64_t bytes = std::min(source.getNumElements(), target.getNumElements()) *
+                  getElementBytes(target);
   Cost cost;
-  cost.bytes = std::min(source.getNumElements(), target.getNumElements()) *
-               getElementBytes(target);
-  cost.peakCycles = cost.bytes / path.bytesPerCycle;
-
   if (from == MemorySpace::GM || to == MemorySpace::GM) {
     const Window &global = from == MemorySpace::GM ? source : target;
     const Window &local = from == MemorySpace::GM ? target : source;
-    Rows rows = cost.rows = getRows(global);
-    cost.requestBytes = getRequestBytes(chip, rows);
+    bool isMatrix = global.sizes.size() == 2;
     // Converting to or from fractals goes row by row, however GM lies.
-    cost.bursts = isFractal(local.buffer->space)
-                      ? (global.sizes.size() == 2 ? global.getRows() : 1)
-                      : getRows(local).count;
-    bool intoFractals = to == MemorySpace::L1 && global.sizes.size() == 2;
-    // Rows that touch are read as one, and only cut up afterwards.
-    double burstCycles =
-        std::min(chip.dma.rowCycles, getCyclesPerRow(chip, intoFractals));
-    double rowCycles = std::max(getRowCycles(chip, rows, intoFractals),
-                                cost.bursts * burstCycles);
-    cost.workCycles =
-        std::max(cost.requestBytes / path.bytesPerCycle, rowCycles);
-    if (path.missBytesPerCycle > 0)
-      cost.missCycles = std::max(
-          0.0, cost.requestBytes / path.missBytesPerCycle - cost.workCycles);
+    int64_t bursts = isFractal(local.buffer->space)
+                         ? (isMatrix ? global.getRows() : 1)
+                         : getRows(local).count;
+    cost = getTransferCost(chip, {from, to, getRows(global), bursts,
+                                  to == MemorySpace::L1 && isMatrix});
   } else {
-    bool wholeFractals = to == MemorySpace::L0A || to == MemorySpace::L0B;
-    cost.workCycles = (wholeFractals ? getFractalBytes(target)
-                                     : roundUp(cost.bytes, kBlockBytes)) /
-                      path.bytesPerCycle;
+    cost = getOnChipCost(chip, from, to, bytes, getFractalBytes(target));
   }
-  if (issued.getWork().kind == WorkKind::Fixpipe)
-    cost.workCycles =
-        std::max(cost.workCycles,
-                 source.getRows() * roundUp(source.getColumns(), kFractalRows) /
-                     chip.fixpipe.elementsPerCycle);
-  return withOverhead(cost, path);
+  cost.bytes = bytes;
+  cost.peakCycles = bytes / path.bytesPerCycle;
+  return issued.getWork().kind == WorkKind::Fixpipe
+             ? limitToFixpipe(chip, cost, path, source.getRows(),
+                              source.getColumns())
+             : cost;
 }
 
 static Cost getGatherCost(const Chip &chip, const Issued &issued) {
@@ -150,13 +202,10 @@ static Cost getImg2colCost(const Chip &chip, const Issued &issued) {
   return withOverhead(cost, path);
 }
 
-static Cost getMmadCost(const Chip &chip, const Issued &issued) {
-  const Window &lhs = issued.windows.front();
-  ElementKind element = lhs.buffer->element;
-  int64_t m = lhs.getRows(), k = lhs.getColumns(),
-          n = issued.windows.back().getColumns();
-  double rate = chip.getMacsPerCycle(
-      getCubeMode(element, issued.getWork().hf32).value_or(CubeMode::F16));
+Cost getMmadCost(const Chip &chip, ElementKind element, bool hf32, int64_t m,
+                 int64_t n, int64_t k) {
+  double rate =
+      chip.getMacsPerCycle(getCubeMode(element, hf32).value_or(CubeMode::F16));
   Cost cost;
   cost.macs = m * n * k;
   cost.peakCycles = cost.macs / rate;
@@ -165,56 +214,72 @@ static Cost getMmadCost(const Chip &chip, const Issued &issued) {
   return withOverhead(cost, chip.cube);
 }
 
-static Cost getVectorCost(const Chip &chip, const Issued &issued) {
-  VectorClass kind = issued.getWork().vectorClass;
-  const Window &shape = kind == VectorClass::Reduce ? issued.windows.front()
-                                                    : issued.windows.back();
-  int64_t widest = 2, ubSources = 0;
-  Rows rows = getRows(shape);
-  for (auto [window, operand] :
-       llvm::zip_equal(issued.windows, issued.instruction->operands)) {
-    widest = std::max(widest, getElementBytes(window));
-    ubSources += operand.reads && window.buffer->space == MemorySpace::UB;
-    // One operand with gaps between its rows makes the instruction go by rows.
-    if (window.getNumElements() != shape.getNumElements() ||
-        getRows(window).count > 1)
-      rows.count =
-          std::max(rows.count, shape.getColumns() > 1 ? shape.getRows() : 1);
-  }
-  double rate = chip.getVectorRate(kind, widest);
-  double slowdown = widest > 4 ? chip.vector.int64Factor : 1;
-  if (kind == VectorClass::Simple && ubSources > 1)
-    slowdown *= chip.vector.twoSourceFactor;
+static Cost getMmadCost(const Chip &chip, const Issued &issued) {
+  const Window &lhs = issued.windows.front();
+  return getMmadCost(chip, lhs.buffer->element, issued.getWork().hf32,
+                     lhs.getRows(), issued.windows.back().getColumns(),
+                     lhs.getColumns());
+}
 
-  if (issued.instruction->chained && kind != VectorClass::Reduce)
+Cost getVectorCost(const Chip &chip, const VectorWork &work) {
+  // A lane has 16 or 32 bits.
+  int64_t widest = std::max<int64_t>(work.elementBytes, 2),
+          laneBytes = std::min<int64_t>(widest, 4);
+  double rate = chip.getVectorRate(work.kind, widest);
+  double slowdown = widest > laneBytes ? chip.vector.int64Factor : 1;
+  if (work.kind == VectorClass::Simple && work.ubSources > 1)
+    slowdown *= chip.vector.twoSourceFactor;
+  if (work.isChained && work.kind != VectorClass::Reduce)
     slowdown /= chip.vector.issueWidth;
 
   // A repeat covers eight blocks of one row, or one block of eight rows.
-  int64_t laneBytes = std::min<int64_t>(widest, 4);
   int64_t rowBytes =
-      shape.getNumElements() / std::max<int64_t>(rows.count, 1) * laneBytes;
-  int64_t repeats = std::min(rows.count * ceilDiv(rowBytes, kRepeatBytes),
-                             ceilDiv(rows.count, kRepeatBytes / kBlockBytes) *
+      work.elements / std::max<int64_t>(work.rows, 1) * laneBytes;
+  int64_t repeats = std::min(work.rows * ceilDiv(rowBytes, kRepeatBytes),
+                             ceilDiv(work.rows, kRepeatBytes / kBlockBytes) *
                                  ceilDiv(rowBytes, kBlockBytes));
   int64_t lanes = repeats * (kRepeatBytes / laneBytes);
+
   Cost cost;
-  cost.elements = shape.getNumElements();
-  cost.peakCycles = shape.getNumElements() / rate / chip.vector.issueWidth;
+  cost.elements = work.elements;
+  cost.peakCycles = work.elements / rate / chip.vector.issueWidth;
   cost.workCycles = lanes / rate * slowdown;
-  if (kind == VectorClass::Reduce) {
+  if (work.kind == VectorClass::Reduce) {
     // Elementwise steps leave one repeat for each result, which is then folded.
     double simpleRate = chip.getVectorRate(VectorClass::Simple, widest);
-    const Window &target = issued.windows.back();
-    int64_t folds = target.getColumns() == 1 && shape.getColumns() > 1
-                        ? target.getRows()
-                        : 0;
-    cost.peakCycles = shape.getNumElements() / simpleRate;
-    cost.workCycles = slowdown * (lanes / simpleRate +
-                                  folds * (kRepeatBytes / laneBytes) / rate);
+    cost.peakCycles = work.elements / simpleRate;
+    cost.workCycles =
+        slowdown *
+        (lanes / simpleRate + work.folds * (kRepeatBytes / laneBytes) / rate);
   }
-  return withOverhead(
-      cost, {issued.instruction->chained ? 0 : chip.vector.startupCycles,
-             chip.vector.latencyCycles});
+  return withOverhead(cost, {work.isChained ? 0 : chip.vector.startupCycles,
+                             chip.vector.latencyCycles});
+}
+
+static Cost getVectorCost(const Chip &chip, const Issued &issued) {
+  VectorClass kind = issued.getWork().vectorClass;
+  const Window &target = issued.windows.back(),
+               &shape = kind == VectorClass::Reduce ? issued.windows.front()
+                                                    : target;
+  VectorWork work{.kind = kind,
+                  .elementBytes = 0,
+                  .elements = shape.getNumElements(),
+                  .rows = getRows(shape).count,
+                  .ubSources = 0,
+                  .folds = target.getColumns() == 1 && shape.getColumns() > 1
+                               ? target.getRows()
+                               : 0,
+                  .isChained = issued.instruction->chained};
+  for (auto [window, operand] :
+       llvm::zip_equal(issued.windows, issued.instruction->operands)) {
+    work.elementBytes = std::max(work.elementBytes, getElementBytes(window));
+    work.ubSources += operand.reads && window.buffer->space == MemorySpace::UB;
+    // One operand with gaps between its rows makes the instruction go by rows.
+    if (window.getNumElements() != work.elements || getRows(window).count > 1)
+      work.rows =
+          std::max(work.rows, shape.getColumns() > 1 ? shape.getRows() : 1);
+  }
+  return getVectorCost(chip, work);
 }
 
 Cost getCost(const Chip &chip, const Issued &issued) {

@@ -39,6 +39,8 @@ struct Cost {
   Rows rows;
   /// Into how many pieces the layout on chip cuts them.
   int64_t bursts = 0;
+
+  double getStartupCycles() const { return cycles - workCycles; }
 };
 
 /// Describes a window that is not fractal, joining rows that touch.
@@ -46,10 +48,6 @@ Rows getRows(const Window &window);
 
 /// Bytes that a GM transfer of `rows` requests.
 int64_t getRequestBytes(const Chip &chip, const Rows &rows);
-
-/// The cycles of work that the rows of a GM transfer take, however few their
-/// bytes. With `intoFractals`, they are converted on the way into L1.
-double getRowCycles(const Chip &chip, const Rows &rows, bool intoFractals);
 
 /// The cycles that requests for `bytes` lose when other cores wait for the same
 /// lines.
@@ -60,7 +58,53 @@ inline double getSharedMissCycles(const Chip &chip, double bytes) {
 /// The time of img2col over that of a plain copy of its result.
 double getImg2colSlowdown(int64_t stride, int64_t outputWidth);
 
+/// An instruction as a program issues it. The functions below price one by its
+/// sizes alone, for those who rank tilings before there is a program.
 Cost getCost(const Chip &chip, const Issued &issued);
+
+/// A move to or from GM.
+struct Transfer {
+  MemorySpace from, to;
+  Rows rows;
+  /// Into how many pieces the layout on chip cuts them.
+  int64_t bursts = 1;
+  /// It is a matrix that is cut into fractals on its way into L1.
+  bool intoFractals = false;
+};
+Cost getTransferCost(const Chip &chip, const Transfer &transfer);
+
+/// A move of a matrix on any path. In GM, its rows are `pitch` bytes apart.
+Cost getMoveCost(const Chip &chip, MemorySpace from, MemorySpace to,
+                 int64_t rows, int64_t rowBytes, int64_t pitch = 0);
+
+/// The same out of L0C, as elements of `elementBytes`.
+Cost getFixpipeCost(const Chip &chip, MemorySpace to, int64_t rows,
+                    int64_t columns, int64_t elementBytes, int64_t pitch = 0);
+
+Cost getMmadCost(const Chip &chip, ElementKind element, bool hf32, int64_t m,
+                 int64_t n, int64_t k);
+
+struct VectorWork {
+  VectorClass kind = VectorClass::Simple;
+  /// Those of its widest operand.
+  int64_t elementBytes = 4;
+  int64_t elements = 0;
+  /// More than one if an operand has gaps between its rows.
+  int64_t rows = 1;
+  int64_t ubSources = 1;
+  /// For a reduction, the rows that each end as one value.
+  int64_t folds = 0;
+  /// It follows another instruction in a vector function.
+  bool isChained = false;
+};
+Cost getVectorCost(const Chip &chip, const VectorWork &work);
+
+/// The cycles of work of a transfer, while `cores` draw on L2 at once.
+inline double getSharedWorkCycles(const Chip &chip, const Cost &cost,
+                                  double cores) {
+  return std::max(cost.workCycles,
+                  cost.requestBytes * cores / chip.getL2Rate());
+}
 
 } // namespace mlir::ascend::sim
 

@@ -318,7 +318,7 @@ bool Timeline::runHead(Core &core, unsigned index) {
     return true;
   }
   pipe.pendingLinks = 1;
-  double startup = costed.cost.cycles - costed.cost.workCycles;
+  double startup = costed.cost.getStartupCycles();
   arrivals.emplace_back(start + startup,
                         (&core - cores.data()) * kNumPipes + index);
   std::push_heap(arrivals.begin(), arrivals.end(), std::greater());
