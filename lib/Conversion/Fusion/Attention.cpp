@@ -104,9 +104,9 @@ static std::array<Peeled, 3> peelOperands(MatmulOp scores, MatmulOp output) {
   return {{{scores.getLhs()}, {scores.getRhs()}, {output.getRhs()}}};
 }
 
-/// Adding the fill equals choosing it only if it swallows the score: a row may
-/// be hidden entirely.
-static bool swallowsScores(double fill, Type element, bool keepsInfinity) {
+/// Whether a select's fill hides a score, so that a far lower one may be added
+/// in its place.
+static bool hidesScores(double fill, Type element, bool keepsInfinity) {
   constexpr double usualFill = -1e9;
   return (keepsInfinity && std::isinf(fill)) ||
          (fill <= usualFill && !element.isF16());
@@ -138,7 +138,7 @@ static bool createAttention(AttentionCandidate &candidate, const Chip &chip) {
       logits->mask && isCausal(*nest, *logits, *logits->mask, queries, keys);
   Value mask;
   if (logits->mask && !causal) {
-    if (logits->fill && !swallowsScores(*logits->fill, element, keepsInfinity))
+    if (logits->fill && !hidesScores(*logits->fill, element, keepsInfinity))
       return false;
     if ((*nest)[*logits->mask].kind != Load ||
         !(mask = createMask(builder, *nest, *logits, (*nest)[*logits->mask],

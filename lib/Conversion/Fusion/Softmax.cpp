@@ -335,9 +335,13 @@ Value createMask(TensorBuilder &builder, const Nest &nest, const Logits &logits,
                                              inner.getFloatAttr(type, value));
           };
           if (logits.fill) {
-            double fill = keepsInfinity && std::isinf(*logits.fill)
-                              ? *logits.fill
-                              : std::max(*logits.fill, lowest);
+            // It is added, so in a row that is hidden entirely it has to
+            // swallow any score.
+            constexpr double swallowing = -0x1p100;
+            double fill =
+                keepsInfinity && std::isinf(*logits.fill)
+                    ? *logits.fill
+                    : std::max(std::min(*logits.fill, swallowing), lowest);
             return arith::SelectOp::create(
                 inner, values[0],
                 getConstant(element, logits.fillsWhereTrue ? fill : 0),
