@@ -25,7 +25,10 @@ static void blockMatmulWeights(func::FuncOp function) {
     auto shape = ConvertLayoutOp::getBlockedShape(
         {matmul.getK(), matmul.getN()}, Layout::ND, Layout::FractalNZ,
         getC0(getElementKind(type)));
-    Value &blocked = converted[{weight, matmul->getBlock(), type,
+    Value stored = weight;
+    while (stored.getDefiningOp() && isReshape(stored.getDefiningOp()))
+      stored = stored.getDefiningOp()->getOperand(0);
+    Value &blocked = converted[{stored, matmul->getBlock(), type,
                                 hasOwnData(weight) && !matmul.getTransposeB()
                                     ? nullptr
                                     : matmul.getOperation()}];

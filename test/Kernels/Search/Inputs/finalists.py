@@ -1,35 +1,53 @@
-"""Checks Finalists remarks: finalists.py IR BEST_REMARKS VENDOR_REMARKS EXHAUSTIVE_REMARKS"""
+"""Times the listed finalists again, each as a fixed tiling: finalists.py IR SCRATCH_PREFIX"""
 
+import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 
+SOURCE, PREFIX = sys.argv[1:]
+# What the search may lose to the grid on these kernels.
+MOST_LOSS = 1.05
 
-def read_tiling(text):
-    return {key: int(value) for key, value in re.findall(r"(\w+)(?::| = )(\d+)", text)}
+
+def opt(*arguments):
+    return subprocess.run(["ascend-opt", *arguments], capture_output=True, text=True, check=True)
 
 
-def read_remarks(path):
-    """For each kernel, the number of tilings simulated, and the times and tilings listed."""
-    remarks = re.findall(r'Finalists.*"(\w+), of (\d+) simulated: (.*)"', Path(path).read_text())
-    entry = r"([\d.]+) us, bound by [A-Z_0-9]+, at ([^;]+)"
-    return {
-        name: (int(count), [(float(us), read_tiling(at)) for us, at in re.findall(entry, listed)])
-        for name, count, listed in remarks
+def search(tiling):
+    """The tiled IR, and for each kernel the times and tilings that its remark lists."""
+    done = opt(SOURCE, "--remarks-filter=ascend-tile", f"--ascend-tile=tiling={tiling}")
+    remarks = re.findall(r'Finalists.*"(\w+), of \d+ simulated: (.*)"', done.stderr)
+    entry = r"([\d.]+) us, bound by \w+, at ([^;]+)"
+    return done.stdout, {
+        name: [(float(us), at) for us, at in re.findall(entry, listed)] for name, listed in remarks
     }
 
 
+def estimate(ir, tilings):
+    for name, tiling in tilings.items():
+        attribute = tiling.replace(":", " = ")
+        ir = re.sub(rf'(kernel "{name}".* tiling ){{.*?}}', rf"\1{{{attribute}}}", ir)
+    Path(f"{PREFIX}.mlir").write_text(ir)
+    done = opt(f"{PREFIX}.mlir", "--estimate-latency=advice=false report=-", "-o", "/dev/null")
+    kernels = json.loads(done.stdout)["functions"][0]["kernels"]
+    return {kernel["name"]: kernel["pipeline_us"] for kernel in kernels}
+
+
 def main():
-    kernels = re.findall(r'ascend.kernel "(\w+)".* tiling {(.*?)}', Path(sys.argv[1]).read_text())
-    best, vendor, exhaustive = map(read_remarks, sys.argv[2:])
-    assert len(best) >= 6 and best.keys() == vendor.keys() == exhaustive.keys(), best
-    for name, (count, listed) in best.items():
-        times = [us for us, _ in listed]
-        assert len(listed) == min(count, 8) and times == sorted(times), (name, listed)
-        assert listed[0][1] == read_tiling(dict(kernels)[name]), (name, listed)
-        assert vendor[name][0] == 1 and count <= exhaustive[name][0], name
-        assert times[0] <= vendor[name][1][0][0], (name, listed, vendor[name])
-        assert exhaustive[name][1][0][0] <= times[0], (name, listed, exhaustive[name])
+    ir, best = search("best")
+    assert len(best) >= 6, best
+    chosen = estimate(ir, {})
+    for place in range(3):
+        listed = {name: entries[place] for name, entries in best.items() if len(entries) > place}
+        times = estimate(ir, {name: tiling for name, (_, tiling) in listed.items()})
+        for name, (us, tiling) in listed.items():
+            # The search times a kernel alone, and guesses what L2 holds at its start.
+            assert abs(times[name] / us - 1) < 0.02, (name, tiling, us, times[name])
+            assert times[name] >= chosen[name] * 0.99, (name, tiling, times[name], chosen[name])
+    for name, us in estimate(search("exhaustive")[0], {}).items():
+        assert chosen[name] <= us * MOST_LOSS, (name, chosen[name], us)
 
 
 main()

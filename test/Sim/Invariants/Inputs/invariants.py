@@ -23,6 +23,12 @@ import models
 
 # The report has six decimals.
 ROUNDING = 1e-5
+FOLDING_ERROR = 0.01
+# The search stops climbing when a step gains little, so it can miss a tiling by about this much.
+SEARCH_LOSS = 0.1
+# Always run: a pooling and a matmul whose best tilings are hard to reach, and a weight that each
+# trip of a loop reshapes.
+HARD_SEEDS = (21, 228, 274)
 # What a faster chip has more of, and how many times as much.
 BANDWIDTHS = [
     {"memory.peak_gb_per_s": 1.25},
@@ -207,12 +213,15 @@ def write_faster_chip(soc, number):
 
 
 def bandwidth(model):
-    """A chip with more bandwidth is never more than 5% slower."""
+    """With more bandwidth the same kernels are no slower, and others lose only by the search."""
     number = random.Random(model.seed).randrange(len(BANDWIDTHS))
-    yield (jobs := [make_job(model), make_job(model, soc=write_faster_chip(model.soc, number))])
-    plain, faster = jobs
-    if faster.us > 1.05 * plain.us:
-        yield f"it takes {plain.us} us, but {faster.us} with {BANDWIDTHS[number]}"
+    # The vendor's rules do not look at the bandwidth.
+    gaps = {"fuse=false tiling=vendor": FOLDING_ERROR, "": SEARCH_LOSS}
+    socs = [model.soc, write_faster_chip(model.soc, number)]
+    yield (jobs := [make_job(model, options=each, soc=soc) for each in gaps for soc in socs])
+    for gap, plain, faster in zip(gaps.values(), jobs[::2], jobs[1::2], strict=True):
+        if faster.us > (1 + gap) * plain.us:
+            yield f"it takes {plain.us} us, but {faster.us} with {BANDWIDTHS[number]}"
 
 
 def halves(model):
@@ -243,7 +252,8 @@ def main():
     Path(folder).mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
     first = int(os.environ.get("ASCEND_PROPERTY_SEED", 1))
-    seeds = range(first, first + int(os.environ.get("ASCEND_PROPERTY_CASES", 36)))
+    count = int(os.environ.get("ASCEND_PROPERTY_CASES", 36))
+    seeds = sorted({*range(first, first + count), *HARD_SEEDS})
     cases = []
     for model in map(models.Model.draw, seeds):
         for name in names:
