@@ -234,7 +234,7 @@ def plot(scores: Sequence[Scored]) -> str:
     import matplotlib.figure  # type: ignore[import-not-found,unused-ignore]
 
     matplotlib.rcParams.update({"svg.hashsalt": "", "svg.fonttype": "none", "font.size": 9})
-    figure = matplotlib.figure.Parameter(figsize=(9, 9.3), layout="constrained")
+    figure = matplotlib.figure.Figure(figsize=(9, 9.3), layout="constrained")
     for index, (family, some) in enumerate(by_family(scores).items()):
         axes = figure.add_subplot(3, 3, index + 1, title=family, xscale="log", yscale="log")
         times = [us for it in some for us in (it.us, it.row.measured_us) if us]
