@@ -1,9 +1,10 @@
 add_ascend_executable(ascend-opt ascend-opt.cpp LINK AscendPasses)
 add_ascend_executable(ascend-run ascend-run.cpp LINK AscendExecution AscendPasses)
+add_ascend_executable(ascend-translate ascend-translate.cpp LINK AscendTranslate AscendPasses)
 add_ascend_executable(ascend-model ascend-model.cpp LINK AscendRequests)
 add_ascend_executable(ascend-compare NO_MLIR ascend-compare.cpp LINK AscendReport)
 add_ascend_executable(ascend-lsp-server ascend-lsp-server.cpp LINK AscendPasses)
-set(ASCEND_PROGRAMS ascend-opt ascend-run ascend-model ascend-compare ascend-lsp-server PARENT_SCOPE)
+set(ASCEND_PROGRAMS ascend-opt ascend-run ascend-translate ascend-model ascend-compare ascend-lsp-server PARENT_SCOPE)
 
 add_library(AscendPlugin MODULE AscendPlugin.cpp)
 set_target_properties(AscendPlugin PROPERTIES PREFIX "")

@@ -54,6 +54,9 @@ struct CommandLine {
   cl::list<std::string> outputs{"output",
                                 cl::desc("Where the next output goes"),
                                 cl::value_desc("R.npy"), cl::cat(own)};
+  cl::list<std::string> savedInputs{
+      "save-input", cl::desc("Where the next argument that is read goes"),
+      cl::value_desc("A.npy"), cl::cat(own)};
   cl::opt<bool> compare{
       "compare",
       cl::desc(
@@ -88,6 +91,7 @@ static LogicalResult run(CommandLine &line) {
                      .seed = line.seed,
                      .inputs = line.inputs,
                      .outputs = line.outputs,
+                     .savedInputs = line.savedInputs,
                      .compare = line.compare || !line.reference.empty(),
                      .verify = line.verify};
   if (!std::isfinite(line.tolerance) || line.tolerance < 0) {

@@ -5,7 +5,9 @@
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/Marks.h"
+#include "Transforms/Expand/Expand.h"
 #include "ascend/Analysis/KernelWalk.h"
+#include "ascend/Transforms/Passes.h"
 
 namespace mlir::ascend {
 
@@ -64,6 +66,8 @@ void buildLoweringPipeline(OpPassManager &passes,
                            Stage first) {
   passes.addPass(createAscendBeginLoweringPass(options));
   addSteps(passes, options, last, first);
+  if (last == Stage::Lowered)
+    passes.addPass(createAscendExpandInstructionsPass());
   passes.addPass(createAscendEndLoweringPass());
 }
 
@@ -98,7 +102,9 @@ LogicalResult lowerModule(ModuleOp module, const Chip &chip,
     static_cast<ConfiguredPass &>(step).preset(chip, options);
   LogicalResult result = passes.run(module);
   unmarkFunctions(module);
-  return result;
+  return succeeded(result) && last == Stage::Lowered
+             ? expandInstructions(module, chip)
+             : result;
 }
 
 KernelOp findMainKernel(ModuleOp module) {

@@ -2,6 +2,7 @@
 //
 // Registers the dialect, and holds its generated code and custom syntax.
 
+#include "Bytecode.h"
 #include "Verification.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -18,8 +19,18 @@ static ParseResult parseCores(OpAsmParser &parser, IntegerAttr &cores,
   OpAsmParser::Argument index;
   index.type = parser.getBuilder().getIndexType();
   int64_t count = 0;
-  if (parser.parseArgument(index) || parser.parseKeyword("in") ||
-      parser.parseInteger(count) || parser.parseRegion(body, index))
+  if (parser.parseArgument(index) || parser.parseKeyword("in"))
+    return failure();
+  SMLoc location = parser.getCurrentLocation();
+  if (failed(parser.parseOptionalKeyword("all"))) {
+    if (parser.parseInteger(count))
+      return failure();
+    if (count < 1 || count > kMaxBlocks)
+      return parser.emitError(location)
+             << "expected from 1 to " << withCommas(kMaxBlocks)
+             << " blocks, or `all`; loop inside a block for more";
+  }
+  if (parser.parseRegion(body, index))
     return failure();
   cores = parser.getBuilder().getI64IntegerAttr(count);
   return success();
@@ -27,7 +38,8 @@ static ParseResult parseCores(OpAsmParser &parser, IntegerAttr &cores,
 
 static void printCores(OpAsmPrinter &printer, Operation *, IntegerAttr cores,
                        Region &body) {
-  printer << body.getArgument(0) << " in " << cores.getInt() << ' ';
+  printer << body.getArgument(0) << " in "
+          << (cores.getInt() ? std::to_string(cores.getInt()) : "all") << ' ';
   printer.printRegion(body, /*printEntryBlockArgs=*/false);
 }
 
@@ -50,6 +62,27 @@ static ParseResult parsePipeOrAll(OpAsmParser &parser, PipeAttr &pipe) {
 
 static void printPipeOrAll(OpAsmPrinter &printer, Operation *, PipeAttr pipe) {
   printer << (pipe ? stringifyEnum(pipe.getValue()) : "all");
+}
+
+/// A matrix, or a matrix times its scales: their names, or their types.
+template <typename Factor>
+static ParseResult parseFactors(OpAsmParser &parser,
+                                SmallVectorImpl<Factor> &factors) {
+  do {
+    Factor &factor = factors.emplace_back();
+    if constexpr (std::is_same_v<Factor, Type>) {
+      if (parser.parseType(factor))
+        return failure();
+    } else if (parser.parseOperand(factor)) {
+      return failure();
+    }
+  } while (succeeded(parser.parseOptionalStar()));
+  return success();
+}
+
+template <typename Range>
+static void printFactors(OpAsmPrinter &printer, Operation *, Range factors) {
+  llvm::interleave(factors, printer, " * ");
 }
 
 /// One type for all operands, or one for each.
@@ -107,7 +140,7 @@ void AscendDialect::initialize() {
 #define GET_OP_LIST
 #include "ascend/Dialect/AscendOps.cpp.inc"
       >();
-  addInterfaces<AscendInliner>();
+  addInterfaces<AscendInliner, NamedPropertiesVersion>();
 }
 
 LogicalResult
@@ -149,7 +182,7 @@ AscendDialect::verifyOperationAttribute(Operation *op,
                ? success()
                : op->emitError() << name << " must be a string";
   if (name == kSetupAttr || name == kStagingAttr || name == kInPlaceAttr ||
-      name == kLoweringAttr)
+      name == kLoweringAttr || name == kOverflowAttr)
     return isa<UnitAttr>(value) ? success()
                                 : op->emitError() << name << " takes no value";
   if (name == kMacsAttr)
@@ -198,6 +231,13 @@ AscendDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
   if (attribute.getName() == kShardAttr)
     return verifyShard(
         op, cast<FunctionOpInterface>(op).getArgumentTypes()[index], attribute);
+  if (auto values = dyn_cast<DenseI64ArrayAttr>(attribute.getValue());
+      attribute.getName() == kValuesAttr)
+    return values && !values.empty()
+               ? success()
+               : op->emitError()
+                     << kValuesAttr
+                     << " must list integers, as in array<i64: 3, 5>";
   if ((attribute.getName() == kWeightAttr ||
        attribute.getName() == kResidentAttr ||
        attribute.getName() == kInPlaceAttr) &&

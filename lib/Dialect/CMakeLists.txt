@@ -1,5 +1,6 @@
 add_ascend_library(AscendDialect
   AscendDialect.cpp
+  Bytecode.cpp
   CollectiveOps.cpp
   CubeOps.cpp
   GraphOps.cpp

@@ -51,6 +51,18 @@ static LogicalResult verifyStrips(Operation *op, Value strips, Value matrix,
                      {count, shape[0], width});
 }
 
+template <typename Op>
+static LogicalResult verifyGlobalOptions(Op op) {
+  MemorySpace from = getSpace(op.getSource().getType()),
+              to = getSpace(op.getTarget().getType());
+  if (op.getBypassL2() && from != GM && to != GM)
+    return op.emitOpError("takes bypass_l2 only to or from GM");
+  if (op.getAtomicAdd() && (to != GM || from == L1 || op.getBypassL2()))
+    return op.emitOpError(
+        "takes atomic_add only from UB or L0C to GM, through L2");
+  return success();
+}
+
 static LogicalResult verifyPadding(CopyOp op) {
   MemRefType source = op.getSource().getType(),
              target = op.getTarget().getType();
@@ -69,8 +81,12 @@ LogicalResult CopyOp::verify() {
   MemRefType source = getSource().getType(), target = getTarget().getType();
   MemorySpace from = getSpace(source), to = getSpace(target);
   if (failed(verifyRoute(*this, getSource(), getTarget(),
-                         getVectorCore() != nullptr)))
+                         getVectorCore() != nullptr)) ||
+      failed(verifyGlobalOptions(*this)))
     return failure();
+  if ((to == L0AMX || to == L0BMX) &&
+      getElementKind(source) != ElementKind::F8E8M0)
+    return emitOpError() << "needs f8E8M0FNU in " << getName(to);
   if (from == L0C)
     return emitOpError("cannot read L0C; use ascend.fixpipe");
   bool widensBias =
@@ -82,7 +98,7 @@ LogicalResult CopyOp::verify() {
     return emitOpError("takes nd2nz only from GM to L1");
   if (getTranspose() && (from != L1 || (to != L0A && to != L0B)))
     return emitOpError("takes transpose only from L1 to L0A or L0B");
-  if (getPad() || !getLow().empty())
+  if (getPad() || getEdges() || !getLow().empty())
     return verifyPadding(*this);
 
   if (!getNd2nz() &&
@@ -100,24 +116,48 @@ LogicalResult CopyOp::verify() {
 }
 
 Work CopyOp::getWork() {
-  return {WorkKind::Move, getPipe(getSource(), getTarget())};
+  return {.kind = WorkKind::Move,
+          .pipe = getPipe(getSource(), getTarget()),
+          .bypassesL2 = getBypassL2(),
+          .isAtomic = getAtomicAdd()};
+}
+
+/// `rows` is the end of the transfer that is on chip.
+static LogicalResult verifyIndirect(Operation *op, Value table, Value offsets,
+                                    StringRef role, Value rows) {
+  bool isInL1 = isa<GatherOp>(op) && getSpace(rows.getType()) == L1;
+  if (failed(
+          verifyInstruction(op, isInL1 ? CoreKind::Cube : CoreKind::Vector)) ||
+      failed(verifySpace(op, "table", table, GM)) ||
+      failed(verifySpace(op, "offsets", offsets, isInL1 ? GM : UB)) ||
+      failed(verifySpace(op, role, rows, isInL1 ? L1 : UB)))
+    return failure();
+  if (getElementTypeOrSelf(table) != getElementTypeOrSelf(rows))
+    return op->emitOpError()
+           << "needs a table and a " << role << " of one element type";
+  SmallVector<int64_t> expected(getShape(rows));
+  if (isInL1)
+    expected = {kAny, 1};
+  else if (!expected.empty() && getShape(offsets).take_back().equals(1))
+    expected.back() = 1;
+  return verifyShape(op, "offsets", getShape(offsets), expected);
 }
 
 LogicalResult GatherOp::verify() {
-  if (failed(verifyInstruction(*this, CoreKind::Vector)) ||
-      failed(verifySpace(*this, "table", getTable(), GM)) ||
-      failed(verifySpace(*this, "offsets", getOffsets(), UB)) ||
-      failed(verifySpace(*this, "target", getTarget(), UB)))
-    return failure();
-  if (getElementTypeOrSelf(getTable()) != getElementTypeOrSelf(getTarget()))
-    return emitOpError("needs a table and a target of one element type");
-  SmallVector<int64_t> expected(getShape(getTarget()));
-  if (!expected.empty() && getShape(getOffsets()).take_back().equals(1))
-    expected.back() = 1;
-  return verifyShape(*this, "offsets", getShape(getOffsets()), expected);
+  return verifyIndirect(*this, getTable(), getOffsets(), "target", getTarget());
 }
 
 Work GatherOp::getWork() { return {WorkKind::Gather, Pipe::MTE2}; }
+
+LogicalResult ScatterOp::verify() {
+  return verifyIndirect(*this, getTable(), getOffsets(), "source", getSource());
+}
+
+Work ScatterOp::getWork() {
+  return {.kind = WorkKind::Scatter,
+          .pipe = Pipe::MTE3,
+          .isAtomic = getAtomicAdd()};
+}
 
 LogicalResult Img2colOp::verify() {
   if (failed(verifyInstruction(*this, CoreKind::Cube)) ||
@@ -157,13 +197,45 @@ Work Img2colOp::getWork() {
           .outputWidth = getOutputWidthAttr().getInt()};
 }
 
+static LogicalResult verifyScales(MmadOp op) {
+  ElementKind element = getElementKind(op.getLhs().getType());
+  if (!op.hasScales())
+    return element == ElementKind::F4E2M1
+               ? op.emitOpError(
+                     "needs scales with f4 operands, as in %a * %scales")
+               : success();
+  if (!isFloat(element) || getBitSize(element) > CHAR_BIT)
+    return op.emitOpError("takes scales only with f8 or f4 operands");
+  int64_t k = getShape(op.getLhs())[1];
+  // The unit reads the scales in pairs.
+  if (ShapedType::isStatic(k) && k % (2 * kMXGroup))
+    return op.emitOpError() << "needs a multiple of " << 2 * kMXGroup
+                            << " for k with scales, not " << k;
+  for (auto [scales, space, rows] :
+       {std::tuple(op.getLeft()[1], L0AMX, getShape(op.getLhs())[0]),
+        {op.getRight()[1], L0BMX, getShape(op.getRhs())[1]}}) {
+    if (failed(verifySpace(op, "scales", scales, space)) ||
+        failed(
+            verifyShape(op, "scales", getShape(scales),
+                        {rows, ShapedType::isStatic(k) ? k / kMXGroup : kAny})))
+      return failure();
+    if (getElementKind(scales.getType()) != ElementKind::F8E8M0)
+      return op.emitOpError("needs scales of f8E8M0FNU");
+  }
+  return success();
+}
+
 LogicalResult MmadOp::verify() {
+  if (getLeft().size() != getRight().size() || getLeft().empty() ||
+      getLeft().size() > 2)
+    return emitOpError("needs two matrices, both with scales or both without");
   if (failed(verifyInstruction(*this, CoreKind::Cube)) ||
       failed(verifySpace(*this, "left operand", getLhs(), L0A)) ||
       failed(verifySpace(*this, "right operand", getRhs(), L0B)) ||
       failed(verifySpace(*this, "accumulator", getTarget(), L0C)) ||
       failed(verifyCubeInputs(*this, getLhs().getType(), getRhs().getType(),
-                              getHf32())))
+                              getHf32())) ||
+      failed(verifyScales(*this)))
     return failure();
   Type sum = getAccumulatorType(getLhs().getType());
   if (getElementTypeOrSelf(getTarget()) != sum ||
@@ -212,7 +284,7 @@ LogicalResult FixpipeOp::verify() {
   if (failed(verifySpace(*this, "source", getSource(), L0C)) ||
       failed(verifyRoute(*this, getSource(), getTarget(),
                          getVectorCore() != nullptr)) ||
-      failed(verifyConversion(*this)))
+      failed(verifyGlobalOptions(*this)) || failed(verifyConversion(*this)))
     return failure();
   if (getUnitFlag() &&
       llvm::none_of(getSource().getUsers(), [&](Operation *user) {
@@ -228,6 +300,11 @@ LogicalResult FixpipeOp::verify() {
   return verifyStrips(*this, getTarget(), getSource(), target[2]);
 }
 
-Work FixpipeOp::getWork() { return {WorkKind::Fixpipe, Pipe::Fixpipe}; }
+Work FixpipeOp::getWork() {
+  return {.kind = WorkKind::Fixpipe,
+          .pipe = Pipe::Fixpipe,
+          .bypassesL2 = getBypassL2(),
+          .isAtomic = getAtomicAdd()};
+}
 
 } // namespace mlir::ascend

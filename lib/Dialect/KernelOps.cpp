@@ -3,6 +3,10 @@
 // Verifies launches, buffers and synchronisation.
 
 #include "Verification.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 namespace mlir::ascend {
 
@@ -44,10 +48,14 @@ void VectorOp::getAsmBlockArgumentNames(Region &region,
     setName(index, "core");
 }
 
+LogicalResult BlockCountOp::verify() {
+  return verifyInstruction(*this, std::nullopt);
+}
+
 LogicalResult AllocOp::verify() {
   MemRefType type = getType();
   MemorySpace space = getSpace(type);
-  if (!findElementKind(type) || !type.getLayout().isIdentity() ||
+  if (!findTileElementKind(type) || !type.getLayout().isIdentity() ||
       (type.getMemorySpace() && !isa<MemorySpaceAttr>(type.getMemorySpace())))
     return emitOpError() << "needs an element type and a memory space of the "
                             "chip, and no layout, but has "
@@ -99,6 +107,104 @@ LogicalResult ViewOp::verify() {
                          << " elements at " << getOffset() << " of "
                          << source.getNumElements();
   return success();
+}
+
+MemRefType ReinterpretOp::inferType(MemRefType source, Type element) {
+  int64_t from = getBitSize(getElementKind(source)),
+          to = getBitSize(getElementKind(element));
+  if (from == to)
+    return source.clone(source.getShape(), element);
+  if (!source.getRank() ||
+      (source.getShape().back() != 1 && !source.isLastDimUnitStride()))
+    return nullptr;
+  SmallVector<int64_t> shape(source.getShape());
+  auto [strides, offset] = source.getStridesAndOffset();
+  strides.pop_back();
+  for (int64_t &count : llvm::concat<int64_t>(strides, MutableArrayRef(offset),
+                                              MutableArrayRef(shape.back()))) {
+    if (ShapedType::isDynamic(count))
+      continue;
+    std::optional<int64_t> bits = llvm::checkedMul(count, from);
+    if (!bits || *bits % to)
+      return nullptr;
+    count = *bits / to;
+  }
+  strides.push_back(1);
+  MemRefLayoutAttrInterface layout;
+  if (!source.getLayout().isIdentity())
+    layout = StridedLayoutAttr::get(source.getContext(), offset, strides);
+  return MemRefType::get(shape, element, layout, source.getMemorySpace());
+}
+
+LogicalResult ReinterpretOp::verify() {
+  MemRefType source = getSource().getType();
+  for (MemRefType type : {source, getType()})
+    if (!findTileElementKind(type) || !type.isStrided() ||
+        isFractal(getSpace(type)))
+      return emitOpError() << "needs strided windows of UB or GM with a type "
+                              "of the chip, but has "
+                           << type;
+  // Bytes may become the home of a mask, but its own format is the chip's
+  // affair.
+  if (source.getElementType().isInteger(1))
+    return emitOpError("cannot show the bits of a mask; use ascend.vselect");
+  MemRefType expected = inferType(source, getType().getElementType());
+  if (!expected)
+    return emitOpError() << "cannot divide the rows of " << source
+                         << " into whole elements of "
+                         << getType().getElementType();
+  if (expected != getType())
+    return emitOpError() << "gives " << expected << ", not " << getType();
+  return success();
+}
+
+static LogicalResult verifyAccess(Operation *op, MemRefType type,
+                                  ValueRange indices) {
+  MemorySpace space = getSpace(type);
+  if (space != MemorySpace::GM && space != MemorySpace::UB)
+    return op->emitOpError() << "reaches UB and GM, but not " << getName(space);
+  if (failed(verifyInstruction(op, space == MemorySpace::UB
+                                       ? std::optional(CoreKind::Vector)
+                                       : std::nullopt)))
+    return failure();
+  if (isSubByte(getElementKind(type)))
+    return op->emitOpError("takes whole bytes; use ascend.reinterpret to i8");
+  if (std::ssize(indices) != type.getRank())
+    return op->emitOpError()
+           << "needs " << type.getRank() << " indices, not " << indices.size();
+  return success();
+}
+
+LogicalResult LoadOp::verify() {
+  if (getAssumed() && getAssumed().getType() != getType())
+    return emitOpError() << "needs to assume a value of " << getType();
+  return verifyAccess(*this, getMemref().getType(), getIndices());
+}
+
+LogicalResult StoreOp::verify() {
+  return verifyAccess(*this, getMemref().getType(), getIndices());
+}
+
+/// Whether the last index is that of the loop around `op`, plus some start.
+static bool isSequential(Operation *op, ValueRange indices) {
+  auto loop = op->getParentOfType<LoopLikeOpInterface>();
+  std::optional<OpFoldResult> step = loop ? loop.getSingleStep() : std::nullopt;
+  if (!step || !isOneInteger(*step) || indices.empty())
+    return false;
+  auto sum = indices.back().getDefiningOp<arith::AddIOp>();
+  return llvm::is_contained(sum ? ValueRange(sum->getOperands())
+                                : indices.take_back(),
+                            loop.getSingleInductionVar());
+}
+
+Work LoadOp::getWork() {
+  return {.kind = WorkKind::ScalarLoad,
+          .isSequential = isSequential(*this, getIndices())};
+}
+
+Work StoreOp::getWork() {
+  return {.kind = WorkKind::ScalarStore,
+          .isSequential = isSequential(*this, getIndices())};
 }
 
 static LogicalResult verifyPipes(Operation *op, ArrayRef<Pipe> pipes) {

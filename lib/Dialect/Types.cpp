@@ -34,6 +34,10 @@ Type getType(ElementKind kind, MLIRContext *context) {
   switch (kind) {
   case ElementKind::I1:
     return IntegerType::get(context, 1);
+  case ElementKind::F4E2M1:
+    return Float4E2M1FNType::get(context);
+  case ElementKind::F8E8M0:
+    return Float8E8M0FNUType::get(context);
   case ElementKind::F8E4M3:
     return Float8E4M3FNType::get(context);
   case ElementKind::F8E5M2:
@@ -45,7 +49,7 @@ Type getType(ElementKind kind, MLIRContext *context) {
   case ElementKind::F32:
     return Float32Type::get(context);
   default:
-    return IntegerType::get(context, 8 * getByteSize(kind));
+    return IntegerType::get(context, getBitSize(kind));
   }
 }
 
@@ -59,8 +63,18 @@ std::optional<ElementKind> findElementKind(Type type) {
   return std::nullopt;
 }
 
+std::optional<ElementKind> findTileElementKind(Type type) {
+  using enum ElementKind;
+  if (std::optional<ElementKind> kind = findElementKind(type))
+    return kind;
+  for (ElementKind kind : {I4, F4E2M1, F8E8M0})
+    if (getElementTypeOrSelf(type) == getType(kind, type.getContext()))
+      return kind;
+  return std::nullopt;
+}
+
 ElementKind getElementKind(Type type) {
-  std::optional<ElementKind> kind = findElementKind(type);
+  std::optional<ElementKind> kind = findTileElementKind(type);
   if (!kind)
     llvm::reportFatalInternalError(
         "an element type that no chip has got past the verifier");
@@ -78,6 +92,52 @@ std::optional<CoreKind> getCoreKind(Operation *op) {
     if (isa<CubeOp, VectorOp>(op))
       return isa<CubeOp>(op) ? CoreKind::Cube : CoreKind::Vector;
   return std::nullopt;
+}
+
+std::optional<int64_t> findBlockCount(Operation *part) {
+  int64_t count = part->getAttrOfType<IntegerAttr>("cores").getInt();
+  return count ? std::optional(count) : std::nullopt;
+}
+
+int64_t getBlockCount(Operation *part, const Chip &chip) {
+  return findBlockCount(part).value_or(
+      chip.getCores(isa<CubeOp>(part) ? CoreKind::Cube : CoreKind::Vector));
+}
+
+std::optional<InstructionForm> getInstructionForm(Operation *op) {
+  using enum Mnemonic;
+  auto instruction = dyn_cast<InstructionOpInterface>(op);
+  if (!instruction)
+    return std::nullopt;
+  Work work = instruction.getWork();
+  if (work.isAtomic)
+    return InstructionForm{
+        AtomicAdd, getElementKind(getBufferUses(op).back().memref.getType())};
+  if (auto copy = dyn_cast<CopyOp>(op);
+      copy && getSpace(copy.getTarget().getType()) == MemorySpace::BT)
+    return InstructionForm{Bias, getElementKind(copy.getSource().getType())};
+  if (work.kind != WorkKind::Vector)
+    return std::nullopt;
+  if (auto merge = dyn_cast<VMergeOp>(op))
+    return InstructionForm{Sort, getElementKind(merge.getScore())};
+  std::optional<Mnemonic> mnemonic = findMnemonic(op->getName().stripDialect());
+  if (!mnemonic)
+    return std::nullopt;
+  ElementKind type =
+      getElementKind(op->getOperand(isa<VSelectOp>(op)).getType());
+  if (auto cast = dyn_cast<VCastOp>(op)) {
+    ElementKind result = getElementKind(cast.getTarget().getType());
+    return InstructionForm{cast.getRounding() && isFloat(result) ? Round : Cast,
+                           type, result};
+  }
+  if (auto compare = dyn_cast<VCmpOp>(op);
+      compare && compare.getPredicate() == Comparison::EQ)
+    mnemonic = CompareEqual;
+  else if (op->hasAttr("approximate"))
+    mnemonic = isa<VRecOp>(op) ? ApproximateRec : ApproximateRsqrt;
+  else if (!isa<MemRefType>(op->getOperand(1).getType()))
+    mnemonic = getScalarForm(*mnemonic);
+  return InstructionForm{*mnemonic, type};
 }
 
 bool hasUnitFlag(Operation *op) {
@@ -100,6 +160,8 @@ SmallVector<BufferUse, 4> getBufferUses(Operation *instruction) {
         (isa<MemoryEffects::Read>(effect.getEffect()) ? use.reads
                                                       : use.writes) = true;
   }
+  if (instruction->hasAttr("atomic_add"))
+    uses.back().reads = true;
   return uses;
 }
 

@@ -55,7 +55,7 @@ static LogicalResult verifyElements(Operation *op, ValueRange operands,
   };
   switch (allowed) {
   case ElementSet::Any:
-    return success();
+    return require(!isSubByte(kind), "whole bytes");
   case ElementSet::Numbers:
     return require(isWide, "types of 16 bits or more");
   case ElementSet::Floats:
@@ -63,7 +63,7 @@ static LogicalResult verifyElements(Operation *op, ValueRange operands,
   case ElementSet::Integers:
     return require(isWide && !isFloat(kind), "i16, i32 or i64");
   case ElementSet::Bits:
-    return require(!isFloat(kind), "integers");
+    return require(!isFloat(kind) && !isSubByte(kind), "integers");
   }
   llvm_unreachable("unknown set of elements");
 }
@@ -153,6 +153,48 @@ Work VTransposeOp::getWork() {
           .pipe = Pipe::Vec,
           .vectorClass =
               isDense ? VectorClass::Transpose : VectorClass::Gather};
+}
+
+static LogicalResult verifyLookup(Operation *op, Value table, Value offsets,
+                                  Value elements) {
+  return success(
+      succeeded(verifyPlacement(op)) &&
+      succeeded(verifySpace(op, "table", table, MemorySpace::UB)) &&
+      succeeded(verifyElements(op, {table, elements}, ElementSet::Any)) &&
+      succeeded(
+          verifyShape(op, "offsets", getShape(offsets), getShape(elements))));
+}
+
+LogicalResult VGatherOp::verify() {
+  return verifyLookup(*this, getTable(), getOffsets(), getTarget());
+}
+
+LogicalResult VScatterOp::verify() {
+  return verifyLookup(*this, getTable(), getOffsets(), getSource());
+}
+
+LogicalResult VSortOp::verify() {
+  return success(succeeded(verifyPlacement(*this)) &&
+                 succeeded(verifyShape(*this, "indices", getShape(getIndices()),
+                                       getShape(getScores()))) &&
+                 succeeded(verifyShape(*this, "target", getShape(getTarget()),
+                                       getShape(getScores()))));
+}
+
+LogicalResult VMergeOp::verify() {
+  constexpr size_t mostLists = 4;
+  if (getLists().size() < 2 || getLists().size() > mostLists)
+    return emitOpError() << "merges 2 to " << mostLists << " lists, not "
+                         << getLists().size();
+  int64_t total = 0;
+  for (Value list : getLists())
+    total =
+        ShapedType::isDynamic(total) || ShapedType::isDynamic(getShape(list)[0])
+            ? ShapedType::kDynamic
+            : total + getShape(list)[0];
+  return success(
+      succeeded(verifyPlacement(*this)) &&
+      succeeded(verifyShape(*this, "target", getShape(getTarget()), total)));
 }
 
 LogicalResult VFuncOp::verifyRegions() {

@@ -1,12 +1,11 @@
 add_ascend_library(AscendExecution
-  Run.cpp
-  Verdict.cpp
   Data/Array.cpp
   Data/Elements.cpp
   Data/Npy.cpp
   Data/SeededData.cpp
   Data/Shards.cpp
   Executor/CubeInstructions.cpp
+  Executor/DataInstructions.cpp
   Executor/Executor.cpp
   Executor/KernelExecutor.cpp
   Executor/Memory.cpp
@@ -21,4 +20,6 @@ add_ascend_library(AscendExecution
   Reference/RankReference.cpp
   Reference/Reference.cpp
   Reference/ReferenceSource.cpp
+  Run.cpp
+  Verdict.cpp
   LINK AscendConversion MLIRExecutionEngineShared)

@@ -22,7 +22,7 @@ namespace mlir::ascend {
 
 static constexpr int64_t kMostRanks = 256;
 
-static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
+FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
   SmallVector<func::FuncOp> all, candidates;
   module.walk([&](func::FuncOp function) {
     if (!function.isExternal())

@@ -8,6 +8,7 @@
 #include "Execution/Data/Array.h"
 #include "Execution/Reference/Comparison.h"
 #include "ascend/Conversion/Options.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::ascend {
 
@@ -19,6 +20,8 @@ struct RunOptions {
   /// `.npy` files for the arguments that are read, and for the outputs, in
   /// order.
   std::vector<std::string> inputs, outputs;
+  /// Where to write the arguments that are read, made up or not.
+  std::vector<std::string> savedInputs;
   bool compare = false;
   /// Compare with this module's function instead of the source's own.
   ModuleOp reference;
@@ -30,6 +33,9 @@ struct RunOptions {
   /// If set, gets each output.
   std::function<void(const Array &)> takeOutput;
 };
+
+/// The function called `name`, or without one the only one that can be meant.
+FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name);
 
 /// Lowers `module` where it is above tile level, runs it, and writes what came
 /// of it to `os`. Fails on an error, and on a mismatch.

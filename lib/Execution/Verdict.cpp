@@ -26,8 +26,14 @@ LogicalResult Runner::writeOutputs() {
     return emitError(source.getLoc())
            << "there are " << options.outputs.size() << " --output files, but @"
            << source.getName() << " has " << outputs.size() << " outputs";
+  if (options.savedInputs.size() > inputs.size())
+    return emitError(source.getLoc())
+           << "there are " << options.savedInputs.size()
+           << " --save-input files, but @" << source.getName() << " reads "
+           << inputs.size() << " arguments";
   llvm::StringSet<> paths;
-  for (StringRef given : options.outputs) {
+  for (StringRef given :
+       llvm::concat<const std::string>(options.outputs, options.savedInputs)) {
     SmallString<128> path = given;
     std::ignore = llvm::sys::fs::make_absolute(path);
     llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
@@ -38,6 +44,10 @@ LogicalResult Runner::writeOutputs() {
   for (auto [path, array] : llvm::zip(options.outputs, outputs))
     if (llvm::Error error = writeNpy(path, array))
       return emitError(source.getLoc(), "cannot write an output: " +
+                                            llvm::toString(std::move(error)));
+  for (auto [path, array] : llvm::zip(options.savedInputs, inputs))
+    if (llvm::Error error = writeNpy(path, array))
+      return emitError(source.getLoc(), "cannot save an input: " +
                                             llvm::toString(std::move(error)));
   if (options.takeOutput)
     llvm::for_each(outputs, options.takeOutput);

@@ -23,6 +23,7 @@ add_ascend_library(AscendKernels
   Nest/NestBuilder.cpp
   Nest/NestIndices.cpp
   Nest/NestOutputs.cpp
+  Nest/NestRecipes.cpp
   Nest/ScalarOps.cpp
   Search/KernelKinds.cpp
   Search/TilingSearch.cpp

@@ -84,7 +84,12 @@ llvm::Error Interleaver::execute(int number, const Issued &issued) {
            ? core.sets
            : core.waits)[getChannel(work, issued.scalars[0])];
   moved = true;
-  return visitor.visit(number, issued);
+  if (llvm::Error error = visitor.visit(number, issued))
+    return error;
+  // The scalar pipe has no queue, so the walk still stands right behind it.
+  if (issued.instruction->result && !visitor.getLoaded().empty())
+    core.walker.set(issued.instruction->result, visitor.getLoaded().front());
+  return llvm::Error::success();
 }
 
 /// Runs queued instructions, earliest first, while any can run.

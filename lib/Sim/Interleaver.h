@@ -16,6 +16,9 @@ public:
   /// Comes when an instruction is issued but cannot run yet.
   virtual void queue(int core, Pipe pipe) {}
   virtual llvm::Error visit(int core, const Issued &issued) = 0;
+  /// After a visit that had data: the bits of a scalar instruction's result, or
+  /// the offsets of an indirect transfer.
+  virtual llvm::ArrayRef<int64_t> getLoaded() const { return {}; }
   /// Whether to issue another instruction on `core`. After a no, what waits for
   /// that core is no deadlock.
   virtual bool wantsMore(int core) { return true; }

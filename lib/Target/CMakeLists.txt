@@ -8,6 +8,7 @@ add_ascend_library(AscendTarget NO_MLIR
   ChipFields.cpp
   ChipFile.cpp
   Hardware.cpp
+  Instructions.cpp
   Topology.cpp
   TopologyFile.cpp
   LINK AscendSupport)

@@ -22,9 +22,30 @@ std::optional<CubeMode> getCubeMode(ElementKind input, bool hf32) {
   case ElementKind::F8E4M3:
   case ElementKind::F8E5M2:
     return CubeMode::F8;
+  case ElementKind::I4:
+    return CubeMode::I4;
+  case ElementKind::F4E2M1:
+    return CubeMode::F4;
   default:
     return std::nullopt;
   }
+}
+
+int64_t Chip::getUsableBytes(MemorySpace space, bool isMixed) const {
+  bool isUB = space == MemorySpace::UB;
+  int64_t kept = isUB ? reserved.ubBytes : 0;
+  if (isMixed && (isUB || space == MemorySpace::L1))
+    kept += reserved.mixedBytes;
+  // A chip file with a tiny buffer still leaves some of it.
+  return std::max(getCapacity(space) - kept, getCapacity(space) / 2);
+}
+
+Chip Chip::withoutReserved(bool isMixed) const {
+  Chip usable = *this;
+  for (auto [space, bytes] : llvm::enumerate(usable.capacities))
+    bytes = getUsableBytes(static_cast<MemorySpace>(space), isMixed);
+  usable.reserved.ubBytes = usable.reserved.mixedBytes = 0;
+  return usable;
 }
 
 llvm::Expected<Chip> Chip::load(llvm::StringRef nameOrPath) {

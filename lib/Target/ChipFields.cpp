@@ -30,9 +30,12 @@ static void addStorage(std::vector<ChipField> &fields, Chip &chip) {
   for (unsigned from = 0; from < kNumSpaces; ++from) {
     auto source = static_cast<MemorySpace>(from);
     std::string name = stringifyEnum(source).str();
+    ChipField capacity{"buffer_bytes." + name, &chip.capacities[from], 512,
+                       1 << 26};
+    if (source == MemorySpace::L0AMX || source == MemorySpace::L0BMX)
+      capacity.neededWith = "paths.l1_to_" + name + ".bytes_per_cycle";
     if (source != MemorySpace::GM && source != MemorySpace::Reg)
-      fields.push_back(
-          {"buffer_bytes." + name, &chip.capacities[from], 512, 1 << 26});
+      fields.push_back(capacity);
     for (unsigned to = 0; to < kNumSpaces; ++to) {
       auto target = static_cast<MemorySpace>(to);
       if (!getRoute(source, target))
@@ -58,14 +61,15 @@ static void addStorage(std::vector<ChipField> &fields, Chip &chip) {
 }
 
 static void addRates(std::vector<ChipField> &fields, Chip &chip) {
-  constexpr const char *modes[] = {"f16", "bf16", "f32", "hf32", "i8", "f8"};
+  constexpr const char *modes[] = {"f16", "bf16", "f32", "hf32",
+                                   "i8",  "f8",   "i4",  "f4"};
   for (auto [mode, rate] : llvm::zip_equal(modes, chip.cube.kPerCycle)) {
     std::string key = std::string("cube.k_per_cycle.") + mode;
     fields.push_back({key, &rate, 0.01, 1024, key});
   }
   constexpr const char *classes[] = {"simple",     "divide", "transcendental",
                                      "reciprocal", "cast",   "reduce",
-                                     "transpose",  "gather"};
+                                     "transpose",  "gather", "sort"};
   for (auto [name, rates] :
        llvm::zip_equal(classes, chip.vector.elementsPerCycle))
     for (auto [bits, rate] : llvm::zip_equal(std::array{"_16", "_32"}, rates))
@@ -73,6 +77,32 @@ static void addRates(std::vector<ChipField> &fields, Chip &chip) {
                         &rate, 0.01, 1e4});
   addOverhead(fields, "cube.", chip.cube);
   addOverhead(fields, "vector.", chip.vector);
+}
+
+static void addInstructions(std::vector<ChipField> &fields, Chip &chip) {
+  for (auto [number, types] : llvm::enumerate(chip.instructions.types))
+    fields.push_back(optional(
+        {"instructions." + getName(static_cast<Mnemonic>(number)).str(),
+         &types}));
+  for (auto [number, types] : llvm::enumerate(chip.instructions.casts))
+    fields.push_back(
+        optional({"instructions.vcast." +
+                      getName(static_cast<ElementKind>(number)).str(),
+                  &types}));
+  for (const ChipField &field : std::initializer_list<ChipField>{
+           {"limits.copy_rows", &chip.limits.copyRows, kBlockBytes, 1 << 30},
+           {"limits.nd2nz_rows", &chip.limits.nd2nzRows, kBlockBytes, 1 << 30},
+           {"limits.nd2nz_pitch", &chip.limits.nd2nzPitch, 1, 1e15},
+           {"reserved.ub_bytes", &chip.reserved.ubBytes, 0, 1 << 26},
+           {"reserved.mixed_bytes", &chip.reserved.mixedBytes, 0, 1 << 26},
+           {"reserved.event_ids", &chip.reserved.eventIds, 0, kMaxFlagIds},
+           {"cube.one_row_is_vector", &chip.cube.oneRowIsVector},
+           {"dma.atomic_bytes_per_cycle", &chip.dma.atomicBytesPerCycle, 0,
+            1e5},
+           {"scalar.access_cycles", &chip.scalar.accessCycles, 0, kMaxCycles},
+           {"launch.per_block_us", &chip.launch.perBlockUs, 0, 1e4},
+           {"launch.next_block_us", &chip.launch.nextBlockUs, 0, 1e4}})
+    fields.push_back(optional(field));
 }
 
 std::vector<ChipField> getChipFields(Chip &chip) {
@@ -90,7 +120,7 @@ std::vector<ChipField> getChipFields(Chip &chip) {
       {"vector.two_source_factor", &chip.vector.twoSourceFactor, 1, 16},
       {"vector.int64_factor", &chip.vector.int64Factor, 1, 256},
       {"vector.registers", &chip.vector.registers, 0, 1024},
-      {"vector.has_bf16", &chip.vector.hasBF16},
+
       {"scalar.op_cycles", &chip.scalar.opCycles, 0, kMaxCycles},
       {"scalar.issue_cycles", &chip.scalar.issueCycles, 0, kMaxCycles},
       {"scalar.queue_depth", &chip.scalar.queueDepth, 2, 1024},
@@ -132,14 +162,29 @@ std::vector<ChipField> getChipFields(Chip &chip) {
                 &chip.vendorVector.transposeTileBytes, 0, 1 << 26})};
   addStorage(fields, chip);
   addRates(fields, chip);
+  addInstructions(fields, chip);
   return fields;
+}
+
+static llvm::json::Array listNames(const ElementKinds &kinds) {
+  llvm::json::Array names;
+  for (unsigned kind = 0; kind < kNumElementKinds; ++kind)
+    if (kinds[kind])
+      names.push_back(getName(static_cast<ElementKind>(kind)));
+  return names;
 }
 
 void writeParameters(Chip chip, llvm::raw_ostream &os) {
   llvm::json::Object parameters;
   for (const ChipField &field : getChipFields(chip))
-    std::visit([&](auto *member) { parameters[field.key] = *member; },
-               field.member);
+    std::visit(
+        [&](auto *member) {
+          if constexpr (std::is_same_v<decltype(member), ElementKinds *>)
+            parameters[field.key] = listNames(*member);
+          else
+            parameters[field.key] = *member;
+        },
+        field.member);
   os << llvm::formatv("{0:2}\n", llvm::json::Value(std::move(parameters)));
 }
 

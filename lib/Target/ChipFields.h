@@ -13,7 +13,7 @@ namespace mlir::ascend {
 struct ChipField {
   /// The dotted path in the file, such as "l2.bytes".
   std::string key;
-  std::variant<double *, int64_t *, bool *> member;
+  std::variant<double *, int64_t *, bool *, ElementKinds *> member;
   double min = 0;
   double max = 1;
   /// The key whose presence makes this one necessary; empty if it always is.

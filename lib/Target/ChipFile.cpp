@@ -8,6 +8,8 @@
 #include "Support/Spelling.h"
 #include "Support/TextFile.h"
 #include "Topology.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -54,9 +56,29 @@ static Error unknownChip(StringRef name) {
       Chip::describeThose([](const Chip &) { return true; }));
 }
 
+static Error assignTypes(const ChipField &field, const json::Value &given,
+                         StringRef origin) {
+  auto names = map_to_vector(seq(kNumElementKinds), [](unsigned kind) {
+    return getName(static_cast<ElementKind>(kind));
+  });
+  const json::Array *list = given.getAsArray();
+  if (!list || !all_of(*list, [&](const json::Value &type) {
+        return is_contained(names, type.getAsString());
+      }))
+    return makeError("{0}: '{1}' is {2}, but must be a list with some of {3}, "
+                     "each in quotes",
+                     origin, field.key, given, join(names, ", "));
+  for (auto [kind, name] : enumerate(names))
+    std::get<ElementKinds *>(field.member)
+        ->set(kind, is_contained(*list, name));
+  return Error::success();
+}
+
 /// Stores `value` in the chip that `field` belongs to.
 static Error assign(const ChipField &field, const json::Value &given,
                     StringRef origin) {
+  if (std::holds_alternative<ElementKinds *>(field.member))
+    return assignTypes(field, given, origin);
   if (bool *const *flag = std::get_if<bool *>(&field.member)) {
     std::optional<bool> value = given.getAsBoolean();
     if (!value)
@@ -126,6 +148,8 @@ public:
 private:
   Error merge(const json::Object &object, const std::string &prefix,
               StringRef file);
+
+  Error migrate();
 
   std::map<std::string, Parameter> parameters;
   std::string name, topology;
@@ -227,7 +251,51 @@ Error ChipReader::merge(const json::Object &object, const std::string &prefix,
   return Error::success();
 }
 
+/// The first release had no lists of instructions, and one key for bf16. A file
+/// without lists gets those of the generation that it resembles.
+Error ChipReader::migrate() {
+  auto isList = [](const auto &entry) {
+    return entry.first.starts_with("instructions.");
+  };
+  if (none_of(parameters, isList)) {
+    auto registers = parameters.find("vector.registers");
+    ChipReader generation;
+    cantFail(generation.read(registers != parameters.end() &&
+                                     registers->second.value.getAsNumber() > 0
+                                 ? "a5"
+                                 : "a2",
+                             "", 0));
+    for (const auto &entry : generation.parameters)
+      if (isList(entry) ||
+          entry.first.starts_with("vector.elements_per_cycle.sort"))
+        parameters.insert(entry);
+  }
+  auto old = parameters.extract("vector.has_bf16");
+  bool hasBF16 = false;
+  if (!old)
+    return Error::success();
+  if (Error error =
+          assign({old.key(), &hasBF16}, old.mapped().value, old.mapped().file))
+    return error;
+  for (std::string name :
+       {"vadd", "vsub", "vmul", "vmax", "vmin", "vcmp", "vcmp_eq"}) {
+    auto list = parameters.find("instructions." + name);
+    json::Array *types =
+        list == parameters.end() ? nullptr : list->second.value.getAsArray();
+    if (!types)
+      continue;
+    json::Array kept(make_filter_range(
+        *types, [](const json::Value &type) { return type != "bf16"; }));
+    if (hasBF16)
+      kept.push_back("bf16");
+    *types = std::move(kept);
+  }
+  return Error::success();
+}
+
 Expected<Chip> ChipReader::build(StringRef requested) {
+  if (Error error = migrate())
+    return error;
   Chip chip;
   chip.name = name;
   chip.topology = topology;

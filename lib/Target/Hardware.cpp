@@ -10,15 +10,10 @@
 
 namespace mlir::ascend {
 
-int64_t getByteSize(ElementKind kind) {
-  constexpr int64_t sizes[] = {1, 1, 2, 4, 8, 1, 1, 2, 2, 4};
-  return sizes[static_cast<unsigned>(kind)];
-}
-
 llvm::StringRef getName(ElementKind kind) {
-  constexpr llvm::StringLiteral names[] = {"i1",   "i8",       "i16",    "i32",
-                                           "i64",  "f8E4M3FN", "f8E5M2", "f16",
-                                           "bf16", "f32"};
+  constexpr llvm::StringLiteral names[] = {
+      "i1",        "i4",       "i8",     "i16", "i32",  "i64", "f4E2M1FN",
+      "f8E8M0FNU", "f8E4M3FN", "f8E5M2", "f16", "bf16", "f32"};
   return names[static_cast<unsigned>(kind)];
 }
 
@@ -32,7 +27,8 @@ llvm::StringRef getName(CoreKind kind) {
 
 bool isFractal(MemorySpace space) {
   using enum MemorySpace;
-  return space == L1 || space == L0A || space == L0B || space == L0C;
+  return space == L1 || space == L0A || space == L0B || space == L0C ||
+         space == L0AMX || space == L0BMX;
 }
 
 int64_t getAddressAlignment(MemorySpace space) {
@@ -67,7 +63,8 @@ std::optional<Route> getRoute(MemorySpace from, MemorySpace to) {
       {L1, GM, {Pipe::MTE3, cube}},     {L0C, GM, {Pipe::Fixpipe, cube}},
       {L0C, L1, {Pipe::Fixpipe, cube}}, {L0C, UB, {Pipe::Fixpipe, cube}},
       {GM, UB, {Pipe::MTE2, vector}},   {UB, GM, {Pipe::MTE3, vector}},
-      {UB, L1, {Pipe::MTE3, vector}}};
+      {UB, L1, {Pipe::MTE3, vector}},   {L1, L0AMX, {Pipe::MTE1, cube}},
+      {L1, L0BMX, {Pipe::MTE1, cube}}};
   for (const Entry &entry : entries)
     if (entry.from == from && entry.to == to)
       return entry.route;

@@ -1,10 +1,19 @@
 add_ascend_library(AscendTransforms
   AssignAddresses.cpp
+  Expand/BiasExpansion.cpp
+  Expand/ConversionRecipes.cpp
+  Expand/Expand.cpp
+  Expand/ExpansionBuilder.cpp
+  Expand/IntegerRecipes.cpp
+  Expand/Recipe.cpp
+  Expand/TransferExpansion.cpp
+  Expand/VectorExpansion.cpp
+  Expand/WideRecipes.cpp
   Hazards.cpp
   InlineCalls.cpp
   InsertSync.cpp
   LoopFacts.cpp
   MultiBuffer.cpp
-  Passes.cpp
+  Passes/TilePasses.cpp
   SyncPlan.cpp
   LINK AscendAnalysis)

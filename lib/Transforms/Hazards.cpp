@@ -255,6 +255,11 @@ void HazardFinder::addPair(const Access &first, const Access &second) {
   if (first.space == MemorySpace::L0C && first.pipe != second.pipe &&
       hasUnitFlag(first.op) && hasUnitFlag(second.op))
     return;
+  // The scalar pipe is in order, and atomic adds need none.
+  if ((first.pipe == Pipe::Scalar && second.pipe == Pipe::Scalar) ||
+      (first.space == MemorySpace::GM && first.op->hasAttr("atomic_add") &&
+       second.op->hasAttr("atomic_add")))
+    return;
   Hazard hazard;
   if (SlotOp x = first.slot, y = second.slot;
       x && y && first.root == second.root && x.getIndex() == y.getIndex())

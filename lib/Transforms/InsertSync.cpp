@@ -76,8 +76,9 @@ IdCounts SyncWriter::numberFlags(ArrayRef<SyncPlan *> plans,
 IdCounts SyncWriter::fitIds(ArrayRef<SyncPlan *> plans, const IdCounts &taken) {
   while (true) {
     IdCounts counts = numberFlags(plans, taken);
-    auto excess = llvm::find_if(
-        counts, [&](auto &entry) { return entry.second > chip.sync.eventIds; });
+    auto excess = llvm::find_if(counts, [&](auto &entry) {
+      return entry.second > chip.getUsableEventIds();
+    });
     if (excess == counts.end())
       return counts;
     auto [from, to] = excess->first;
@@ -88,7 +89,8 @@ IdCounts SyncWriter::fitIds(ArrayRef<SyncPlan *> plans, const IdCounts &taken) {
     for (SyncPlan *plan : plans) {
       for (Sync &sync : plan->getSyncs()) {
         if (sync.kind == Sync::Kind::Flag && sync.from == from &&
-            sync.to == to && sync.id + sync.slot.depth > chip.sync.eventIds) {
+            sync.to == to &&
+            sync.id + sync.slot.depth > chip.getUsableEventIds()) {
           SyncPlan::demote(sync);
           ranOut |= getMaxExecutions(plan->getBlock()) > 1;
         }
@@ -219,7 +221,7 @@ bool SyncWriter::run() {
     });
     if (!taken.empty() &&
         llvm::any_of(numberFlags(nested, taken), [&](auto &entry) {
-          return entry.second > chip.sync.eventIds;
+          return entry.second > chip.getUsableEventIds();
         })) {
       restarts.push_back(&statement);
       taken.clear();
@@ -273,8 +275,8 @@ LogicalResult insertSync(LaunchOp launch, const Chip &chip, bool quiet) {
       return failure();
     if (!SyncWriter(&part, chip).run() && !quiet)
       emitWarning(part.getLoc())
-          << "the kernel needs more than the " << chip.sync.eventIds
-          << " event ids between two pipes, so barriers stand in for some "
+          << "the kernel needs more than the " << chip.getUsableEventIds()
+          << " free event ids between two pipes, so barriers stand in for some "
              "flags; use fewer buffers";
   }
   return success();

@@ -3,8 +3,10 @@
 // Static bounds on a kernel's index values and on how often its blocks run.
 
 #include "LoopFacts.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -20,7 +22,7 @@ static std::optional<Interval> getArgumentInterval(BlockArgument argument,
                                                    unsigned depth) {
   Operation *owner = argument.getOwner()->getParentOp();
   if (isa<CubeOp, VectorOp>(owner))
-    return Interval{0, owner->getAttrOfType<IntegerAttr>("cores").getInt() - 1};
+    return Interval{0, findBlockCount(owner).value_or(kMaxBlocks) - 1};
   auto loop = dyn_cast<scf::ForOp>(owner);
   if (!loop || argument != loop.getInductionVar())
     return std::nullopt;
@@ -50,6 +52,8 @@ static std::optional<Interval> getArithmeticInterval(Operation *op,
   }
   if (!a || !b)
     return std::nullopt;
+  if (isa<arith::MaxSIOp>(op))
+    return Interval{std::max(a->min, b->min), std::max(a->max, b->max)};
   if (isa<arith::AddIOp>(op))
     return Interval{a->min + b->min, a->max + b->max};
   if (isa<arith::SubIOp>(op))
@@ -92,6 +96,51 @@ static std::optional<Interval> getInterval(OpFoldResult value, unsigned depth) {
 
 std::optional<Interval> getInterval(OpFoldResult value) {
   return getInterval(value, 0);
+}
+
+SmallVector<int64_t> getMaxSizes(Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  SmallVector<int64_t> sizes(type.getShape());
+  if (type.hasStaticShape())
+    return sizes;
+  // No dimension reaches further than its buffer does.
+  auto root = cast<MemRefType>(getRootBuffer(memref).getType());
+  int64_t elements = root.hasStaticShape() && root.getLayout().isIdentity()
+                         ? root.getNumElements() *
+                               root.getElementTypeBitWidth() /
+                               type.getElementTypeBitWidth()
+                         : kMaxBound;
+  for (auto [size, stride] :
+       llvm::zip_equal(sizes, type.getStridesAndOffset().first))
+    if (ShapedType::isDynamic(size))
+      size = ceilDiv(elements, std::max<int64_t>(stride, 1));
+  auto limit = [&](size_t dim, std::optional<Interval> interval) {
+    if (interval)
+      sizes[dim] = std::clamp<int64_t>(interval->max, 1,
+                                       std::max<int64_t>(sizes[dim], 1));
+  };
+  Operation *op = memref.getDefiningOp();
+  if (auto subview = dyn_cast_or_null<memref::SubViewOp>(op)) {
+    size_t kept = 0;
+    for (auto [dim, size, outer] : llvm::enumerate(
+             subview.getMixedSizes(), getMaxSizes(subview.getSource()))) {
+      if (subview.getDroppedDims()[dim])
+        continue;
+      limit(kept, getInterval(size));
+      limit(kept++, Interval{0, outer});
+    }
+  } else if (auto view = dyn_cast_or_null<memref::ReinterpretCastOp>(op)) {
+    for (auto [dim, size] : llvm::enumerate(view.getMixedSizes()))
+      limit(dim, getInterval(size));
+  } else if (isa_and_nonnull<ReinterpretOp, memref::CastOp>(op)) {
+    SmallVector<int64_t> outer = getMaxSizes(op->getOperand(0));
+    outer.back() = outer.back() *
+                   getBitSize(getElementKind(op->getOperand(0).getType())) /
+                   getBitSize(getElementKind(type));
+    for (auto [dim, size] : llvm::enumerate(outer))
+      limit(dim, Interval{0, size});
+  }
+  return sizes;
 }
 
 int64_t getMaxExecutions(Block *block) {

@@ -18,6 +18,9 @@ struct Interval {
 /// simple arithmetic give them.
 std::optional<Interval> getInterval(OpFoldResult value);
 
+/// The most that each size of a strided memref can be.
+SmallVector<int64_t> getMaxSizes(Value memref);
+
 /// The most times that one core runs `block`; INT64_MAX if that is not known.
 int64_t getMaxExecutions(Block *block);
 

@@ -97,7 +97,8 @@ static bool isDeadBetweenIterations(const Uses &uses) {
   bool isPlain = first->getBlock() == uses.home ||
                  (isa<VFuncOp>(first->getParentOp()) &&
                   first->getParentOp()->getBlock() == uses.home);
-  bool overwrites = isPlain && !getBufferUses(first).back().reads &&
+  bool overwrites = isPlain && !isa<StoreOp>(first) &&
+                    !getBufferUses(first).back().reads &&
                     llvm::count(uses.instructions, first) == 1;
   return (overwrites || startsSum(first, uses.home)) &&
          llvm::all_of(uses.operands, [&](Value operand) {
@@ -131,7 +132,8 @@ static void rotate(RewriterBase &rewriter, Uses &uses, int64_t depth,
   MemorySpace space = getSpace(type);
   Location loc = alloc.getLoc();
   // Each copy has to start at an aligned address.
-  int64_t unit = getAddressAlignment(space) / getByteSize(getElementKind(type));
+  int64_t unit =
+      countElements(getElementKind(type), getAddressAlignment(space));
   bool needsPadding = !isFractal(space) && type.getNumElements() % unit;
   SmallVector<int64_t> shape = {depth};
   if (needsPadding)

@@ -88,7 +88,7 @@ func.func @no_core_index() {
 
 func.func @no_cores() {
   ascend.launch "k" {
-    // expected-error @below {{attribute 'cores' failed to satisfy constraint}}
+    // expected-error @below {{expected from 1 to 65,535 blocks}}
     ascend.cube %core in 0 {
     }
   }

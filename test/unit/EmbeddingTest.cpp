@@ -157,7 +157,7 @@ TEST_F(Pipelines, ShareOneSearchForEachSetting) {
   passes.addPass(std::make_unique<SearchProbe>(counts));
   buildLoweringPipeline(passes, {}, Stage::Tiled);
   passes.addPass(std::make_unique<SearchProbe>(counts));
-  buildLoweringPipeline(passes, {.tiling = "vendor"});
+  buildLoweringPipeline(passes, {.tiling = "vendor"}, Stage::Fused);
   passes.addPass(std::make_unique<SearchProbe>(counts));
   ASSERT_TRUE(succeeded(passes.run(*module))) << messages;
   EXPECT_EQ(counts, std::vector<size_t>({1, 1, 2}));

@@ -14,7 +14,7 @@ static int64_t locate(const char *chip, MemorySpace space, ElementKind element,
   sim::ElementMap map =
       sim::getElementMap(llvm::cantFail(Chip::load(chip)),
                          {&buffer, row * 64 + column, {1, 1}, {64, 1}});
-  return (map.rows[0] + map.columns[0]) / getByteSize(element);
+  return (map.rows[0] + map.columns[0]) / getBitSize(element);
 }
 
 TEST(Storage, EachSpaceHasItsOrder) {

@@ -27,7 +27,8 @@ enum class Stage : uint8_t {
 
 /// Runs the steps up to `last`, with a chip and options that need not have
 /// names. An op that cannot be lowered stays, with the reason in
-/// `ascend.unmodelled`. Tile programs that are there already are left alone.
+/// `ascend.unmodelled`. Tile programs that are there already are only expanded
+/// into the chip's instructions.
 LogicalResult lowerModule(ModuleOp module, const Chip &chip,
                           const LoweringOptions &options,
                           Stage last = Stage::Lowered);

@@ -37,8 +37,10 @@ MemRefType getBufferType(ArrayRef<int64_t> shape, Type element,
 Type getSlotType(Type memref);
 
 /// The kind of a scalar type or of a shaped type's elements, if a chip has it.
+std::optional<ElementKind> findTileElementKind(Type type);
+/// The same without the 4-bit types and MX scales, which tensors cannot have.
 std::optional<ElementKind> findElementKind(Type type);
-/// The same, for a type that a verifier has accepted.
+/// The kind of a type that a verifier has accepted.
 ElementKind getElementKind(Type type);
 Type getType(ElementKind kind, MLIRContext *context);
 /// What the Cube unit sums products of `input` in.
@@ -46,6 +48,14 @@ Type getAccumulatorType(Type input);
 
 /// The kind of core whose part `op` is, or lies in.
 std::optional<CoreKind> getCoreKind(Operation *op);
+
+/// The blocks of an `ascend.cube` or `ascend.vector`; nothing for `all`.
+std::optional<int64_t> findBlockCount(Operation *part);
+int64_t getBlockCount(Operation *part, const Chip &chip);
+
+/// What a chip has to list for `op` to be one instruction. Nothing if every
+/// chip has it.
+std::optional<InstructionForm> getInstructionForm(Operation *op);
 
 /// Whether `op` is an Mmad or a Fixpipe with `unit_flag`.
 bool hasUnitFlag(Operation *op);

@@ -35,6 +35,8 @@ def Ascend_Dialect : Dialect {
     | `ascend.shard = affine_map<(rank) -> (0, rank * 64)>` | a function argument or result | Where a rank's part starts in the whole tensor. |
     | `ascend.weight` | a function argument | The argument is a weight. |
     | `ascend.resident` | a function argument | It starts in L2, as far as it fits. |
+    | `ascend.values = array<i64: 3, 5>` | a function argument | For timing, its integer elements in order, repeated as often as needed. |
+    | `ascend.overflow` | an `ascend.alloc` | Written by the expansion: it lies beyond the chip's buffer, for want of room. |
     | `ascend.latency = {...}` | any op | Written by `--estimate-latency`. |
     | `ascend.unmodelled = "why"` | any op | Written by the lowering on an op that it had to leave. |
     | `ascend.lowering` | a function | It is between two steps of the lowering. |
@@ -58,6 +60,7 @@ def Ascend_Dialect : Dialect {
     static constexpr StringLiteral kLatencyAttr = "ascend.latency";
     static constexpr StringLiteral kLoweringAttr = "ascend.lowering";
     static constexpr StringLiteral kMacsAttr = "ascend.macs";
+    static constexpr StringLiteral kOverflowAttr = "ascend.overflow";
     static constexpr StringLiteral kRanksAttr = "ascend.ranks";
     static constexpr StringLiteral kResidentAttr = "ascend.resident";
     static constexpr StringLiteral kSetupAttr = "ascend.setup";
@@ -66,6 +69,7 @@ def Ascend_Dialect : Dialect {
     static constexpr StringLiteral kTargetAttr = "ascend.target";
     static constexpr StringLiteral kTopologyAttr = "ascend.topology";
     static constexpr StringLiteral kUnmodelledAttr = "ascend.unmodelled";
+    static constexpr StringLiteral kValuesAttr = "ascend.values";
     static constexpr StringLiteral kWeightAttr = "ascend.weight";
   }];
 }
@@ -73,14 +77,30 @@ def Ascend_Dialect : Dialect {
 class Ascend_Op<string mnemonic, list<Trait> traits = []>
     : Op<Ascend_Dialect, mnemonic, traits>;
 
+// For an op that has gained attributes since the first release. `released` names
+// those that it had then, as Bytecode.h describes.
+class Ascend_GrownProperties<string released, int segments = 0> {
+  bit useCustomPropertiesEncoding = 1;
+  code propertiesEncoding = [{
+    ::llvm::LogicalResult $cppClass::readProperties(::mlir::DialectBytecodeReader &reader,
+                                                    ::mlir::OperationState &state) {
+      return readNamedProperties<$cppClass>(reader, state, "}] # released # [{", }] # segments # [{);
+    }
+    void $cppClass::writeProperties(::mlir::DialectBytecodeWriter &writer) {
+      writer.writeOptionalAttribute((*this)->getPropertiesAsAttribute());
+    }
+  }];
+}
+
 def Ascend_MemorySpaceAttr : EnumAttr<Ascend_Dialect, Ascend_MemorySpace, "mem"> {
   let summary = "The memory that a memref lies in";
   let description = [{
     A memref without a memory space is in GM. Shapes are logical: in `l1`,
     `l0a`, `l0b` and `l0c` the last two dimensions are a matrix, which the chip
     stores as fractals in its own order, and any others count whole matrices.
-    `bt` is the bias table, `fb` holds Fixpipe's scales, and `reg` stands for
-    vector registers inside `ascend.vfunc`.
+    `bt` is the bias table, `fb` holds Fixpipe's scales, `l0a_mx` and `l0b_mx`
+    hold those of MX operands, and `reg` stands for vector registers inside
+    `ascend.vfunc`. Elements of 4 bits lie two to a byte, the first in its low half.
 
     ```mlir
     memref<128x256xf16, #ascend.mem<l1>>

@@ -20,7 +20,8 @@ class Ascend_InstructionOp<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
 }
 
-def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]> {
+def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]>,
+    Ascend_GrownProperties<"is_layout macs name! ops tiling useful_macs"> {
   let summary = "One launch of a tile program";
   let description = [{
     Holds an `ascend.cube` part, an `ascend.vector` part or both. They start
@@ -49,12 +50,13 @@ def Ascend_LaunchOp : Ascend_ScopeOp<"launch", [NoRegionArguments]> {
                        OptionalAttr<Ascend_NonNegativeAttr>:$least_vector_cycles);
   let assemblyFormat = "$name (`tiling` $tiling^)? attr-dict-with-keyword $bodyRegion";
   let hasRegionVerifier = 1;
+  let extraClassDefinition = propertiesEncoding;
 }
 
 class Ascend_PartOp<string mnemonic>
     : Ascend_ScopeOp<mnemonic, [HasParent<"LaunchOp">,
         DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
-  let arguments = (ins Ascend_PositiveAttr:$cores);
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<65535>]>:$cores);
   let assemblyFormat = "custom<Cores>($cores, $bodyRegion) attr-dict";
   let hasRegionVerifier = 1;
 }
@@ -62,7 +64,9 @@ class Ascend_PartOp<string mnemonic>
 def Ascend_CubeOp : Ascend_PartOp<"cube"> {
   let summary = "The code of the Cube cores";
   let description = [{
-    Each of the given number of cores runs the body with its own index.
+    The body runs once for each of the given number of blocks, with its index.
+    `all` is one block for each core of the chip. Blocks beyond the cores, up to
+    65,535, are dealt out in turn, and find nothing of the one before in the buffers.
 
     ```mlir
     ascend.cube %core in 24 {
@@ -75,13 +79,25 @@ def Ascend_CubeOp : Ascend_PartOp<"cube"> {
 def Ascend_VectorOp : Ascend_PartOp<"vector"> {
   let summary = "The code of the Vector cores";
   let description = [{
-    Each of the given number of cores runs the body with its own index. Vector
-    cores `2 * i` and `2 * i + 1` form a group with Cube core `i`.
+    Blocks are counted as for `ascend.cube`. Vector blocks `2 * i` and `2 * i + 1`
+    form a group with Cube block `i`.
 
     ```mlir
-    ascend.vector %core in 48 { ... }
+    ascend.vector %core in all { ... }
     ```
   }];
+}
+
+def Ascend_BlockCountOp : Ascend_Op<"block_count", [Pure]> {
+  let summary = "The number of blocks of the part that it is in";
+  let description = [{
+    ```mlir
+    %cores = ascend.block_count
+    ```
+  }];
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
 }
 
 def Ascend_AllocOp : Ascend_Op<"alloc"> {
@@ -149,6 +165,66 @@ def Ascend_ViewOp : Ascend_Op<"view", [Pure, ViewLikeOpInterface, SameOperandsAn
   let extraClassDeclaration = [{
     Value getViewSource() { return getSource(); }
   }];
+}
+
+def Ascend_ReinterpretOp : Ascend_Op<"reinterpret", [Pure, ViewLikeOpInterface]> {
+  let summary = "The same bytes as elements of another type";
+  let description = [{
+    Takes a window of UB or GM. If the widths differ, the last dimension, the
+    strides and the offset change to keep their bytes, which must come out even.
+
+    ```mlir
+    %halves = ascend.reinterpret %x
+        : memref<8x64xi32, #ascend.mem<ub>> to memref<8x128xi16, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins AnyMemRef:$source);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Value getViewSource() { return getSource(); }
+    /// Null if the bytes do not come out even.
+    static MemRefType inferType(MemRefType source, Type element);
+  }];
+}
+
+def Ascend_Scalar : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
+
+class Ascend_IsElement<string name>
+    : TypesMatchWith<name # " has the element type", "memref", name,
+                     "::llvm::cast<MemRefType>($_self).getElementType()">;
+
+def Ascend_LoadOp : Ascend_InstructionOp<"load",
+    [AttrSizedOperandSegments, Ascend_IsElement<"result">]> {
+  let summary = "Reads one element of UB or GM on the scalar pipe";
+  let description = [{
+    The value may decide addresses, sizes and trip counts. `ascend-run` uses what
+    is there. An estimate has no data, so it needs
+    [to be told](tile-kernels.md#values-that-are-loaded): `assume` gives a value for that.
+
+    ```mlir
+    %n = ascend.load %lengths[%i] assume(%usual : i32) : memref<64xi32>
+    ```
+  }];
+  let arguments = (ins Arg<AnyMemRef, "the buffer", [MemRead]>:$memref, Variadic<Index>:$indices,
+                       Optional<Ascend_Scalar>:$assumed);
+  let results = (outs Ascend_Scalar:$result);
+  let assemblyFormat = [{
+    $memref `[` $indices `]` (`assume` `(` $assumed^ `:` type($assumed) `)`)? attr-dict `:` type($memref)
+  }];
+}
+
+def Ascend_StoreOp : Ascend_InstructionOp<"store", [Ascend_IsElement<"value">]> {
+  let summary = "Writes one element of UB or GM on the scalar pipe";
+  let description = [{
+    ```mlir
+    ascend.store %zero, %y[%i] : memref<64xf32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_Scalar:$value, Arg<AnyMemRef, "the buffer", [MemWrite]>:$memref,
+                       Variadic<Index>:$indices);
+  let assemblyFormat = "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)";
 }
 
 class Ascend_FlagOp<string mnemonic> : Ascend_InstructionOp<mnemonic> {

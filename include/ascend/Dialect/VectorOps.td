@@ -73,8 +73,23 @@ def Ascend_VCopyOp : Ascend_UnaryOp<"vcopy", "Copy within UB", "Simple", "Any">;
 def Ascend_VExpOp : Ascend_UnaryOp<"vexp", "Exponential", "Transcendental", "Floats">;
 def Ascend_VLnOp : Ascend_UnaryOp<"vln", "Natural logarithm", "Transcendental", "Floats">;
 def Ascend_VSqrtOp : Ascend_UnaryOp<"vsqrt", "Square root", "Transcendental", "Floats">;
-def Ascend_VRsqrtOp : Ascend_UnaryOp<"vrsqrt", "Reciprocal square root", "Reciprocal", "Floats">;
-def Ascend_VRecOp : Ascend_UnaryOp<"vrec", "Reciprocal", "Reciprocal", "Floats">;
+def Ascend_VNotOp : Ascend_UnaryOp<"vnot", "Bitwise complement", "Simple", "Bits", "i32">;
+
+class Ascend_ReciprocalOp<string mnemonic, string what>
+    : Ascend_UnaryOp<mnemonic, what # "; `approximate` keeps about 10 bits", "Reciprocal", "Floats"> {
+  let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target, UnitAttr:$approximate);
+  let assemblyFormat = [{
+    $source `into` $target (`approximate` $approximate^)? attr-dict
+    `:` custom<OperandTypes>(type($source), type($target))
+  }];
+}
+def Ascend_VRsqrtOp : Ascend_ReciprocalOp<"vrsqrt", "Reciprocal square root">;
+def Ascend_VRecOp : Ascend_ReciprocalOp<"vrec", "Reciprocal">;
+
+def Ascend_VFmaOp : Ascend_BinaryOp<"vfma", "Adds the product to the target, rounding once", "Simple", "Floats"> {
+  let arguments = (ins Ascend_Source:$lhs, Ascend_SourceOrScalar:$rhs,
+                       Arg<AnyMemRef, "the sum", [MemRead, MemWrite]>:$target);
+}
 
 def Ascend_VDupOp : Ascend_ElementwiseOp<"vdup", "Fills with a scalar", "Simple", "Any"> {
   let description = [{
@@ -195,6 +210,78 @@ def Ascend_VTransposeOp : Ascend_InstructionOp<"vtranspose"> {
   }];
   let arguments = (ins Ascend_Source:$source, Ascend_Destination:$target, DenseI64ArrayAttr:$permutation);
   let assemblyFormat = "$source `into` $target $permutation attr-dict `:` type($source) `,` type($target)";
+}
+
+def Ascend_VGatherOp : Ascend_VectorInstructionOp<"vgather", "Gather"> {
+  let summary = "Picks elements of UB";
+  let description = [{
+    `offsets` has the target's shape, and counts elements of the one-dimensional table.
+
+    ```mlir
+    ascend.vgather %table[%offsets] into %y : memref<1024xf32, #ascend.mem<ub>>,
+        memref<64xi32, #ascend.mem<ub>>, memref<64xf32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[AnyType], [1]>, "the table", [MemRead]>:$table,
+                       Arg<MemRefOf<[I32]>, "the offsets", [MemRead]>:$offsets, Ascend_Destination:$target);
+  let assemblyFormat = [{
+    $table `[` $offsets `]` `into` $target attr-dict `:` type($table) `,` type($offsets) `,` type($target)
+  }];
+}
+
+def Ascend_VScatterOp : Ascend_VectorInstructionOp<"vscatter", "Gather"> {
+  let summary = "Places elements in UB";
+  let description = [{
+    The reverse of `ascend.vgather`. No two offsets may be equal.
+
+    ```mlir
+    ascend.vscatter %x into %table[%offsets] : memref<64xf32, #ascend.mem<ub>>,
+        memref<64xi32, #ascend.mem<ub>>, memref<1024xf32, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Ascend_Source:$source, Arg<MemRefOf<[I32]>, "the offsets", [MemRead]>:$offsets,
+                       Arg<MemRefRankOf<[AnyType], [1]>, "the table", [MemRead, MemWrite]>:$table);
+  let assemblyFormat = [{
+    $source `into` $table `[` $offsets `]` attr-dict `:` type($source) `,` type($offsets) `,` type($table)
+  }];
+}
+
+defvar Ascend_Records = MemRefRankOf<[I64], [1]>;
+
+def Ascend_VSortOp : Ascend_VectorInstructionOp<"vsort", "Sort"> {
+  let summary = "Sorts each run of 32 scores, largest first";
+  let description = [{
+    Writes a record for each score: its bits in the low half of an i64, and its
+    index in the high half. Equal scores keep their order. `ascend.reinterpret`
+    takes records apart.
+
+    ```mlir
+    ascend.vsort %scores, %indices into %records : memref<128xf32, #ascend.mem<ub>>,
+        memref<128xi32, #ascend.mem<ub>>, memref<128xi64, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[F16, F32], [1]>, "the scores", [MemRead]>:$scores,
+                       Arg<MemRefRankOf<[I32], [1]>, "the indices", [MemRead]>:$indices,
+                       Arg<Ascend_Records, "the records", [MemWrite]>:$target);
+  let assemblyFormat = [{
+    $scores `,` $indices `into` $target attr-dict `:` type($scores) `,` type($indices) `,` type($target)
+  }];
+}
+
+def Ascend_VMergeOp : Ascend_VectorInstructionOp<"vmerge", "Sort"> {
+  let summary = "Merges two to four sorted lists of records";
+  let description = [{
+    The type is that of the scores. Of equal ones, those of the earlier list come first.
+
+    ```mlir
+    ascend.vmerge f32 %a, %b into %merged : memref<32xi64, #ascend.mem<ub>>,
+        memref<32xi64, #ascend.mem<ub>> into memref<64xi64, #ascend.mem<ub>>
+    ```
+  }];
+  let arguments = (ins TypeAttrOf<AnyTypeOf<[F16, F32]>>:$score,
+                       Arg<Variadic<Ascend_Records>, "the lists", [MemRead]>:$lists,
+                       Arg<Ascend_Records, "the merged list", [MemWrite]>:$target);
+  let assemblyFormat = "$score $lists `into` $target attr-dict `:` type($lists) `into` type($target)";
 }
 
 def Ascend_VFuncOp : Ascend_ScopeOp<"vfunc", [NoRegionArguments]> {

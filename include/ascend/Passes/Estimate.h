@@ -45,6 +45,9 @@ struct TimingOptions {
   /// The card to follow. Without one, the slower side of each branch on the
   /// rank is counted.
   std::optional<int64_t> rank;
+  /// What scalar loads find in integer arguments, as the option `values` says
+  /// it.
+  std::string values;
 };
 
 /// Keeps the warnings that this thread emits while it lives, for a report. They

@@ -16,6 +16,7 @@ def EstimateLatencyPass : Ascend_ConfiguredPass<"estimate-latency"> {
     `ascend.latency` attributes.
   }];
   let options = Ascend_LoweringOptions # [
+    Ascend_Values,
     Option<"exact", "exact", "bool", "false", "Simulate every instruction on every core. Default: false">,
     Option<"reportPath", "report", "std::string", "", "Write the JSON report to this file">,
     Option<"profileDir", "profile-dir", "std::string", "",

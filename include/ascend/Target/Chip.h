@@ -5,7 +5,7 @@
 #ifndef ASCEND_TARGET_CHIP_H
 #define ASCEND_TARGET_CHIP_H
 
-#include "ascend/Target/Hardware.h"
+#include "ascend/Target/Instructions.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
@@ -30,8 +30,8 @@ struct Path : Overhead {
 };
 
 /// Input formats of the Cube unit.
-enum class CubeMode : uint8_t { F16, BF16, F32, HF32, I8, F8 };
-inline constexpr unsigned kNumCubeModes = 6;
+enum class CubeMode : uint8_t { F16, BF16, F32, HF32, I8, F8, I4, F4 };
+inline constexpr unsigned kNumCubeModes = 8;
 std::optional<CubeMode> getCubeMode(ElementKind input, bool hf32);
 
 /// Vector instructions that share a rate.
@@ -43,9 +43,10 @@ enum class VectorClass : uint8_t {
   Cast,
   Reduce,
   Transpose,
-  Gather
+  Gather,
+  Sort
 };
-inline constexpr unsigned kNumVectorClasses = 8;
+inline constexpr unsigned kNumVectorClasses = 9;
 
 /// docs/chips.md explains each parameter.
 struct Chip {
@@ -70,6 +71,13 @@ struct Chip {
   }
   int64_t getCapacity(MemorySpace space) const {
     return capacities[static_cast<unsigned>(space)];
+  }
+  /// What generated code may take of it, in a kernel that `isMixed` or not.
+  int64_t getUsableBytes(MemorySpace space, bool isMixed) const;
+  /// The chip with only those bytes.
+  Chip withoutReserved(bool isMixed) const;
+  int64_t getUsableEventIds() const {
+    return std::max<int64_t>(1, sync.eventIds - reserved.eventIds);
   }
   const Path &getPath(MemorySpace from, MemorySpace to) const {
     return paths[static_cast<unsigned>(from)][static_cast<unsigned>(to)];
@@ -115,6 +123,23 @@ struct Chip {
   double clockMHz = 0;
   std::array<int64_t, kNumSpaces> capacities = {};
   std::array<std::array<Path, kNumSpaces>, kNumSpaces> paths = {};
+  InstructionSet instructions;
+
+  /// The most that the fields of one instruction hold.
+  struct {
+    int64_t copyRows = 4095;
+    int64_t nd2nzRows = 16384;
+    /// In elements.
+    int64_t nd2nzPitch = 65535;
+  } limits;
+
+  /// What the vendor's runtime and libraries keep for themselves.
+  struct {
+    int64_t ubBytes = 0;
+    /// Of UB and of L1, in a kernel with both kinds of core.
+    int64_t mixedBytes = 0;
+    int64_t eventIds = 0;
+  } reserved;
 
   struct Level {
     int64_t bytes = 0;
@@ -136,12 +161,16 @@ struct Chip {
     /// What a request loses when other cores wait for the same line from
     /// memory.
     double sharedMissCycles = 0;
+    /// The most that one core adds to GM; zero if that is as fast as a store.
+    double atomicBytesPerCycle = 0;
   } dma;
 
   struct : Overhead {
     std::array<double, kNumCubeModes> kPerCycle = {};
     int64_t orderedFractals = 0;
     bool l0aIsNz = false;
+    /// An Mmad with m = 1 reads its left operand as a plain vector.
+    bool oneRowIsVector = false;
   } cube;
 
   struct {
@@ -156,12 +185,13 @@ struct Chip {
     double int64Factor = 0;
     double issueWidth = 1;
     int64_t registers = 0;
-    bool hasBF16 = false;
+
   } vector;
 
   struct {
     double opCycles = 0;
     double issueCycles = 0;
+    double accessCycles = 0;
     int64_t queueDepth = 0;
   } scalar;
 
@@ -180,6 +210,9 @@ struct Chip {
     double perCubeCoreUs = 0;
     double perVectorCoreUs = 0;
     double mixedUs = 0;
+    /// With more blocks than cores: the least time from one block's start to
+    /// that of the next on any core, and from its end to the next on its own.
+    double perBlockUs = 0, nextBlockUs = 0;
   } launch;
 
   /// Rules of the vendor's matmul library that differ between generations.

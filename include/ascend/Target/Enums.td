@@ -21,7 +21,9 @@ def Ascend_MemorySpace : Ascend_Enum<"MemorySpace", "memory space", [
   I32EnumCase<"UB", 5, "ub">,
   I32EnumCase<"BT", 6, "bt">,
   I32EnumCase<"FB", 7, "fb">,
-  I32EnumCase<"Reg", 8, "reg">
+  I32EnumCase<"Reg", 8, "reg">,
+  I32EnumCase<"L0AMX", 9, "l0a_mx">,
+  I32EnumCase<"L0BMX", 10, "l0b_mx">
 ]>;
 
 def Ascend_Pipe : Ascend_Enum<"Pipe", "pipe", [

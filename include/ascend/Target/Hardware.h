@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/raw_ostream.h"
+#include <climits>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -34,27 +35,53 @@ inline constexpr int kMaxFlagIds = 16;
 
 enum class CoreKind : uint8_t { Cube, Vector };
 
+/// The most blocks that one part of a launch may start.
+inline constexpr int64_t kMaxBlocks = 65535;
+/// The elements along K that share one scale in the MX formats.
+inline constexpr int64_t kMXGroup = 32;
+/// The elements that one sort instruction puts in order.
+inline constexpr int64_t kSortRun = 32;
+
 enum class ElementKind : uint8_t {
   I1,
+  I4,
   I8,
   I16,
   I32,
   I64,
+  F4E2M1,
+  F8E8M0,
   F8E4M3,
   F8E5M2,
   F16,
   BF16,
   F32
 };
+inline constexpr unsigned kNumElementKinds =
+    static_cast<unsigned>(ElementKind::F32) + 1;
 
-/// Bytes that one element takes. An i1 takes a whole byte.
-int64_t getByteSize(ElementKind kind);
+/// Bits that one element takes. An i1 takes a whole byte.
+inline int64_t getBitSize(ElementKind kind) {
+  constexpr uint8_t sizes[] = {8, 4, 8, 16, 32, 64, 4, 8, 8, 8, 16, 16, 32};
+  return sizes[static_cast<unsigned>(kind)];
+}
+inline bool isSubByte(ElementKind kind) { return getBitSize(kind) < CHAR_BIT; }
+/// Whole bytes that `elements` take. Overflow wraps.
+inline int64_t getByteSize(ElementKind kind, int64_t elements = 1) {
+  return isSubByte(kind)
+             ? (elements >> 1) + (elements & 1)
+             : static_cast<int64_t>(static_cast<uint64_t>(elements) *
+                                    (getBitSize(kind) / CHAR_BIT));
+}
+/// The elements that fit in `bytes`.
+inline int64_t countElements(ElementKind kind, int64_t bytes) {
+  return bytes * CHAR_BIT / getBitSize(kind);
+}
 llvm::StringRef getName(ElementKind kind);
-inline bool isFloat(ElementKind kind) { return kind >= ElementKind::F8E4M3; }
-
+inline bool isFloat(ElementKind kind) { return kind >= ElementKind::F4E2M1; }
 /// Elements in one 32-byte block.
 inline int64_t getC0(ElementKind kind) {
-  return kBlockBytes / getByteSize(kind);
+  return countElements(kind, kBlockBytes);
 }
 
 /// The name in messages and reports, such as "L0A" or "MTE2".

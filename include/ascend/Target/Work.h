@@ -12,10 +12,15 @@ namespace mlir::ascend {
 enum class WorkKind : uint8_t {
   Move,
   Gather,
+  Scatter,
   Img2col,
   Mmad,
   Fixpipe,
   Vector,
+  ScalarLoad,
+  ScalarStore,
+  /// Arithmetic on what was loaded.
+  ScalarCompute,
   SetFlag,
   WaitFlag,
   PipeBarrier,
@@ -42,6 +47,19 @@ struct Work {
   /// Img2col.
   int64_t strideW = 1, outputWidth = 1;
 
+  /// Work with an operand in GM.
+  bool bypassesL2 = false, isAtomic = false;
+  /// ScalarLoad, ScalarStore: a loop takes it from one element to the next.
+  bool isSequential = false;
+  /// FullBarrier: it is the change from one block to the core's next.
+  bool startsBlock = false;
+
+  bool isIndirect() const {
+    return kind == WorkKind::Gather || kind == WorkKind::Scatter;
+  }
+  bool isScalar() const {
+    return kind >= WorkKind::ScalarLoad && kind <= WorkKind::ScalarCompute;
+  }
   bool isSync() const { return kind >= WorkKind::SetFlag; }
   bool isCrossCore() const { return kind >= WorkKind::CrossCoreSet; }
 };

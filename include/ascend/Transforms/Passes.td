@@ -12,6 +12,14 @@ class Ascend_TilePass<string name> : Pass<name, "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::ascend::AscendDialect", "::mlir::scf::SCFDialect"];
 }
 
+def AscendExpandInstructionsPass : Ascend_TilePass<"ascend-expand-instructions"> {
+  let summary = "Rewrite tile programs into the instructions that the chip has";
+  let description = [{
+    A kernel that has its flags keeps its order. The lowering, the estimate, the
+    checker, `ascend-run` and `ascend-translate` all do this first by themselves.
+  }];
+}
+
 def AscendMultiBufferPass : Ascend_TilePass<"ascend-multi-buffer"> {
   let summary = "Rotate the buffers of sequential tile kernels";
   let description = [{
@@ -45,6 +53,7 @@ def AscendVerifySchedulePass : Ascend_TilePass<"ascend-verify-schedule"> {
     Follows every instruction of every core. Two accesses race unless flags and
     barriers order them, whatever the timing.
   }];
+  let options = [Ascend_Soc, Ascend_Values];
 }
 
 #endif // ASCEND_TRANSFORMS_PASSES_TD

@@ -13,6 +13,7 @@ static constexpr auto kScalar = static_cast<unsigned>(Pipe::Scalar);
 void HappensBefore::Clock::join(const Clock &other) {
   for (auto [mine, theirs] : llvm::zip_equal(own, other.own))
     mine = std::max(mine, theirs);
+  stores = std::max(stores, other.stores);
   if (other.othersVersion > othersVersion) {
     others = other.others;
     othersVersion = other.othersVersion;
@@ -34,8 +35,11 @@ bool HappensBefore::isComplete(const Event &earlier,
   if (latest.instruction->chained && earlier.core == latest.core &&
       earlier.pipe == latest.pipe && earlier.number >= core.functionStart)
     return true;
-  return knows(core.clocks[static_cast<unsigned>(latest.pipe)], latest.core,
-               earlier);
+  const Clock &clock = core.clocks[static_cast<unsigned>(latest.pipe)];
+  if (earlier.instruction->work.kind == WorkKind::ScalarStore &&
+      earlier.core == latest.core && latest.pipe != Pipe::Scalar)
+    return clock.stores >= earlier.number;
+  return knows(clock, latest.core, earlier);
 }
 
 void HappensBefore::queue(int core, Pipe pipe) {
@@ -138,6 +142,8 @@ Event HappensBefore::run(int number, const sim::Issued &issued) {
   if (work.kind == WorkKind::SetFlag || work.kind == WorkKind::CrossCoreSet) {
     Clock signal = clock;
     signal.own[pipe] = event.number;
+    if (work.pipe == Pipe::Scalar)
+      signal.stores = event.number;
     if (work.isCrossCore())
       crossSet(event, signal, issued.scalars[0]);
     else
@@ -153,6 +159,7 @@ Event HappensBefore::run(int number, const sim::Issued &issued) {
     for (const Clock &other : core.clocks)
       clock.join(other);
     clock.own = core.counts;
+    clock.stores = event.number;
   }
   return event;
 }

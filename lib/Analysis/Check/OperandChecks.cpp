@@ -62,7 +62,7 @@ static Complaint checkExpansion(Img2colOp expand, const sim::Issued &issued) {
   const Window &source = issued.windows.front(),
                &target = issued.windows.back();
   int64_t width = expand.getWidthAttr().getInt(),
-          c0 = getC0(source.buffer->element);
+          c0 = getC0(source.getElement());
   int64_t columns = roundUp(source.sizes[1], c0) * expand.getWindow()[0] *
                     expand.getWindow()[1];
   if (source.sizes[0] % width)
@@ -76,6 +76,35 @@ static Complaint checkExpansion(Img2colOp expand, const sim::Issued &issued) {
         "the {4} of the expanded matrix",
         target.sizes[1], issued.scalars[0], issued.scalars[1], c0, columns);
   return std::nullopt;
+}
+
+static Complaint checkProduct(MmadOp mmad, ArrayRef<Window> windows) {
+  int64_t m = windows.back().sizes[0], n = windows.back().sizes[1],
+          k = windows.front().sizes[1];
+  if (mmad.hasScales() && k % (2 * kMXGroup))
+    return llvm::formatv("k is {0}, but must be a multiple of {1} with scales",
+                         k, 2 * kMXGroup);
+  SmallVector<std::array<int64_t, 2>, 5> expected = {{m, k}, {k, n}, {1, n}};
+  if (mmad.hasScales())
+    expected = {{m, k}, {m, k / kMXGroup}, {k, n}, {n, k / kMXGroup}, {1, n}};
+  for (auto [window, shape] : llvm::zip(windows.drop_back(), expected))
+    if (Complaint complaint = expectShape(window.sizes, shape))
+      return complaint;
+  return std::nullopt;
+}
+
+static Complaint checkOffsets(const Window &offsets, const Window &rows) {
+  if (rows.buffer->space == MemorySpace::L1) {
+    if (rows.getNumElements() &&
+        (!offsets.getRows() || rows.getRows() % offsets.getRows()))
+      return llvm::formatv("{0} offsets cannot share {1} rows equally",
+                           offsets.getRows(), rows.getRows());
+    return expectShape(offsets.sizes, {offsets.getRows(), 1});
+  }
+  auto expected = rows.sizes;
+  if (!expected.empty() && offsets.getColumns() == 1)
+    expected.back() = 1;
+  return expectShape(offsets.sizes, expected);
 }
 
 static Complaint checkShapes(Operation *op, const sim::Issued &issued) {
@@ -95,19 +124,23 @@ static Complaint checkShapes(Operation *op, const sim::Issued &issued) {
         return either(expectSameMatrix(source, target),
                       checkRow(1, source.sizes[1]));
       })
-      .Case([&](MmadOp) {
-        return either(either(expectShape(source.sizes,
-                                         {target.sizes[0], source.sizes[1]}),
-                             expectShape(windows[1].sizes,
-                                         {source.sizes[1], target.sizes[1]})),
-                      checkRow(2, target.sizes[1]));
-      })
+      .Case([&](MmadOp mmad) { return checkProduct(mmad, windows); })
       .Case([&](Img2colOp expand) { return checkExpansion(expand, issued); })
-      .Case([&](GatherOp) {
-        auto expected = target.sizes;
-        if (!expected.empty() && windows[1].getColumns() == 1)
-          expected.back() = 1;
-        return expectShape(windows[1].sizes, expected);
+      .Case([&](GatherOp) { return checkOffsets(windows[1], target); })
+      .Case([&](ScatterOp) { return checkOffsets(windows[1], source); })
+      .Case([&](VGatherOp) {
+        return expectShape(windows[1].sizes, target.sizes);
+      })
+      .Case<VScatterOp, VSortOp>([&](auto) {
+        return either(expectShape(windows[1].sizes, source.sizes),
+                      isa<VSortOp>(op) ? expectShape(target.sizes, source.sizes)
+                                       : std::nullopt);
+      })
+      .Case([&](VMergeOp) {
+        int64_t total = 0;
+        for (const Window &list : windows.drop_back())
+          total += list.getNumElements();
+        return expectShape(target.sizes, total);
       })
       .Case([&](VReduceOp) { return expectBroadcast(target, source); })
       .Case([&](VTransposeOp transpose) {
@@ -145,26 +178,27 @@ static size_t countSteppedDims(ArrayRef<Window> windows, size_t rank) {
 static Complaint checkRowAlignment(const sim::Issued &issued,
                                    const Window &window) {
   const sim::Buffer &buffer = *window.buffer;
-  int64_t element = getByteSize(buffer.element),
-          alignment = getAddressAlignment(buffer.space);
+  int64_t alignment = getAddressAlignment(buffer.space);
   const Work &work = issued.getWork();
   // The unit reads and writes single values, one for each row, at any address.
   bool isColumn = work.kind == WorkKind::Vector && window.getColumns() == 1 &&
-                  llvm::any_of(issued.windows, [](const Window &other) {
-                    return other.getColumns() > 1;
-                  });
-  if (isColumn || (work.kind == WorkKind::Vector &&
-                   work.vectorClass == VectorClass::Gather))
+                  (work.vectorClass == VectorClass::Transpose ||
+                   llvm::any_of(issued.windows, [](const Window &other) {
+                     return other.getColumns() > 1;
+                   }));
+  if (isColumn || work.isScalar() ||
+      (work.kind == WorkKind::Vector &&
+       work.vectorClass == VectorClass::Gather))
     return std::nullopt;
   auto complain = [&](StringRef what, int64_t bytes) {
     return llvm::formatv(
                "{0} {1} bytes, which breaks the {2}-byte alignment rule of "
                "{3}; pad each row to a multiple of {4} elements",
                what, bytes, alignment, getName(buffer.space),
-               alignment / element)
+               countElements(window.getElement(), alignment))
         .str();
   };
-  if (int64_t address = buffer.address + window.offset * element;
+  if (int64_t address = buffer.address + window.toBytes(window.offset);
       address % alignment)
     return complain("an operand starts at", address);
   size_t rank = window.sizes.size();
@@ -172,9 +206,10 @@ static Complaint checkRowAlignment(const sim::Issued &issued,
                        ? rank - 1
                        : countSteppedDims(issued.windows, rank);
   for (size_t dim = 0; dim < stepped; ++dim)
-    if (window.sizes[dim] > 1 && window.strides[dim] * element % alignment)
+    if (window.sizes[dim] > 1 &&
+        window.toBytes(window.strides[dim]) % alignment)
       return complain("rows that are handled separately lie apart by",
-                      window.strides[dim] * element);
+                      window.toBytes(window.strides[dim]));
   return std::nullopt;
 }
 
@@ -216,11 +251,11 @@ static Complaint checkAccumulator(const sim::Issued &issued) {
 
 /// The bytes from a window's first element to its last.
 static std::pair<int64_t, int64_t> getByteSpan(const Window &window) {
-  int64_t last = window.offset, element = getByteSize(window.buffer->element);
+  int64_t last = window.offset;
   for (auto [size, stride] : llvm::zip_equal(window.sizes, window.strides))
     last += (size - 1) * stride;
-  return {window.buffer->address + window.offset * element,
-          window.buffer->address + (last + 1) * element};
+  return {window.buffer->address + window.toBytes(window.offset),
+          window.buffer->address + window.toBytes(last + 1)};
 }
 
 /// The vector unit reads and writes as it goes, so it can work in place only
@@ -230,27 +265,46 @@ static Complaint checkInPlace(const sim::Issued &issued) {
   if (issued.getWork().kind != WorkKind::Vector ||
       target.buffer->space != MemorySpace::UB || !target.getNumElements())
     return std::nullopt;
-  auto getElements = [](const Window &window) {
-    return sim::getStridedOffsets(window.offset, window.sizes, window.strides);
+  // Windows of different types are compared in units of the wider.
+  auto getElements = [](const Window &window, int64_t unit) {
+    std::vector<int64_t> offsets =
+        sim::getStridedOffsets(window.offset, window.sizes, window.strides);
+    for (int64_t &offset : offsets)
+      offset = offset * getBitSize(window.getElement()) / unit;
+    return offsets;
   };
-  bool permutes =
-      llvm::is_contained({VectorClass::Transpose, VectorClass::Gather},
-                         issued.getWork().vectorClass);
+  bool permutes = llvm::is_contained(
+      {VectorClass::Transpose, VectorClass::Gather, VectorClass::Sort},
+      issued.getWork().vectorClass);
   for (const Window &source : ArrayRef(issued.windows).drop_back()) {
-    bool isSame = source.offset == target.offset &&
+    int64_t sourceBits = getBitSize(source.getElement()),
+            targetBits = getBitSize(target.getElement()),
+            unit = std::max(sourceBits, targetBits);
+    bool isSame = sourceBits == targetBits && source.offset == target.offset &&
                   source.sizes == target.sizes &&
                   source.strides == target.strides;
     if (source.buffer != target.buffer || (isSame && !permutes) ||
         getByteSpan(source).second <= getByteSpan(target).first ||
         getByteSpan(target).second <= getByteSpan(source).first)
       continue;
-    DenseSet<int64_t> written(llvm::from_range, getElements(target));
-    if (llvm::any_of(getElements(source), [&](int64_t element) {
+    DenseSet<int64_t> written(llvm::from_range, getElements(target, unit));
+    if (llvm::any_of(getElements(source, unit), [&](int64_t element) {
           return written.contains(element);
         }))
       return "the target overlaps a source without being the same elements in "
              "the same order; use another buffer";
   }
+  return std::nullopt;
+}
+
+static Complaint checkWholeBytes(const Window &window) {
+  if (!isSubByte(window.getElement()))
+    return std::nullopt;
+  int64_t counts = window.offset | window.getColumns();
+  for (size_t dim = 1; dim < window.sizes.size(); ++dim)
+    counts |= window.sizes[dim - 1] > 1 ? window.strides[dim - 1] : 0;
+  if (counts % 2 || window.strides.back() != 1)
+    return "each row of 4-bit elements must be whole bytes, side by side";
   return std::nullopt;
 }
 
@@ -265,6 +319,8 @@ llvm::Error checkOperands(const KernelProgram &kernel, int core,
                               issued.vectorCore);
   for (const Window &window : issued.windows) {
     MemorySpace space = window.buffer->space;
+    if (!complaint && window.getNumElements())
+      complaint = checkWholeBytes(window);
     if (!complaint && window.getNumElements() && space != MemorySpace::GM &&
         space != MemorySpace::Reg)
       complaint = isFractal(space) ? checkFractalAlignment(issued, window)

@@ -30,14 +30,16 @@ struct Cell {
   const sim::Buffer *writtenThrough = nullptr;
   /// The first of the writes since the last read.
   Event firstUnread;
-  /// Since the write: the latest on each pipe of each core.
+  /// Since the write: the latest read on each pipe of each core, and the latest
+  /// store that needs no order among its like.
   SmallVector<Event, 1> reads;
 };
 using Shadow = std::map<int64_t, Cell>;
 
 class ScheduleChecker : public sim::Visitor {
 public:
-  ScheduleChecker(const KernelProgram &kernel, const Chip &chip, bool isBrief);
+  ScheduleChecker(const KernelProgram &kernel, const Chip &chip, bool isBrief,
+                  sim::Visitor *executor = nullptr);
   ScheduleFindings run();
 
 private:
@@ -51,6 +53,11 @@ private:
   void queue(int core, Pipe pipe) override { order.queue(core, pipe); }
   llvm::Error visit(int core, const sim::Issued &issued) override;
   bool wantsMore(int core) override;
+  ArrayRef<int64_t> getLoaded() const override {
+    return executor ? executor->getLoaded() : ArrayRef<int64_t>();
+  }
+  bool commutes(const Event &event, MemorySpace space) const;
+  void checkAccess(const Access &access);
   bool isBounded() const override { return isBrief; }
   void checkRange(const Access &access, Shadow &shadow, int64_t begin,
                   int64_t end);
@@ -75,6 +82,7 @@ private:
   DenseSet<const sim::Buffer *> writtenBuffers;
   std::set<std::pair<sim::Origin, sim::Origin>> reported;
   bool isBrief;
+  sim::Visitor *executor;
   /// By core, the instructions and the ranges of bytes so far.
   std::vector<int64_t> effort;
   /// The latest write to a part of each block of GM.
@@ -84,9 +92,9 @@ private:
 } // namespace
 
 ScheduleChecker::ScheduleChecker(const KernelProgram &kernel, const Chip &chip,
-                                 bool isBrief)
+                                 bool isBrief, sim::Visitor *executor)
     : kernel(kernel), program(kernel.program), chip(chip),
-      order(program, chip, reporter), isBrief(isBrief),
+      order(program, chip, reporter), isBrief(isBrief), executor(executor),
       effort(program.getNumCores()) {
   for (const sim::Instruction &instruction : program.instructions)
     for (const sim::Operand &operand : instruction.operands)
@@ -161,12 +169,20 @@ std::string ScheduleChecker::findRemedy(const Cell &cell, const Event &earlier,
   return describeFlag(earlier, event);
 }
 
+/// Atomic adds commute. Without data, scattered rows are trusted not to meet.
+bool ScheduleChecker::commutes(const Event &event, MemorySpace space) const {
+  const Work &work = event.instruction->work;
+  return space == MemorySpace::GM &&
+         (work.isAtomic || (work.kind == WorkKind::Scatter && !executor));
+}
+
 void ScheduleChecker::checkOrder(const Cell &cell, const Event &earlier,
                                  const Access &access, int64_t address) {
   const Event &event = access.event;
   if (!earlier.instruction || order.isComplete(earlier, event))
     return;
-  bool wrote = &earlier == &cell.write,
+  MemorySpace space = access.window.buffer->space;
+  bool wrote = &earlier == &cell.write || commutes(earlier, space),
        samePipe = earlier.core == event.core && earlier.pipe == event.pipe;
   if (samePipe && earlier.number == event.number)
     return;
@@ -178,8 +194,6 @@ void ScheduleChecker::checkOrder(const Cell &cell, const Event &earlier,
     return;
   if (!isNew(event.instruction->origin, earlier.instruction->origin))
     return;
-
-  MemorySpace space = access.window.buffer->space;
   report({event.instruction->origin,
           llvm::formatv(
               "race: {0} of {1} {2} byte {3} of {4} while an earlier "
@@ -245,37 +259,70 @@ void ScheduleChecker::checkRange(const Access &access, Shadow &shadow,
                : shadow.emplace_hint(std::next(cell), address, cell->second);
   };
   const Event &event = access.event;
+  MemorySpace space = access.window.buffer->space;
+  bool isCommuting = commutes(event, space),
+       overwrites = access.writes && !isCommuting;
   auto last = cut(end), first = cut(begin);
   for (auto &[address, cell] : llvm::make_range(first, last)) {
     // A flag back from the reader mends the race with the write before it too.
-    if (access.writes)
-      for (const Event &read : cell.reads)
+    for (const Event &read : cell.reads)
+      if (overwrites || commutes(read, space) != isCommuting)
         checkOrder(cell, read, access, address);
     checkOrder(cell, cell.write, access, address);
     if (access.reads)
       checkOwner(cell, access, address);
-    if (access.writes)
+    if (overwrites)
       continue;
     llvm::erase_if(cell.reads, [&](const Event &read) {
-      return read.core == event.core && read.pipe == event.pipe;
+      return read.core == event.core && read.pipe == event.pipe &&
+             commutes(read, space) == isCommuting;
     });
     cell.reads.push_back(event);
   }
-  if (access.writes) {
+  if (overwrites) {
     shadow.erase(std::next(first), last);
     Cell &cell = first->second;
     cell = {event, access.window.buffer,
             cell.write.instruction && cell.reads.empty() ? cell.firstUnread
                                                          : event};
-    if (access.window.buffer->space == MemorySpace::GM)
+    if (space == MemorySpace::GM)
       for (int64_t edge : {begin, end})
         checkBlockEdge(access, edge);
   }
 }
 
+void ScheduleChecker::checkAccess(const Access &access) {
+  const sim::Window &window = access.window;
+  const sim::Issued &issued = access.issued;
+  Shadow &shadow =
+      shadows[sim::getStorageKey(program, access.event.core, issued, window)];
+  shadow.try_emplace(0);
+  auto check = [&](int64_t begin, int64_t end) {
+    ++effort[access.event.core];
+    checkRange(access, shadow, begin, end);
+  };
+  bool gathers = issued.getWork().kind == WorkKind::Gather;
+  const sim::Window &front = issued.windows.front(),
+                    &back = issued.windows.back();
+  if (!executor || !issued.getWork().isIndirect() ||
+      &window != (gathers ? &front : &back))
+    return sim::forEachByteRange(chip, window, check);
+  sim::Window row = window;
+  for (int64_t offset : getLoaded()) {
+    row.sizes[0] =
+        (gathers ? back : front).getNumElements() / std::ssize(getLoaded());
+    row.offset = window.offset + offset * window.strides[0];
+    sim::forEachByteRange(chip, row, check);
+  }
+}
+
 llvm::Error ScheduleChecker::visit(int core, const sim::Issued &issued) {
+  if (executor)
+    if (llvm::Error error = executor->visit(core, issued))
+      return error;
   Event event = order.run(core, issued);
-  if (llvm::Error error = checkOperands(kernel, core, issued)) {
+  llvm::Error error = checkOperands(kernel, core, issued);
+  if (error || (error = checkFieldLimits(kernel, chip, issued))) {
     llvm::handleAllErrors(std::move(error),
                           [&](sim::Fault &fault) { report(std::move(fault)); });
     return llvm::Error::success();
@@ -288,14 +335,8 @@ llvm::Error ScheduleChecker::visit(int core, const sim::Issued &issued) {
       continue;
     bool startsSum = issued.getWork().kind == WorkKind::Mmad &&
                      operand.writes && issued.scalars[0];
-    Access access{event, issued, window, operand.reads && !startsSum,
-                  operand.writes};
-    Shadow &shadow = shadows[sim::getStorageKey(program, core, issued, window)];
-    shadow.try_emplace(0);
-    sim::forEachByteRange(chip, window, [&](int64_t begin, int64_t end) {
-      ++effort[core];
-      checkRange(access, shadow, begin, end);
-    });
+    checkAccess(
+        {event, issued, window, operand.reads && !startsSum, operand.writes});
   }
   return llvm::Error::success();
 }
@@ -325,9 +366,9 @@ llvm::Error checkSchedule(const KernelProgram &kernel, const Chip &chip) {
 }
 
 LogicalResult reportSchedule(const KernelProgram &kernel, const Chip &chip,
-                             bool warns) {
+                             bool warns, sim::Visitor *executor) {
   ScheduleFindings findings =
-      ScheduleChecker(kernel, chip, /*isBrief=*/false).run();
+      ScheduleChecker(kernel, chip, /*isBrief=*/false, executor).run();
   for (const sim::Fault &fault : findings.faults)
     kernel.emit(fault, DiagnosticSeverity::Error);
   if (warns && findings.sharedBlock && findings.faults.empty())

@@ -6,6 +6,7 @@
 #define ASCEND_ANALYSIS_CHECK_SCHEDULECHECKER_H
 
 #include "Analysis/Translate/KernelProgram.h"
+#include "Sim/Interleaver.h"
 #include "Sim/Program/Walker.h"
 
 namespace mlir::ascend {
@@ -15,14 +16,19 @@ namespace mlir::ascend {
 llvm::Error checkOperands(const KernelProgram &kernel, int core,
                           const sim::Issued &issued);
 
+/// Checks that one execution asks no more than the instruction's fields hold.
+llvm::Error checkFieldLimits(const KernelProgram &kernel, const Chip &chip,
+                             const sim::Issued &issued);
+
 /// Follows every instruction of every core. The error is a list of sim::Faults,
 /// one for each faulty op or pair of ops.
 llvm::Error checkSchedule(const KernelProgram &kernel, const Chip &chip);
 
 /// The same, with the faults as errors. With `warns`, what is only known to
-/// fail on some boards is a warning.
+/// fail on some boards is a warning. `executor`, if given, runs each
+/// instruction first, and so tells what is loaded.
 LogicalResult reportSchedule(const KernelProgram &kernel, const Chip &chip,
-                             bool warns);
+                             bool warns, sim::Visitor *executor = nullptr);
 
 struct ScheduleFindings {
   std::vector<sim::Fault> faults;

@@ -22,6 +22,7 @@ private:
                function_ref<bool(const Chip &)> has);
   void checkInstruction(InstructionOpInterface op);
   void checkFlagId(InstructionOpInterface op);
+  void checkPart(Operation *part);
   InFlightDiagnostic refuse(Operation *op) {
     fits = false;
     return emitError(op->getLoc());
@@ -60,6 +61,12 @@ void FitChecker::checkInstruction(InstructionOpInterface op) {
               [](const Chip &c) { return c.sync.hasSingleScope; });
     return checkFlagId(op);
   }
+  if (std::optional<InstructionForm> form = getInstructionForm(op);
+      form && !chip.instructions.has(*form))
+    require(op, form->describe(),
+            [&](const Chip &c) { return c.instructions.has(*form); });
+  if (work.isScalar() || work.kind == WorkKind::Vector)
+    return;
   SmallVector<BufferUse, 4> uses = getBufferUses(op);
   Type source = uses.front().memref.getType(),
        target = uses.back().memref.getType();
@@ -70,11 +77,10 @@ void FitChecker::checkInstruction(InstructionOpInterface op) {
             "Cube mode for " +
                 (work.hf32 ? "hf32" : getName(getElementKind(source))),
             [&](const Chip &c) { return c.getMacsPerCycle(mode) > 0; });
-  } else if (work.kind == WorkKind::Vector) {
-    if (getElementTypeOrSelf(source).isBF16() &&
-        !isa<VBitcastOp, VCastOp, VCopyOp, VDupOp, VSelectOp, VTransposeOp>(op))
-      require(op, "bf16 vector arithmetic, so cast to f32 first",
-              [](const Chip &c) { return c.vector.hasBF16; });
+    if (cast<MmadOp>(op).hasScales())
+      require(op, "MX formats", [](const Chip &c) {
+        return c.hasPath(MemorySpace::L1, MemorySpace::L0AMX);
+      });
   } else {
     MemorySpace from = getSpace(source), to = getSpace(target);
     require(op, "path from " + getName(from) + " to " + getName(to),
@@ -85,6 +91,22 @@ void FitChecker::checkInstruction(InstructionOpInterface op) {
       require(op, "Fixpipe conversion from i32 to bf16",
               [](const Chip &c) { return c.fixpipe.dequantizesToBF16; });
   }
+}
+
+/// Blocks beyond the cores start only when earlier ones have ended.
+void FitChecker::checkPart(Operation *part) {
+  CoreKind kind = *getCoreKind(part);
+  int64_t blocks = getBlockCount(part, chip);
+  if (blocks <= chip.getCores(kind))
+    return;
+  walkWithCallees(part, [&](Operation *op) {
+    if (auto wait = dyn_cast<CrossCoreWaitOp>(op);
+        wait && wait.getScope() == SyncScope::All)
+      refuse(op) << "this waits for all " << blocks << " blocks, but "
+                 << chip.name << " runs only " << chip.getCores(kind)
+                 << " at once on its " << getName(kind)
+                 << " cores; start no more, for instance with `in all`";
+  });
 }
 
 void FitChecker::check(Operation *op) {
@@ -99,12 +121,7 @@ void FitChecker::check(Operation *op) {
                  << chip.vector.registers << " vector registers on "
                  << chip.name << "; split it, or reuse registers";
   } else if (isa<CubeOp, VectorOp>(op)) {
-    CoreKind kind = isa<CubeOp>(op) ? CoreKind::Cube : CoreKind::Vector;
-    int64_t cores = op->getAttrOfType<IntegerAttr>("cores").getInt();
-    if (cores > chip.getCores(kind))
-      refuse(op) << "the kernel starts " << cores << " " << getName(kind)
-                 << " cores, but " << chip.name << " has "
-                 << chip.getCores(kind);
+    checkPart(op);
   }
 }
 

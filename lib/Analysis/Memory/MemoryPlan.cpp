@@ -117,7 +117,8 @@ Liveness::Liveness(LaunchOp launch) : launch(launch) {
 
 SmallVector<AllocOp> Liveness::getAllocs(MemorySpace space) const {
   return llvm::filter_to_vector(allocs, [&](AllocOp alloc) {
-    return getSpace(alloc.getType()) == space;
+    return getSpace(alloc.getType()) == space &&
+           !alloc->hasAttr(AscendDialect::kOverflowAttr);
   });
 }
 
@@ -277,6 +278,13 @@ FailureOr<MemoryPlan> planMemory(LaunchOp launch, const Chip &chip,
   }
   if (!fits)
     return failure();
+  launch.walk([&](AllocOp alloc) {
+    if (alloc->hasAttr(AscendDialect::kOverflowAttr))
+      plan[alloc] =
+          std::clamp<int64_t>(alloc.getAddress().value_or(0),
+                              chip.getCapacity(getSpace(alloc.getType())),
+                              2 * chip.getCapacity(getSpace(alloc.getType())));
+  });
   return plan;
 }
 

@@ -4,6 +4,7 @@
 
 #include "HostWalker.h"
 #include "Analysis/Memory/ChipFit.h"
+#include "LoadedValues.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -36,6 +37,25 @@ HostWalker::HostWalker(const Chip &chip)
   values.builder.startStream(CoreKind::Cube, 1);
 }
 
+/// What a buffer of integers is sure, or said, to hold.
+static Attribute findContents(Value buffer) {
+  if (!getElementTypeOrSelf(buffer).isInteger())
+    return nullptr;
+  if (auto argument = dyn_cast<BlockArgument>(buffer)) {
+    auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    return function ? function.getArgAttr(argument.getArgNumber(),
+                                          AscendDialect::kValuesAttr)
+                    : nullptr;
+  }
+  auto global = buffer.getDefiningOp<memref::GetGlobalOp>();
+  bool isConstant =
+      global ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+                   global, global.getNameAttr())
+                   .getConstant()
+             : matchPattern(buffer, m_Constant());
+  return isConstant ? getInitialContents(buffer) : nullptr;
+}
+
 LogicalResult HostWalker::allocate(Value value) {
   values.forget(value);
   auto shaped = dyn_cast<ShapedType>(value.getType());
@@ -52,6 +72,8 @@ LogicalResult HostWalker::allocate(Value value) {
   View view =
       values.addBuffer(type, 0, alloc ? alloc.getAddress().value_or(0) : 0);
   values.bind(value, view);
+  if (Attribute contents = findContents(value))
+    values.contents[view.window.buffer] = contents;
   return visitBuffer(value, view.window.buffer);
 }
 
@@ -103,7 +125,7 @@ LogicalResult HostWalker::walkLaunch(LaunchOp launch) {
   for (Value offset : offsets)
     values.bind(offset, sim::Program::kZero);
   llvm::Expected<KernelProgram> kernel =
-      translateLaunch(launch, plans[launch], values);
+      translateLaunch(launch, plans[launch], values, chip, getPurpose());
   llvm::scope_exit forgetOffsets([&] {
     for (Value offset : offsets)
       values.forget(offset);
@@ -112,7 +134,8 @@ LogicalResult HostWalker::walkLaunch(LaunchOp launch) {
     return visitLaunch(launch, *kernel, repeats);
   LogicalResult result = success();
   llvm::handleAllErrors(kernel.takeError(), [&](const Unmodelled &found) {
-    result = visitUnmodelled(found.op, found.reason);
+    result = found.isError ? emitError(found.op->getLoc(), found.reason)
+                           : visitUnmodelled(found.op, found.reason);
   });
   return result;
 }

@@ -54,6 +54,7 @@ protected:
                      function_ref<LogicalResult(bool)> walkSide);
   /// Whether to visit work on weights alone, which runs once and is not timed.
   virtual bool runsSetup() const { return true; }
+  virtual Purpose getPurpose() const { return Purpose::Timing; }
   /// Whether one iteration may stand for others that differ only in offsets.
   virtual bool mayFoldLoops() const { return true; }
 

@@ -3,6 +3,7 @@
 // Translates a launch into the program that is timed, checked and executed.
 
 #include "KernelProgram.h"
+#include "LoadedValues.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,7 +22,11 @@ void KernelProgram::emit(const sim::Fault &fault,
                          DiagnosticSeverity severity) const {
   Location loc = getOp(fault.origin)->getLoc();
   InFlightDiagnostic diagnostic =
-      loc.getContext()->getDiagEngine().emit(loc, severity) << fault.text;
+      loc.getContext()->getDiagEngine().emit(loc, severity)
+      << (isa<ReinterpretOp>(getOp(fault.origin))
+              ? "the window does not start and end at whole elements of the "
+                "new type"
+              : fault.text);
   for (Operation *call : llvm::reverse(sources[fault.origin].calls))
     diagnostic.attachNote(call->getLoc()) << "called from here";
   for (const sim::Fault::Note &note : fault.notes)
@@ -41,15 +46,21 @@ LogicalResult KernelProgram::emit(llvm::Error error) const {
 namespace {
 class Translator {
 public:
-  Translator(const MemoryPlan &plan, const ValueLowering &host)
-      : plan(plan), values(&host), builder(values.builder) {}
-
-  llvm::Expected<KernelProgram> run(LaunchOp launch);
+  Translator(LaunchOp launch, const MemoryPlan &plan, const ValueLowering &host,
+             const Chip &chip, Purpose purpose)
+      : launch(launch), plan(plan), chip(chip), purpose(purpose),
+        loaded(launch, host, purpose != Purpose::Timing), values(&host),
+        builder(values.builder) {}
+  llvm::Expected<KernelProgram> run();
 
 private:
   void translate(Block &block);
   void translate(Operation *op);
-  void translatePart(Operation *part, CoreKind kind, int64_t cores);
+  void translatePart(Operation *part);
+  void translateBlock(Operation *part, Reg index);
+  void translateAccess(Operation *op, Value memref, ValueRange indices,
+                       sim::Origin origin);
+  void translateCompute(Operation *op, sim::Origin origin);
   void translateAlloc(AllocOp alloc, sim::Origin origin);
   void translateLoop(scf::ForOp loop, sim::Origin origin);
   void translateBranch(scf::IfOp branch);
@@ -61,7 +72,7 @@ private:
                   const BufferUse &use);
   void addScalar(sim::Instruction &instruction, Operation *op, Value value);
 
-  /// Variables for those of `results` that are integers in all of `sources`.
+  /// Variables for those of `results` that are integers, or follow from data.
   struct Variables {
     SmallVector<Reg> regs;
     SmallVector<size_t> positions;
@@ -76,7 +87,11 @@ private:
       obstacle.emplace(op, reason.str());
   }
 
+  LaunchOp launch;
   const MemoryPlan &plan;
+  const Chip &chip;
+  Purpose purpose;
+  LoadedValues loaded;
   ValueLowering values;
   sim::ProgramBuilder &builder;
   std::vector<KernelProgram::Source> sources;
@@ -84,6 +99,7 @@ private:
   DenseMap<Operation *, View> allocations;
   std::optional<std::pair<Operation *, std::string>> obstacle;
   std::optional<CoreKind> core;
+  int64_t blocks = 0;
   bool inFunction = false, chained = false;
 };
 } // namespace
@@ -91,6 +107,8 @@ private:
 Reg Translator::require(Operation *user, Value value, StringRef role) {
   if (std::optional<Reg> reg = values.getInteger(value))
     return *reg;
+  if (FloatAttr real = values.getFloat(value))
+    return builder.getConstant(real.getValue().bitcastToAPInt().getSExtValue());
   giveUp(user, "its " + role +
                    " is not known at compile time; compute it from constants, "
                    "loop indices and the core's index");
@@ -101,7 +119,7 @@ Translator::Variables Translator::createVariables(ValueRange results) {
   Variables variables;
   for (auto [position, result] : llvm::enumerate(results)) {
     values.forget(result);
-    if (result.getType().isIntOrIndex()) {
+    if (result.getType().isIntOrIndex() || loaded.isOpaque(result)) {
       variables.regs.push_back(builder.createVariable());
       variables.positions.push_back(position);
     }
@@ -209,8 +227,9 @@ void Translator::addOperand(sim::Instruction &instruction, Operation *op,
       if (count == 1)
         continue;
       if (step != run) {
-        buffer.rowPitch = std::max<int64_t>(1, step.value_or(0) *
-                                                   getByteSize(buffer.element));
+        buffer.rowPitch =
+            std::max<int64_t>(1, getByteSize(values.program.getElement(window),
+                                             step.value_or(0)));
         break;
       }
       run = count && run ? std::optional(*count * *run) : std::nullopt;
@@ -226,14 +245,61 @@ void Translator::addScalar(sim::Instruction &instruction, Operation *op,
   KernelProgram::Source &source = sources[instruction.origin];
   if (isa<FloatType>(value.getType())) {
     source.floats.push_back(values.getFloat(value));
-    source.lacksData |= !source.floats.back();
-  } else if (instruction.work.isSync()) {
+    if (source.floats.back())
+      return;
+  }
+  if (instruction.work.isSync()) {
     instruction.scalars.push_back(require(op, value, "flag id"));
   } else {
     std::optional<Reg> reg = values.getInteger(value);
     source.lacksData |= !reg;
     instruction.scalars.push_back(reg.value_or(sim::Program::kZero));
   }
+}
+
+void Translator::translateAccess(Operation *op, Value memref,
+                                 ValueRange indices, sim::Origin origin) {
+  auto load = dyn_cast<LoadOp>(op);
+  if (!calls.empty() && load)
+    return giveUp(op, "a load must be in the launch itself, or in a call that "
+                      "can be inlined");
+  sim::Instruction instruction{
+      .work = cast<InstructionOpInterface>(op).getWork(), .origin = origin};
+  addOperand(instruction, op, {memref, /*reads=*/!!load, /*writes=*/!load});
+  std::optional<View> element =
+      obstacle ? std::nullopt
+               : values.getElement({instruction.operands[0]}, indices, origin);
+  if (!element)
+    return giveUp(op, "an index is not known at compile time");
+  sim::Operand &window = instruction.operands[0];
+  window.offset = element->window.offset;
+  window.sizes = window.strides = {};
+  if (!load)
+    addScalar(instruction, op, cast<StoreOp>(op).getValue());
+  else if (loaded.isOpaque(load))
+    values.bind(load, instruction.result = builder.createVariable());
+  else if (ArrayRef<int64_t> table = loaded.getTable(load); !table.empty())
+    values.bind(load, builder.lookUp(table, window.offset));
+  else
+    values.forward(load.getResult(), load.getAssumed());
+  builder.issue(std::move(instruction));
+}
+
+/// Whoever has the data computes the op, exactly as its types say.
+void Translator::translateCompute(Operation *op, sim::Origin origin) {
+  if (op->getNumResults() != 1)
+    return giveUp(op, "arithmetic on loaded values must have one result");
+  // C++ computes indices as the registers do.
+  if (purpose == Purpose::Emitting && op->getResult(0).getType().isIndex() &&
+      values.lower(op, origin) && values.getInteger(op->getResult(0)))
+    return;
+  sim::Instruction instruction{.work = {WorkKind::ScalarCompute},
+                               .origin = origin,
+                               .result = builder.createVariable()};
+  for (Value operand : op->getOperands())
+    instruction.scalars.push_back(require(op, operand, "operand"));
+  values.bind(op->getResult(0), instruction.result);
+  builder.issue(std::move(instruction));
 }
 
 void Translator::translateInstruction(InstructionOpInterface op,
@@ -290,15 +356,36 @@ void Translator::issueWithUnitFlag(sim::Instruction instruction,
 }
 
 /// Each part repeats the arithmetic that stands before it in the launch.
-void Translator::translatePart(Operation *part, CoreKind kind, int64_t cores) {
-  builder.startStream(kind, static_cast<int>(cores));
-  core = kind;
+void Translator::translatePart(Operation *part) {
+  core = getCoreKind(part);
+  blocks = getBlockCount(part, chip);
+  int64_t cores = purpose == Purpose::Emitting
+                      ? blocks
+                      : std::min(blocks, chip.getCores(*core));
+  builder.startStream(*core, static_cast<int>(cores));
   for (Operation &op :
        llvm::make_range(part->getBlock()->begin(), part->getIterator()))
     if (!isa<CubeOp, VectorOp>(op))
       translate(&op);
+  if (blocks == cores)
+    return translateBlock(part, sim::Program::kCoreIndex);
+  Reg step = builder.getConstant(cores);
+  builder.createLoop(
+      sim::Program::kCoreIndex, builder.getConstant(blocks), step, {}, 0,
+      [&](Reg index) {
+        builder.createBranch(
+            builder.compute(sim::Opcode::Less, index, step), [] {},
+            [&] {
+              builder.issue({.work = {.kind = WorkKind::FullBarrier,
+                                      .startsBlock = true}});
+            });
+        translateBlock(part, index);
+      });
+}
+
+void Translator::translateBlock(Operation *part, Reg index) {
   Block &body = part->getRegion(0).front();
-  values.bind(body.getArgument(0), sim::Program::kCoreIndex);
+  values.bind(body.getArgument(0), index);
   // The accumulator is free at the start, and has to be at the end.
   bool usesUnitFlag = false;
   walkWithCallees(part,
@@ -317,6 +404,12 @@ void Translator::translate(Operation *op) {
   auto origin = static_cast<sim::Origin>(sources.size());
   sources.push_back({op, calls});
   TypeSwitch<Operation *>(op)
+      .Case<LoadOp, StoreOp>([&](auto access) {
+        translateAccess(op, access.getMemref(), access.getIndices(), origin);
+      })
+      .Case([&](BlockCountOp count) {
+        values.bind(count, builder.getConstant(blocks));
+      })
       .Case([&](InstructionOpInterface instruction) {
         translateInstruction(instruction, origin);
       })
@@ -330,9 +423,13 @@ void Translator::translate(Operation *op) {
         inFunction = chained = false;
       })
       .Default([&](Operation *) {
+        if (op->getNumResults() && !op->getNumRegions() &&
+            loaded.isOpaque(op->getResult(0)))
+          return translateCompute(op, origin);
         if (!op->hasTrait<OpTrait::IsTerminator>() && !values.lower(op, origin))
           giveUp(op, "a kernel holds tile ops, scf.for, scf.if, calls, views "
-                     "and integer arithmetic only");
+                     "and arithmetic only; ascend.load and ascend.store reach "
+                     "single elements");
       });
 }
 
@@ -342,21 +439,24 @@ void Translator::translate(Block &block) {
       translate(&op);
 }
 
-llvm::Expected<KernelProgram> Translator::run(LaunchOp launch) {
+llvm::Expected<KernelProgram> Translator::run() {
+  if (loaded.missing)
+    return llvm::make_error<Unmodelled>(
+        loaded.missing->first, loaded.missing->second, /*isError=*/true);
   sources.push_back({launch});
   for (CubeOp part : launch.getBody()->getOps<CubeOp>())
-    translatePart(part, CoreKind::Cube, part.getCoresAttr().getInt());
+    translatePart(part);
   for (VectorOp part : launch.getBody()->getOps<VectorOp>())
-    translatePart(part, CoreKind::Vector, part.getCoresAttr().getInt());
+    translatePart(part);
   if (obstacle)
     return llvm::make_error<Unmodelled>(obstacle->first, obstacle->second);
   return KernelProgram{std::move(values.program), std::move(sources)};
 }
 
-llvm::Expected<KernelProgram> translateLaunch(LaunchOp launch,
-                                              const MemoryPlan &plan,
-                                              const ValueLowering &host) {
-  return Translator(plan, host).run(launch);
+llvm::Expected<KernelProgram>
+translateLaunch(LaunchOp launch, const MemoryPlan &plan,
+                const ValueLowering &host, const Chip &chip, Purpose purpose) {
+  return Translator(launch, plan, host, chip, purpose).run();
 }
 
 } // namespace mlir::ascend

@@ -13,8 +13,8 @@ namespace mlir::ascend {
 /// Something that may well be right, but that the tools cannot follow.
 class Unmodelled : public llvm::ErrorInfo<Unmodelled> {
 public:
-  Unmodelled(Operation *op, const Twine &reason)
-      : op(op), reason(reason.str()) {}
+  Unmodelled(Operation *op, const Twine &reason, bool isError = false)
+      : op(op), reason(reason.str()), isError(isError) {}
 
   void log(raw_ostream &os) const override { os << reason; }
   std::error_code convertToErrorCode() const override {
@@ -24,6 +24,8 @@ public:
   static char ID; // NOLINT(readability-identifier-naming): ErrorInfo's name.
   Operation *op;
   std::string reason;
+  /// The user has left out something that they have to give.
+  bool isError;
 };
 
 struct KernelProgram {
@@ -31,7 +33,9 @@ struct KernelProgram {
     Operation *op = nullptr;
     /// The calls that lead from the kernel to `op`.
     SmallVector<Operation *, 1> calls;
-    /// The value of each float operand, in order.
+    /// The value of each float operand, in order. Null for one that follows
+    /// from
+    /// data, whose bits are among the instruction's scalars.
     SmallVector<FloatAttr, 1> floats;
     /// Some operand that does not affect the time has no known value.
     bool lacksData = false;
@@ -48,11 +52,20 @@ struct KernelProgram {
   void emit(const sim::Fault &fault, DiagnosticSeverity severity) const;
 };
 
+enum class Purpose : uint8_t {
+  /// There is no data, so loads give what they are said to.
+  Timing,
+  Running,
+  /// As for running, but each block counts as a core, as it does in a launch.
+  Emitting
+};
+
 /// `host` knows the values that the launch takes from its function. The error
 /// is an Unmodelled.
-llvm::Expected<KernelProgram> translateLaunch(LaunchOp launch,
-                                              const MemoryPlan &plan,
-                                              const ValueLowering &host);
+llvm::Expected<KernelProgram>
+translateLaunch(LaunchOp launch, const MemoryPlan &plan,
+                const ValueLowering &host, const Chip &chip,
+                Purpose purpose = Purpose::Timing);
 
 } // namespace mlir::ascend
 

@@ -214,6 +214,16 @@ static Attribute foldInF64(Operation *op, ArrayRef<Attribute> operands) {
                 : nullptr;
 }
 
+Attribute evaluateScalarOp(Operation *op, ArrayRef<Attribute> operands) {
+  if (Attribute folded = foldScalarOp(op, operands))
+    return folded;
+  if (isa<arith::TruncFOp, arith::ExtFOp>(op))
+    return FloatAttr::get(op->getResult(0).getType(),
+                          cast<FloatAttr>(operands[0]).getValueAsDouble());
+  return isa<math::MathDialect>(op->getDialect()) ? foldInF64(op, operands)
+                                                  : nullptr;
+}
+
 /// Registers are signed and have 64 bits. Folding is exact, but slow.
 static bool dependsOnWidthOrSign(Operation *op, ArrayRef<Attribute> constants) {
   auto isNarrow = [](Type type) {
@@ -260,9 +270,7 @@ bool ValueLowering::lowerScalarOp(Operation *op, sim::Origin origin) {
   auto fold = [&] {
     if (constants.size() != op->getNumOperands())
       return false;
-    auto folded = dyn_cast_or_null<TypedAttr>(foldScalarOp(op, constants));
-    if (!folded && isa<math::MathDialect>(op->getDialect()))
-      folded = cast_or_null<TypedAttr>(foldInF64(op, constants));
+    auto folded = dyn_cast_or_null<TypedAttr>(evaluateScalarOp(op, constants));
     if (folded)
       bind(op->getResult(0), folded);
     return folded != nullptr;

@@ -15,6 +15,9 @@ namespace mlir::ascend {
 /// fold.
 Attribute foldScalarOp(Operation *op, ArrayRef<Attribute> operands);
 
+/// The same, also for what upstream declines to fold because it rounds.
+Attribute evaluateScalarOp(Operation *op, ArrayRef<Attribute> operands);
+
 /// A memref, as a window of a buffer.
 struct View {
   sim::Operand window;
@@ -39,6 +42,13 @@ public:
   FloatAttr getFloat(Value value) const;
   std::optional<View> getView(Value value);
 
+  /// The one element of `view` at `indices`.
+  std::optional<View> getElement(const View &view, ValueRange indices,
+                                 sim::Origin origin);
+  /// The integers that a whole buffer is known or said to hold, repeated as
+  /// often as needed; nothing if there are none.
+  SmallVector<int64_t> getContents(Value buffer) const;
+
   void bind(Value value, sim::Reg reg) { integers[value] = reg; }
   void bind(Value value, const View &view) { views[value] = view; }
   void bind(Value value, TypedAttr constant);
@@ -51,6 +61,8 @@ public:
 
   sim::Program program;
   sim::ProgramBuilder builder;
+  /// By buffer: an ElementsAttr or a DenseI64ArrayAttr.
+  DenseMap<uint32_t, Attribute> contents;
 
 private:
   std::optional<sim::Reg>
@@ -66,6 +78,7 @@ private:
                                    sim::Origin origin);
   std::optional<View> lowerReinterpret(Operation *op, const View &source,
                                        sim::Origin origin);
+  View lowerRetype(ReinterpretOp op, View view, sim::Origin origin);
   std::optional<View> lowerReshape(Operation *op, const View &source);
   std::optional<SmallVector<sim::Reg, 3>>
   getIntegers(ArrayRef<OpFoldResult> values);

@@ -13,6 +13,14 @@ namespace mlir::ascend {
 using sim::Opcode;
 using sim::Reg;
 
+/// A view of the same buffer and type, so far without dimensions.
+static View startAt(const View &source, Reg offset) {
+  return {{.buffer = source.window.buffer,
+           .offset = offset,
+           .reinterpreted = source.window.reinterpreted},
+          source.base};
+}
+
 View ValueLowering::addBuffer(MemRefType type, sim::Origin origin,
                               int64_t address) {
   auto index = static_cast<uint32_t>(program.buffers.size());
@@ -22,7 +30,7 @@ View ValueLowering::addBuffer(MemRefType type, sim::Origin origin,
                      .address = address,
                      .id = index};
   // Only the size of a type that no chip has can matter.
-  buffer.element = findElementKind(type).value_or(ElementKind::I64);
+  buffer.element = findTileElementKind(type).value_or(ElementKind::I64);
   buffer.bytes =
       sim::getStorageBytes(buffer.space, buffer.element, buffer.shape);
 
@@ -74,6 +82,44 @@ std::optional<View> ValueLowering::getView(Value value) {
   return view;
 }
 
+std::optional<View> ValueLowering::getElement(const View &view,
+                                              ValueRange indices,
+                                              sim::Origin origin) {
+  auto places = getIntegers(llvm::to_vector_of<OpFoldResult>(indices));
+  if (!places)
+    return std::nullopt;
+  View element = startAt(view, view.window.offset);
+  Reg one = builder.getConstant(1);
+  for (auto [place, size, stride] :
+       llvm::zip_equal(*places, view.window.sizes, view.window.strides)) {
+    builder.checkBounds(place, one, one, size, origin);
+    element.window.offset =
+        builder.compute(Opcode::Add, element.window.offset,
+                        builder.compute(Opcode::Mul, place, stride));
+  }
+  return element;
+}
+
+SmallVector<int64_t> ValueLowering::getContents(Value buffer) const {
+  // Each core gets a copy in its registers.
+  constexpr int64_t mostEntries = 1 << 16;
+  auto view = views.find(buffer);
+  Attribute known = view == views.end()
+                        ? nullptr
+                        : contents.lookup(view->second.window.buffer);
+  if (auto stated = dyn_cast_or_null<DenseI64ArrayAttr>(known))
+    return llvm::to_vector(stated.asArrayRef());
+  SmallVector<int64_t> entries;
+  if (auto constant = dyn_cast_or_null<DenseIntElementsAttr>(known);
+      constant && (constant.isSplat() || constant.size() <= mostEntries))
+    for (APInt entry : llvm::make_range(
+             constant.begin(),
+             constant.isSplat() ? std::next(constant.begin()) : constant.end()))
+      entries.push_back(entry.getBitWidth() == 1 ? entry.getBoolValue()
+                                                 : entry.getSExtValue());
+  return entries;
+}
+
 std::optional<SmallVector<Reg, 3>>
 ValueLowering::getIntegers(ArrayRef<OpFoldResult> values) {
   SmallVector<Reg, 3> regs;
@@ -97,7 +143,7 @@ std::optional<View> ValueLowering::lowerSubview(Operation *op,
        steps = getIntegers(subview.getMixedStrides());
   if (!offsets || !sizes || !steps)
     return std::nullopt;
-  View view{{source.window.buffer, source.window.offset}, source.base};
+  View view = startAt(source, source.window.offset);
   llvm::SmallBitVector dropped = subview.getDroppedDims();
   for (auto [dim, stride] : llvm::enumerate(source.window.strides)) {
     builder.checkBounds((*offsets)[dim], (*sizes)[dim], (*steps)[dim],
@@ -125,7 +171,8 @@ std::optional<View> ValueLowering::lowerReinterpret(Operation *op,
     return std::nullopt;
   const sim::Buffer &buffer = program.buffers[source.window.buffer];
   Reg one = builder.getConstant(1), span = one, isFilled = one;
-  Reg extent = builder.getConstant(buffer.bytes / getByteSize(buffer.element));
+  Reg extent = builder.getConstant(
+      countElements(program.getElement(source.window), buffer.bytes));
   for (auto [size, stride] : llvm::zip_equal(*sizes, *strides)) {
     builder.checkBounds(stride, size, one,
                         builder.getConstant(int64_t{1} << 57), origin);
@@ -139,12 +186,39 @@ std::optional<View> ValueLowering::lowerReinterpret(Operation *op,
   builder.checkBounds(offset,
                       builder.select(isFilled, span, sim::Program::kZero), one,
                       extent, origin);
-  return View{{source.window.buffer, offset, *sizes, *strides}, source.base};
+  View view = startAt(source, offset);
+  view.window.sizes = *sizes;
+  view.window.strides = *strides;
+  return view;
+}
+
+View ValueLowering::lowerRetype(ReinterpretOp op, View view,
+                                sim::Origin origin) {
+  sim::Operand &window = view.window;
+  int64_t from = getBitSize(program.getElement(window));
+  window.reinterpreted = getElementKind(op.getType());
+  int64_t to = getBitSize(*window.reinterpreted);
+  if (from == to)
+    return view;
+  Reg one = builder.getConstant(1),
+      ratio = builder.getConstant(std::max(from, to) / std::min(from, to));
+  window.strides.pop_back();
+  for (Reg &count : llvm::concat<Reg>(
+           MutableArrayRef(view.base), MutableArrayRef(window.offset),
+           MutableArrayRef(window.sizes.back()), window.strides)) {
+    if (from < to)
+      builder.checkBounds(builder.compute(Opcode::Mod, count, ratio), one, one,
+                          one, origin);
+    count = builder.compute(from < to ? Opcode::DivFloor : Opcode::Mul, count,
+                            ratio);
+  }
+  window.strides.push_back(one);
+  return view;
 }
 
 std::optional<View> ValueLowering::lowerReshape(Operation *op,
                                                 const View &source) {
-  View view{{source.window.buffer, source.window.offset}, source.base};
+  View view = startAt(source, source.window.offset);
   sim::Operand &window = view.window;
   Reg one = builder.getConstant(1);
   if (auto collapse = dyn_cast<memref::CollapseShapeOp>(op)) {
@@ -187,6 +261,7 @@ std::optional<View> ValueLowering::lowerSelect(arith::SelectOp select) {
   if (std::optional<int64_t> known = builder.getValue(*condition))
     return *known ? a : b;
   if (a->window.buffer != b->window.buffer ||
+      a->window.reinterpreted != b->window.reinterpreted ||
       a->window.sizes != b->window.sizes ||
       a->window.strides != b->window.strides)
     return std::nullopt;
@@ -207,13 +282,16 @@ std::optional<View> ValueLowering::lowerView(Operation *op,
     return lowerSubview(op, *source, origin);
   if (isa<memref::ReinterpretCastOp>(op))
     return lowerReinterpret(op, *source, origin);
+  if (auto retype = dyn_cast<ReinterpretOp>(op))
+    return lowerRetype(retype, std::move(*source), origin);
   if (isa<memref::CollapseShapeOp, memref::ExpandShapeOp>(op))
     return lowerReshape(op, *source);
   if (auto part = dyn_cast<ViewOp>(op)) {
     Reg start =
         builder.compute(Opcode::Add, source->window.offset,
                         builder.getConstant(part.getOffsetAttr().getInt()));
-    View view{{source->window.buffer, start}, start};
+    View view = startAt(*source, start);
+    view.base = start;
     for (auto [size, stride] :
          llvm::zip_equal(part.getType().getShape(),
                          computeStrides(part.getType().getShape()))) {

@@ -15,6 +15,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Threading.h"
 
+#include "Conversion/Common/Weights.h"
+#include "Transforms/Expand/Expand.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::ascend {
@@ -42,6 +44,8 @@ private:
   struct Written {
     std::unique_ptr<ScratchBuffers> buffers;
     OwningOpRef<LaunchOp> launch;
+    /// The arguments of the kernel that are weights.
+    DenseSet<Value> weights;
   };
 
   Written write(KernelOp kernel) const;
@@ -163,7 +167,12 @@ Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
         !isReshape(op))
       names.push_back(op->getName().getStringRef());
   launch.setOpsAttr(detached.getStrArrayAttr(names));
-  return {std::move(buffers), launch};
+  DenseSet<Value> weights;
+  for (auto [argument, input] :
+       llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
+    if (isWeight(input))
+      weights.insert(argument);
+  return {std::move(buffers), launch, std::move(weights)};
 }
 
 /// The buffer of `tensor`, to be overwritten as a `type`.
@@ -215,12 +224,20 @@ LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
                                             ? reuse(destination->get(), type)
                                             : create(type, nullptr));
   }
-  for (auto [standIn, source, contents] : own.buffers->standIns)
-    standIn.replaceAllUsesWith(
-        source ? buffers.lookup(source)
-               : create(cast<MemRefType>(standIn.getType()), contents));
   builder.setInsertionPointAfter(kernel);
-  builder.insert(own.launch.release());
+  LaunchOp launch = cast<LaunchOp>(builder.insert(own.launch.release()));
+  for (auto [standIn, source, contents, isWidened] : own.buffers->standIns) {
+    Value buffer = source && !isWidened
+                       ? buffers.lookup(source)
+                       : create(cast<MemRefType>(standIn.getType()), contents);
+    if (isWidened) {
+      LaunchOp widening =
+          createWideningLaunch(launch, buffers.lookup(source), buffer, chip);
+      if (own.weights.contains(source))
+        widening->setAttr(AscendDialect::kSetupAttr, builder.getUnitAttr());
+    }
+    standIn.replaceAllUsesWith(buffer);
+  }
   for (auto [result, buffer] : llvm::zip_equal(kernel.getResults(), results))
     replace(result, buffer);
   kernel.erase();
@@ -357,7 +374,8 @@ struct AscendEmitKernelsPass
         if (element.isInteger(64))
           noteLackingType(op->getLoc(),
                           "i64 is computed by 32-bit instructions");
-        if (element.isBF16() && isa<VCastOp>(op) && !chip.vector.hasBF16)
+        if (element.isBF16() && isa<VCastOp>(op) &&
+            !chip.instructions.has({Mnemonic::Add, ElementKind::BF16}))
           noteLackingType(op->getLoc(), "bf16 vector work goes through f32");
       });
     });

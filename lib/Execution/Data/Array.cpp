@@ -17,10 +17,10 @@ static constexpr double kMaxElements = 0x1p29;
 static std::optional<ElementKind> findKind(Type element) {
   if (element.isIndex())
     return ElementKind::I64;
-  return findElementKind(element.isInteger()
-                             ? IntegerType::get(element.getContext(),
-                                                element.getIntOrFloatBitWidth())
-                             : element);
+  return findTileElementKind(
+      element.isInteger() ? IntegerType::get(element.getContext(),
+                                             element.getIntOrFloatBitWidth())
+                          : element);
 }
 
 Array::Array(ArrayRef<int64_t> shape, Type element)
@@ -95,7 +95,8 @@ int64_t Array::getInteger(int64_t index) const {
   int64_t value = loadInteger(kind.value_or(ElementKind::I64),
                               &bytes[index * elementBytes]);
   return element.isUnsignedInteger()
-             ? value & llvm::maskTrailingOnes<uint64_t>(8 * elementBytes)
+             ? value & llvm::maskTrailingOnes<uint64_t>(
+                           element.getIntOrFloatBitWidth())
              : value;
 }
 

@@ -15,7 +15,8 @@ namespace mlir::ascend {
 /// dimension of two.
 Type getArrayType(Type type);
 
-/// Row-major elements. An i1 takes a byte, and an index eight.
+/// Row-major elements. One of fewer than 8 bits takes a byte, and an index
+/// eight.
 class Array {
 public:
   /// Fails on a type that has no static shape, odd elements, or too many.

@@ -4,6 +4,7 @@
 
 #include "Elements.h"
 #include "llvm/Support/MathExtras.h"
+#include <cfloat>
 
 namespace mlir::ascend {
 
@@ -12,6 +13,8 @@ using enum ElementKind;
 static const llvm::fltSemantics &getSemantics(ElementKind kind) {
   return kind == F16      ? APFloat::IEEEhalf()
          : kind == BF16   ? APFloat::BFloat()
+         : kind == F4E2M1 ? APFloat::Float4E2M1FN()
+         : kind == F8E8M0 ? APFloat::Float8E8M0FNU()
          : kind == F8E4M3 ? APFloat::Float8E4M3FN()
                           : APFloat::Float8E5M2();
 }
@@ -20,7 +23,7 @@ static const llvm::fltSemantics &getSemantics(ElementKind kind) {
 template <ElementKind Kind>
 static const std::vector<float> &getValues() {
   static const std::vector<float> values = [] {
-    unsigned width = 8 * getByteSize(Kind);
+    unsigned width = getBitSize(Kind);
     std::vector<float> all;
     for (uint64_t bits = 0; bits < uint64_t{1} << width; ++bits)
       all.push_back(
@@ -34,6 +37,8 @@ int64_t loadInteger(ElementKind kind, const char *address) {
   switch (kind) {
   case I1:
     return *address & 1;
+  case I4:
+    return llvm::SignExtend64<4>(*address);
   case I8:
     return loadAs<int8_t>(address);
   case I16:
@@ -49,6 +54,8 @@ void storeInteger(ElementKind kind, char *address, int64_t value) {
   switch (kind) {
   case I1:
     return storeAs<uint8_t>(address, value & 1);
+  case I4:
+    return storeAs(address, static_cast<int8_t>(llvm::SignExtend64<4>(value)));
   case I8:
     return storeAs(address, static_cast<int8_t>(value));
   case I16:
@@ -69,6 +76,10 @@ double loadReal(ElementKind kind, const char *address) {
         static_cast<uint32_t>(loadAs<uint16_t>(address)) << 16);
   case F16:
     return getValues<F16>()[loadAs<uint16_t>(address)];
+  case F4E2M1:
+    return getValues<F4E2M1>()[*address & 15];
+  case F8E8M0:
+    return getValues<F8E8M0>()[loadAs<uint8_t>(address)];
   case F8E4M3:
     return getValues<F8E4M3>()[loadAs<uint8_t>(address)];
   case F8E5M2:
@@ -102,7 +113,7 @@ void storeReal(ElementKind kind, char *address, double value) {
   if (kind == F32)
     return storeAs(address, static_cast<float>(value));
   if (!isFloat(kind)) {
-    int64_t width = 8 * getByteSize(kind), most = llvm::maxIntN(width),
+    int64_t width = getBitSize(kind), most = llvm::maxIntN(width),
             least = llvm::minIntN(width);
     return storeInteger(kind, address,
                         std::isnan(value)                    ? 0
@@ -114,12 +125,18 @@ void storeReal(ElementKind kind, char *address, double value) {
   if ((kind == F16 && storeNormal<10, 15>(address, value)) ||
       (kind == BF16 && storeNormal<7, 127>(address, value)))
     return;
-  APFloat real(value);
+  // A scale has neither a sign nor a zero, and f4 has no NaN.
+  constexpr double leastScale = 0x1p-127;
+  if (kind == F8E8M0)
+    value = std::max(std::abs(value), leastScale);
+  APFloat real(kind == F4E2M1 && !std::isfinite(value)
+                   ? (std::isnan(value) ? 0 : std::copysign(FLT_MAX, value))
+                   : value);
   bool losesInfo = false;
   (void)real.convert(getSemantics(kind), APFloat::rmNearestTiesToEven,
                      &losesInfo);
   storeInteger(getByteSize(kind) == 1 ? I8 : I16, address,
-               real.bitcastToAPInt().getSExtValue());
+               static_cast<int64_t>(real.bitcastToAPInt().getZExtValue()));
 }
 
 } // namespace mlir::ascend

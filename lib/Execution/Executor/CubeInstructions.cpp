@@ -111,8 +111,31 @@ static void multiply(const Tile &lhs, const Tile &rhs, Tile &result,
   }
 }
 
+/// An MX operand's values, in f32. The scales have a row for each row of the
+/// left matrix, or each column of the right.
+static Tile applyScales(const Tile &matrix, const Tile &scales, bool isRight) {
+  Tile scaled(matrix.shape, ElementKind::F32);
+  for (int64_t index = 0; index < matrix.size(); ++index) {
+    int64_t side = index / matrix.getColumns(), k = index % matrix.getColumns();
+    if (isRight)
+      std::swap(side, k);
+    int64_t scale = side * scales.getColumns() + k / kMXGroup;
+    storeReal(scaled.element, scaled.at(index),
+              loadReal(matrix.element, matrix.at(index)) *
+                  loadReal(scales.element, scales.at(scale)));
+    scaled.poison[index] = std::max(matrix.poison[index], scales.poison[scale]);
+  }
+  return scaled;
+}
+
 static Tile runMmad(MmadOp op, const Operands &operands) {
-  const Tile &lhs = operands.get(0), &rhs = operands.get(1);
+  std::optional<Tile> left, right;
+  if (op.hasScales()) {
+    left = applyScales(operands.get(0), operands.get(1), /*isRight=*/false);
+    right = applyScales(operands.get(2), operands.get(3), /*isRight=*/true);
+  }
+  const Tile &lhs = left ? *left : operands.get(0),
+             &rhs = right ? *right : operands.get(1);
   Tile result =
       !operands.getInteger(op.getInitMutable())
           ? operands.get(op.getTargetMutable())

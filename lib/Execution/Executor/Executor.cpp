@@ -5,6 +5,7 @@
 #include "Executor.h"
 #include "Analysis/Check/ScheduleChecker.h"
 #include "Analysis/Translate/HostWalker.h"
+#include "Analysis/Translate/LoadedValues.h"
 #include "KernelExecutor.h"
 #include "Network.h"
 #include "ascend/Analysis/KernelWalk.h"
@@ -35,13 +36,20 @@ public:
   DenseSet<uint32_t> read, written;
 
 protected:
+  Purpose getPurpose() const override { return Purpose::Running; }
   LogicalResult visitLaunch(LaunchOp, const KernelProgram &kernel,
                             int64_t) override {
     for (const sim::Instruction &instruction : kernel.program.instructions)
       for (const sim::Operand &operand : instruction.operands)
         if (const sim::Buffer &buffer = kernel.program.getBuffer(operand);
-            buffer.space == MemorySpace::GM && !written.contains(buffer.id))
-          (operand.writes ? written : read).insert(buffer.id);
+            buffer.space == MemorySpace::GM && !written.contains(buffer.id)) {
+          // What is added to, or written only in places, has to be there
+          // before.
+          if (operand.reads || instruction.work.kind == WorkKind::Scatter)
+            read.insert(buffer.id);
+          if (operand.writes)
+            written.insert(buffer.id);
+        }
     return success();
   }
   LogicalResult visitCollective(CollectiveOpInterface op, int64_t) override {
@@ -125,19 +133,6 @@ static bool isOverwrittenInput(func::FuncOp function, BlockArgument argument) {
                              AscendDialect::kInPlaceAttr) != nullptr;
 }
 
-static ElementsAttr getContents(Value value) {
-  Operation *op = value.getDefiningOp();
-  Attribute contents;
-  if (!op || matchPattern(op, m_Constant(&contents)))
-    return dyn_cast_or_null<ElementsAttr>(contents);
-  for (StringRef name : {"name", "global"})
-    if (auto symbol = op->getAttrOfType<SymbolRefAttr>(name))
-      if (Operation *global = SymbolTable::lookupNearestSymbolFrom(op, symbol))
-        contents = global->getAttr(
-            isa<memref::GlobalOp>(global) ? "initial_value" : "value");
-  return dyn_cast_or_null<ElementsAttr>(contents);
-}
-
 LogicalResult FunctionExecutor::visitBuffer(Value value, uint32_t id) {
   const sim::Buffer &buffer = getBuffer(id);
   placements.resize(id + 1);
@@ -161,7 +156,7 @@ LogicalResult FunctionExecutor::visitBuffer(Value value, uint32_t id) {
               kUnwritten);
   placements[id] = {memory, buffer.address};
 
-  if (ElementsAttr contents = getContents(value)) {
+  if (ElementsAttr contents = getInitialContents(value)) {
     llvm::Expected<Array> array = Array::fromAttribute(contents);
     if (!array)
       return emitError(value.getLoc(), llvm::toString(array.takeError()));
@@ -180,6 +175,7 @@ sim::ElementMap FunctionExecutor::getElements(const View &view,
     window.sizes.push_back(values.program.registers[size]);
     window.strides.push_back(values.program.registers[stride]);
   }
+  window.reinterpreted = view.window.reinterpreted;
   shape.assign(window.sizes);
   return sim::getElementMap(chip, window);
 }
@@ -206,7 +202,7 @@ FailureOr<Array> FunctionExecutor::load(const View &view, Type element,
     return emitError(loc, llvm::toString(array.takeError()));
   Placement place = placements[view.window.buffer];
   Tile tile = Tile::load(*place.memory, place.base, map, shape,
-                         getBuffer(view.window.buffer).element,
+                         values.program.getElement(view.window),
                          [] { return kUnwritten; });
   auto bad =
       llvm::find_if(tile.poison, [](Poison poison) { return poison != 0; });
@@ -260,8 +256,10 @@ LogicalResult FunctionExecutor::visitLoad(memref::LoadOp op) {
     offset += *at * values.program.registers[stride];
   }
   FailureOr<Array> element =
-      load({{window.buffer, values.builder.getConstant(offset)}}, op.getType(),
-           op.getLoc(), "what the host reads");
+      load({{.buffer = window.buffer,
+             .offset = values.builder.getConstant(offset),
+             .reinterpreted = window.reinterpreted}},
+           op.getType(), op.getLoc(), "what the host reads");
   if (failed(element))
     return failure();
   values.bind(op, element->toScalar());
@@ -274,10 +272,16 @@ LogicalResult FunctionExecutor::visitLaunch(LaunchOp launch,
   // The user can do nothing about a warning in a generated kernel.
   bool warns =
       !launch.getOpsAttr() && *rank == 0 && warned.insert(launch).second;
-  if (options.verify && failed(reportSchedule(kernel, chip, warns)))
+  std::unique_ptr<sim::Visitor> executor =
+      createKernelExecutor(kernel, chip, placements, tags);
+  bool runsWhileChecked = options.verify && kernel.program.dependsOnData();
+  if (options.verify &&
+      failed(reportSchedule(kernel, chip, warns,
+                            runsWhileChecked ? executor.get() : nullptr)))
     return failure();
-  if (llvm::Error fault = executeKernel(kernel, chip, placements, tags))
-    return kernel.emit(std::move(fault));
+  if (!runsWhileChecked)
+    if (llvm::Error fault = sim::interleave(kernel.program, chip, *executor))
+      return kernel.emit(std::move(fault));
   DenseSet<uint32_t> earlier = std::exchange(written, {});
   (void)UseFinder::visitLaunch(launch, kernel, repeats);
   if (options.afterLaunch) {
@@ -328,7 +332,7 @@ FunctionExecutor::run(func::FuncOp function,
   for (auto [argument, array] :
        llvm::zip_equal(function.getArguments(), arguments)) {
     if (isa<ShapedType>(argument.getType()) &&
-        (!findId(argument) || !findElementKind(argument.getType())))
+        (!findId(argument) || !findTileElementKind(argument.getType())))
       return emitError(argument.getLoc())
              << "cannot run with an argument of " << argument.getType();
     if (array)

@@ -30,6 +30,16 @@ struct Operands {
 /// Moves, img2col, Mmad and Fixpipe.
 Tile runCubeOp(Operation *op, const Operands &operands);
 Tile runVectorOp(Operation *op, const Operands &operands);
+/// Sorting, and elements picked or placed by offsets. The error says which
+/// offset is wrong.
+llvm::Expected<Tile> runPermutingOp(Operation *op, const Operands &operands);
+/// Arithmetic of the scalar pipe, on the bits of its operands.
+llvm::Expected<int64_t> runScalarOp(Operation *op, ArrayRef<int64_t> operands);
+
+/// The offsets, each of which starts `length` elements of a table of `size`.
+llvm::Expected<std::vector<int64_t>> readOffsets(const Tile &offsets,
+                                                 int64_t length, int64_t size,
+                                                 bool areDistinct);
 
 } // namespace mlir::ascend
 

@@ -7,6 +7,7 @@
 
 #include "Analysis/Translate/KernelProgram.h"
 #include "Memory.h"
+#include "Sim/Interleaver.h"
 
 namespace mlir::ascend {
 
@@ -31,9 +32,11 @@ struct Placement {
   int64_t base = 0;
 };
 
-/// `globals` is by buffer id. The error is a sim::Fault.
-llvm::Error executeKernel(const KernelProgram &kernel, const Chip &chip,
-                          ArrayRef<Placement> globals, PoisonTags &tags);
+/// Runs the instructions that it visits. `globals` is by buffer id.
+std::unique_ptr<sim::Visitor> createKernelExecutor(const KernelProgram &kernel,
+                                                   const Chip &chip,
+                                                   ArrayRef<Placement> globals,
+                                                   PoisonTags &tags);
 
 } // namespace mlir::ascend
 

@@ -48,7 +48,7 @@ static void forEachElement(int64_t elementBytes, int64_t base,
     int64_t index = 0;
     for (int64_t row : map.rows)
       for (int64_t column : map.columns)
-        visit(index++, base + row + column, width);
+        visit(index++, base + (row + column) / CHAR_BIT, width);
   };
   switch (elementBytes) {
   case 1:
@@ -61,6 +61,18 @@ static void forEachElement(int64_t elementBytes, int64_t base,
     return run(std::integral_constant<size_t, 8>());
   }
 }
+
+/// Calls `visit(index, address, shift)` for each element of 4 bits.
+template <typename Visit>
+static void forEachHalfByte(int64_t base, const sim::ElementMap &map,
+                            Visit visit) {
+  int64_t index = 0;
+  for (int64_t row : map.rows)
+    for (int64_t column : map.columns)
+      visit(index++, base + (row + column) / CHAR_BIT,
+            (row + column) % CHAR_BIT);
+}
+static constexpr int kHalfByte = 0xf;
 
 Tile Tile::load(const Memory &memory, int64_t base, const sim::ElementMap &map,
                 ArrayRef<int64_t> shape, ElementKind element,
@@ -76,6 +88,10 @@ Tile Tile::load(const Memory &memory, int64_t base, const sim::ElementMap &map,
                    toPoison[index] = std::max(fromPoison[address],
                                               fromPoison[address + width - 1]);
                  });
+  if (isSubByte(element))
+    forEachHalfByte(base, map, [&](int64_t index, int64_t, int64_t shift) {
+      to[index] = static_cast<char>(to[index] >> shift & kHalfByte);
+    });
   if (llvm::is_contained(tile.poison, kUnwritten))
     llvm::replace(tile.poison, kUnwritten, tag());
   return tile;
@@ -87,6 +103,14 @@ void Tile::store(Memory &memory, int64_t base,
   Poison *toPoison = memory.poison.data();
   const char *from = bytes.data();
   const Poison *fromPoison = poison.data();
+  if (isSubByte(element))
+    return forEachHalfByte(
+        base, map, [=](int64_t index, int64_t address, int64_t shift) {
+          to[address] =
+              static_cast<char>((to[address] & ~(kHalfByte << shift)) |
+                                (from[index] & kHalfByte) << shift);
+          toPoison[address] = fromPoison[index];
+        });
   forEachElement(elementBytes, base, map,
                  [=](int64_t index, int64_t address, auto width) {
                    std::memcpy(to + address, from + index * width, width);

@@ -21,7 +21,7 @@ struct Memory {
   std::vector<Poison> poison;
 };
 
-/// The elements of a window, packed in row-major order.
+/// The elements of a window, in row-major order, each in whole bytes.
 struct Tile {
   Tile(ArrayRef<int64_t> shape, ElementKind element);
 

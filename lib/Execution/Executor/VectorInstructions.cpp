@@ -58,6 +58,7 @@ static IntegerFunction getIntegerFunction(Operation *op) {
       .Case([](VAndOp) { return compute<And>; })
       .Case([](VOrOp) { return compute<Or>; })
       .Case([](VXorOp) { return compute<Xor>; })
+      .Case([](VNotOp) { return +[](int64_t a, int64_t) { return ~a; }; })
       .Case([](VDivOp) {
         return +[](int64_t a, int64_t b) {
           return b == 0 ? 0 : b == -1 ? compute<Sub>(0, a) : a / b;
@@ -99,6 +100,15 @@ static Tile mapPairs(Operation *op, const Operands &operands, Write write) {
 
 static Tile runArithmetic(Operation *op, const Operands &operands) {
   ElementKind kind = operands.element;
+  if (op->hasAttr("approximate"))
+    return mapPairs(op, operands,
+                    [kind, function = getRealFunction(op)](
+                        char *result, const char *a, const char *) {
+                      storeReal(kind, result,
+                                keepTenBits(static_cast<float>(
+                                                function(loadReal(kind, a), 0)),
+                                            /*rounds=*/false));
+                    });
   if (isFloat(kind))
     return mapPairs(op, operands,
                     [kind, function = getRealFunction(op)](
@@ -115,6 +125,21 @@ static Tile runArithmetic(Operation *op, const Operands &operands) {
                                  function(loadInteger(kind, a) & mask,
                                           loadInteger(kind, b)));
                   });
+}
+
+static Tile runFma(VFmaOp op, const Operands &operands) {
+  ElementKind kind = operands.element;
+  const Tile &sums = operands.get(op.getTargetMutable());
+  int64_t next = 0;
+  Tile result =
+      mapPairs(op, operands, [&](char *sum, const char *a, const char *b) {
+        storeReal(kind, sum,
+                  std::fma(loadReal(kind, a), loadReal(kind, b),
+                           loadReal(kind, sums.at(next++))));
+      });
+  for (auto [poison, earlier] : llvm::zip_equal(result.poison, sums.poison))
+    poison = std::max(poison, earlier);
+  return result;
 }
 
 static Tile runCompare(VCmpOp op, const Operands &operands) {
@@ -223,6 +248,7 @@ Tile runVectorOp(Operation *op, const Operands &operands) {
         result.element = operands.element;
         return result;
       })
+      .Case([&](VFmaOp fma) { return runFma(fma, operands); })
       .Case([&](VCmpOp compare) { return runCompare(compare, operands); })
       .Case([&](VCastOp cast) { return runCast(cast, operands); })
       .Case([&](VSelectOp) { return runSelect(operands); })

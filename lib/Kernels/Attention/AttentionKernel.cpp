@@ -35,7 +35,7 @@ bool AttentionKernel::fits(const AttentionTiles &tiles) const {
       getByteSize(getElementKind(problem.query.element)) *
       ((tiles.tq + tiles.tkv) * roundUp(problem.depth, kBlockBytes) +
        tiles.tkv * (tiles.tq + roundUp(problem.valueDepth, kBlockBytes)));
-  return 2 * l1Bytes <= chip.getCapacity(L1) &&
+  return 2 * l1Bytes <= chip.getUsableBytes(L1, /*isMixed=*/true) &&
          tiles.getRowTile(problem, chip) >=
              std::min(leastRowTile, tiles.getHalf(problem)) &&
          (!tiles.isOnChip || tiles.tq <= kMostRowsOnChip);

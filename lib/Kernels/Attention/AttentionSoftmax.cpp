@@ -20,9 +20,9 @@ int64_t AttentionTiles::getRowTile(const AttentionProblem &problem,
       4 * keys;
   int64_t perRow = (isOnChip ? 0 : received) + 2 * bytes * (keys + depth) +
                    (problem.mask ? 4 + 2 * bytes : 0) * keys +
-                   problem.isCausal * keys + 4 * kBlockBytes;
-  int64_t most =
-      std::clamp<int64_t>((chip.getCapacity(UB) - kept) / perRow, 0, half);
+                   problem.isCausal * keys + 5 * kBlockBytes;
+  int64_t most = std::clamp<int64_t>(
+      (chip.getUsableBytes(UB, /*isMixed=*/true) - kept) / perRow, 0, half);
   return most ? ceilDiv(half, ceilDiv(half, most)) : 0;
 }
 
@@ -103,6 +103,22 @@ void AttentionEmitter::maskScores(Value tile, const Task &task,
     onVectorUnit([&] {
       VIotaOp::create(builder, builder.get(step.key), 1, keys);
       emitLimits(limits, row, rows);
+      // Converting a row and a column is less than an expansion on all the
+      // scores.
+      if (!builder.chip.instructions.has(
+              {Mnemonic::Compare, ElementKind::I32}) &&
+          problem.keys <
+              1 << APFloat::semanticsPrecision(APFloat::IEEEsingle())) {
+        for (Value *indices : {&keys, &limits}) {
+          Value reals = ReinterpretOp::create(
+              builder,
+              ReinterpretOp::inferType(cast<MemRefType>(indices->getType()),
+                                       f32),
+              *indices);
+          VCastOp::create(builder, std::exchange(*indices, reals), reals,
+                          nullptr);
+        }
+      }
       VCmpOp::create(builder, Comparison::LE, keys, limits, isSeen);
       VSelectOp::create(builder, isSeen, tile,
                         builder.getConstant(f32, -INFINITY), tile);

@@ -165,20 +165,25 @@ Value CubeKernel::loadColumnValues(TileBuilder &builder, const Node &node,
                                    const CubeTiles &tiles, const Tile &tile,
                                    MemorySpace space) const {
   Value row;
+  bool widens =
+      space == MemorySpace::BT &&
+      !chip.instructions.has({Mnemonic::Bias, getElementKind(node.type)});
+  Type type = widens ? getAccumulatorType(node.type) : node.type;
   if (node.kind == NodeKind::Constant) {
     Value constant = builder.buffers.create(
-        MemRefType::get(tiles.tn, node.type),
-        DenseElementsAttr::get(RankedTensorType::get(tiles.tn, node.type),
-                               node.attribute));
+        MemRefType::get(tiles.tn, type),
+        DenseElementsAttr::get(RankedTensorType::get(tiles.tn, type),
+                               widens ? FloatAttr::get(type, *node.getNumber())
+                                      : node.attribute));
     row = builder.view(constant, 0, {1, tile.columns}, {tiles.tn, 1});
   } else {
-    row = builder.view(builder.buffers.lookup(node.source),
+    row = builder.view(widens ? builder.buffers.lookupWidened(node.source)
+                              : builder.buffers.lookup(node.source),
                        builder.getOffset(node.linear) + getGlobalColumn(tile),
                        {1, tile.columns}, {tiles.tn, 1});
   }
-  Value staged =
-      builder.window(builder.alloc({1, tiles.tn}, node.type, MemorySpace::L1),
-                     {1, tile.columns});
+  Value staged = builder.window(
+      builder.alloc({1, tiles.tn}, type, MemorySpace::L1), {1, tile.columns});
   Value target = builder.window(
       builder.alloc({1, tiles.tn}, getAccumulatorType(node.type), space),
       {1, tile.columns});
@@ -278,7 +283,8 @@ void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
     builder.await(sumsReady);
     emitNest(builder, nest,
              chooseTiles(nest, share * partials.parts,
-                         chip.getCapacity(MemorySpace::UB), chip),
+                         chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/true),
+                         chip),
              core, cores);
   });
 }

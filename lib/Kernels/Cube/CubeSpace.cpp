@@ -97,6 +97,11 @@ int64_t CubeSpace::getL1Bytes(const CubeTiles &tiles) const {
          rows * kFractalRows * roundUp(tiles.tn, kFractalRows) * kSumBytes;
 }
 
+int64_t CubeSpace::getRoom(MemorySpace space, const CubeTiles &tiles) const {
+  return chip.getUsableBytes(space, /*isMixed=*/drain.vectorCycles > 0 ||
+                                        tiles.splitK > 1);
+}
+
 std::optional<std::pair<MemorySpace, int64_t>>
 CubeSpace::findOverflow(const CubeTiles &tiles) const {
   int64_t row = roundUp(tiles.tn, kFractalRows) * kSumBytes,
@@ -106,7 +111,7 @@ CubeSpace::findOverflow(const CubeTiles &tiles) const {
       {L0C, tiles.tm * row},          {BT, drain.hasBias ? row : 0},
       {FB, drain.hasScale ? row : 0}, {L1, getL1Bytes(tiles)}};
   for (auto need : needs)
-    if (need.second > chip.getCapacity(need.first))
+    if (need.second > getRoom(need.first, tiles))
       return need;
   return std::nullopt;
 }
@@ -146,7 +151,7 @@ llvm::Error CubeSpace::explain(const CubeTiles &tiles) const {
                    "{6:N} of {7:N} bytes",
                    tiles.tm, tiles.tn, tiles.tk1, tiles.tk0,
                    getName(overflow->first), chip.name, overflow->second,
-                   chip.getCapacity(overflow->first));
+                   getRoom(overflow->first, tiles));
 }
 
 /// The span at which the busiest core has the fewest tiles and reloads.
@@ -196,11 +201,11 @@ void CubeSpace::completeSteps(CubeTiles &tiles) const {
       choose(*length, step);
       *length = tiles.keep == kept ? whole : std::min(*length, whole);
     }
-    if (getL1Bytes(tiles) <= chip.getCapacity(L1) || !mayShrink ||
+    if (getL1Bytes(tiles) <= getRoom(L1, tiles) || !mayShrink ||
         step <= std::max(problem.kUnit, tiles.tk0))
       break;
   }
-  if (mayLoseDepth && getL1Bytes(tiles) > chip.getCapacity(L1))
+  if (mayLoseDepth && getL1Bytes(tiles) > getRoom(L1, tiles))
     tiles.depth = 1;
   tiles.tk0 =
       std::min(tiles.tk0, roundUp(std::min(tiles.tk1, tiles.tk1b), unit));

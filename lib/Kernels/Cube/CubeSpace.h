@@ -112,6 +112,9 @@ public:
   /// The bytes of an element, and the multiple that `tn` and `tk0` must be.
   const int64_t elementBytes, unit;
 
+  /// The bytes that the kernel may use.
+  int64_t getRoom(MemorySpace space, const CubeTiles &tiles) const;
+
 private:
   /// Some choices, the legal tiling that they lead to, and its cycles in closed
   /// form.

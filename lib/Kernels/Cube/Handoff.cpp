@@ -28,7 +28,8 @@ CubeKernel::Handoff::Handoff(const CubeKernel &kernel, TileBuilder &builder,
       node.linear.coefficients = strides;
   const Chip &chip = builder.chip;
   // The slots must leave the Vector cores a third of UB to work in.
-  int64_t fitting = 2 * chip.getCapacity(MemorySpace::UB) / (3 * slotBytes);
+  int64_t fitting = 2 * chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/true) /
+                    (3 * slotBytes);
   isInUB =
       chip.hasPath(MemorySpace::L0C, MemorySpace::UB) && !tiles.unitFlag &&
       strides.back() == 1 &&
@@ -86,8 +87,8 @@ void CubeKernel::Handoff::receive(NestEmitter &emitter,
 
 void CubeKernel::Handoff::emitVectorPart() {
   const Chip &chip = builder.chip;
-  int64_t room =
-      chip.getCapacity(MemorySpace::UB) - (isInUB ? numSlots * slotBytes : 0);
+  int64_t room = chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/true) -
+                 (isInUB ? numSlots * slotBytes : 0);
   NestSchedule schedule(
       nest, chooseTiles(nest, half * tiles.tn, room, chip, limits, isInUB),
       chip, /*isPartial=*/true, isInUB);

@@ -62,9 +62,12 @@ CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
     if (isBlocked)
       return getStripsCost(chip, ceilDiv(side * element, kBlockBytes), k,
                            problem.k, kFractalRows);
-    return sim::getMoveCost(chip, MemorySpace::GM, MemorySpace::L1,
-                            runsAlongK ? side : k,
-                            (runsAlongK ? k : side) * element, pitch);
+    int64_t rows = runsAlongK ? side : k,
+            rowBytes = (runsAlongK ? k : side) * element;
+    return pitch / element > chip.limits.nd2nzPitch
+               ? sim::getRowByRowCost(chip, rows, rowBytes)
+               : sim::getMoveCost(chip, MemorySpace::GM, MemorySpace::L1, rows,
+                                  rowBytes, pitch);
   };
   return {.source = view.source,
           .bytes = matrices * extent * problem.k * element,

@@ -7,6 +7,7 @@
 #include "Analysis/TensorOps.h"
 #include "Support/Spelling.h"
 #include "TileBuilder.h"
+#include "Transforms/Expand/Expand.h"
 #include "Transforms/TileTransforms.h"
 
 namespace mlir::ascend {
@@ -32,6 +33,7 @@ LaunchOp KernelPlan::createSequentialLaunch(OpBuilder &builder, Location loc,
   launch.getBodyRegion().emplaceBlock();
   TileBuilder tileBuilder(launch, buffers, chip);
   emit(tileBuilder, tiling);
+  expandSequentialLaunch(launch, chip);
   return launch;
 }
 
@@ -39,9 +41,12 @@ LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
                                   StringRef name, const Tiling &tiling,
                                   KernelBuffers &buffers) const {
   LaunchOp launch = createSequentialLaunch(builder, loc, name, tiling, buffers);
-  if (succeeded(multiBuffer(launch, chip, getBufferDepth(tiling))) &&
-      succeeded(planMemory(launch, chip, /*quiet=*/true)) &&
-      succeeded(insertSync(launch, chip, /*quiet=*/true)))
+  Chip usable = chip.withoutReserved(
+      /*isMixed=*/!launch.getBody()->getOps<CubeOp>().empty() &&
+      !launch.getBody()->getOps<VectorOp>().empty());
+  if (succeeded(multiBuffer(launch, usable, getBufferDepth(tiling))) &&
+      succeeded(planMemory(launch, usable, /*quiet=*/true)) &&
+      succeeded(insertSync(launch, usable, /*quiet=*/true)))
     return launch;
   launch.erase();
   return nullptr;

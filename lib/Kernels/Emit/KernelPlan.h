@@ -33,6 +33,8 @@ public:
 
   /// The memref of an input or output tensor, or the value of an input scalar.
   virtual Value lookup(Value value) = 0;
+  /// A copy in f32 of an input, which a launch before this one makes.
+  virtual Value lookupWidened(Value tensor) = 0;
   /// A buffer in GM: scratch space, or with `contents` a constant.
   virtual Value create(MemRefType type, ElementsAttr contents = nullptr) = 0;
 };

@@ -18,20 +18,16 @@ public:
     /// for.
     Value source;
     ElementsAttr contents;
+    bool isWidened = false;
   };
 
   explicit ScratchBuffers(Location loc) : loc(loc) {}
 
   Value lookup(Value value) override {
-    for (const StandIn &standIn : standIns)
-      if (standIn.source == value)
-        return standIn.value;
-    auto tensor = dyn_cast<RankedTensorType>(value.getType());
-    Type type =
-        tensor ? MemRefType::get(tensor.getShape(), tensor.getElementType())
-               : value.getType();
-    return standIns.emplace_back(StandIn{block.addArgument(type, loc), value})
-        .value;
+    return lookup(value, /*isWidened=*/false);
+  }
+  Value lookupWidened(Value tensor) override {
+    return lookup(tensor, /*isWidened=*/true);
   }
   Value create(MemRefType type, ElementsAttr contents) override {
     return standIns
@@ -42,6 +38,21 @@ public:
   SmallVector<StandIn, 4> standIns;
 
 private:
+  Value lookup(Value value, bool isWidened) {
+    for (const StandIn &standIn : standIns)
+      if (standIn.source == value && standIn.isWidened == isWidened)
+        return standIn.value;
+    Type type = value.getType();
+    if (auto tensor = dyn_cast<RankedTensorType>(type))
+      type = MemRefType::get(tensor.getShape(), isWidened
+                                                    ? getAccumulatorType(tensor)
+                                                    : tensor.getElementType());
+    return standIns
+        .emplace_back(
+            StandIn{block.addArgument(type, loc), value, nullptr, isWidened})
+        .value;
+  }
+
   Location loc;
   Block block;
 };

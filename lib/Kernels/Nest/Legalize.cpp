@@ -1,12 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Rewrites a nest so that each node is an instruction that the chip has.
+// Rewrites a nest so that each node is one tile op, in a type that suits the
+// chip.
 
 #include "Expressions.h"
 
 namespace mlir::ascend {
 
 using enum NodeKind;
+
+std::optional<Mnemonic> findMnemonic(NodeKind kind) {
+  using M = Mnemonic;
+  constexpr M fromCompare[] = {
+      M::Compare, M::Select, M::Add, M::Sub,  M::Mul,   M::Div, M::Max,
+      M::Min,     M::And,    M::Or,  M::Xor,  M::Shl,   M::Shr, M::ShrU,
+      M::Abs,     M::Exp,    M::Ln,  M::Sqrt, M::Rsqrt, M::Rec};
+  if (kind >= Compare)
+    return fromCompare[static_cast<unsigned>(kind) -
+                       static_cast<unsigned>(Compare)];
+  if (kind == Cast || kind == Reduce)
+    return kind == Cast ? M::Cast : M::Reduce;
+  return std::nullopt;
+}
 
 namespace {
 class Legalizer {
@@ -66,7 +81,8 @@ Type Legalizer::getComputeType(const Node &node) {
                cast<ReductionAttr>(node.attribute).getValue() == Reduction::Add;
   if (isFloat(kind))
     return isSum || getByteSize(kind) == 1 ||
-                   (type.isBF16() && !chip.vector.hasBF16)
+                   (type.isBF16() && node.kind != Select &&
+                    !chip.instructions.has({*findMnemonic(node.kind), kind}))
                ? types.getF32Type()
                : type;
   bool takesBytes = llvm::is_contained({Select, And, Or, Xor}, node.kind);

@@ -171,7 +171,11 @@ llvm::Expected<Nest> buildEpilogueNest(const OpGroup &group, Value product,
 llvm::Expected<Nest> buildValueNest(const OpGroup &group, Value value,
                                     ArrayRef<int64_t> shape);
 
-/// Rewrites a nest so that each node is an instruction that `chip` has.
+/// The instruction of a node that computes.
+std::optional<Mnemonic> findMnemonic(NodeKind kind);
+
+/// Rewrites a nest so that each node is one tile op, in a type that suits
+/// `chip`.
 Nest legalize(const Nest &nest, const Chip &chip);
 
 } // namespace mlir::ascend

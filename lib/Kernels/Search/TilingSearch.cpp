@@ -52,7 +52,7 @@ std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
   sim::L2State l2;
   double room = plan.chip.getUsableL2Bytes();
   ValueLowering host;
-  for (auto [value, source, contents] : scratch.standIns) {
+  for (auto [value, source, contents, isWidened] : scratch.standIns) {
     auto type = dyn_cast<MemRefType>(value.getType());
     if (!type) {
       host.bind(value, sim::Program::kZero);
@@ -72,7 +72,7 @@ std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
     addresses[alloc] = alloc.getAddress().value_or(0);
   });
   llvm::Expected<KernelProgram> kernel =
-      translateLaunch(*launch, addresses, host);
+      translateLaunch(*launch, addresses, host, plan.chip);
   llvm::Expected<sim::Timing> timing =
       kernel ? sim::simulate(kernel->program, plan.chip, l2)
              : kernel.takeError();

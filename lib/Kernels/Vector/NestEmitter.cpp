@@ -197,20 +197,8 @@ void NestEmitter::emitStore(const Step &step) {
   builder.copy(local, global).setOnce(true);
 }
 
-static StringRef getOpName(NodeKind kind) {
-  constexpr StringLiteral names[] = {
-      VSelectOp::getOperationName(), VAddOp::getOperationName(),
-      VSubOp::getOperationName(),    VMulOp::getOperationName(),
-      VDivOp::getOperationName(),    VMaxOp::getOperationName(),
-      VMinOp::getOperationName(),    VAndOp::getOperationName(),
-      VOrOp::getOperationName(),     VXorOp::getOperationName(),
-      VShlOp::getOperationName(),    VShrOp::getOperationName(),
-      VShrUOp::getOperationName(),   VAbsOp::getOperationName(),
-      VExpOp::getOperationName(),    VLnOp::getOperationName(),
-      VSqrtOp::getOperationName(),   VRsqrtOp::getOperationName(),
-      VRecOp::getOperationName()};
-  return names[static_cast<unsigned>(kind) -
-               static_cast<unsigned>(NodeKind::Select)];
+static std::string getOpName(NodeKind kind) {
+  return "ascend." + getName(*findMnemonic(kind)).str();
 }
 
 static void emitCopy(TileBuilder &builder, Value source, Value target) {
@@ -284,7 +272,7 @@ void NestEmitter::emitAccumulate(const Step &step) {
                               getSizes(schedule.masks[step.index]));
   emitCompute(step.index, part);
   constexpr NodeKind kinds[] = {NodeKind::Add, NodeKind::Max, NodeKind::Min};
-  StringRef name = getOpName(kinds[static_cast<unsigned>(
+  std::string name = getOpName(kinds[static_cast<unsigned>(
       cast<ReductionAttr>(node.attribute).getValue())]);
   static_cast<OpBuilder &>(builder).create(
       builder.getLoc(), builder.getStringAttr(name), {total, part, total});

@@ -3,6 +3,7 @@
 // Orders the nodes of a nest for given tile sizes, and gives them buffers.
 
 #include "NestSchedule.h"
+#include "Kernels/Nest/NestRecipes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {
@@ -226,7 +227,9 @@ int NestSchedule::Temporaries::take(NodeId id, size_t position,
     return steps[reader].kind != Kind::Pack &&
            (schedule.masks[steps[reader].index] & ~schedule.masks[id]) == 0;
   };
-  bool streams = worksInPlace && registers < schedule.chip.vector.registers &&
+  // One register is left for the expansion.
+  bool streams = worksInPlace &&
+                 registers + 1 < schedule.chip.vector.registers &&
                  areOnVectorUnit(position, readers.back() + 1) &&
                  llvm::all_of(readers, takesElementwise);
   int buffer = schedule.addBuffer(
@@ -333,6 +336,10 @@ NestSchedule::NestSchedule(const Nest &nest, ArrayRef<int64_t> tileSizes,
 
 int64_t NestSchedule::getBytes() const {
   int64_t bytes = 0;
+  // In a vector function the temporaries are registers.
+  for (NodeId id = 0; id < nest.nodes.size() && !chip.vector.registers; ++id)
+    for (const Recipe &recipe : findRecipes(nest, id, masks, tiles, chip))
+      bytes = std::max(bytes, recipe.getScratchBytes(tiles));
   for (const Buffer &buffer : buffers)
     if (buffer.space == MemorySpace::UB)
       bytes += computeProduct(buffer.shape) *

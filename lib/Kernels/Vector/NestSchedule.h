@@ -70,7 +70,8 @@ public:
   NestSchedule(const Nest &nest, ArrayRef<int64_t> tiles, const Chip &chip,
                bool isPartial = false, bool productIsInUB = false);
 
-  /// UB bytes, with two copies of what rotates.
+  /// UB bytes, with two copies of what rotates, and the expansion's
+  /// temporaries.
   int64_t getBytes() const;
   Box getBox(const LinearIndex &linear, ArrayRef<Axis> axes,
              Type element) const;

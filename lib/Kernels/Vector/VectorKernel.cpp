@@ -56,7 +56,8 @@ Tiling VectorKernel::getApplied(const Tiling &tiling) const {
   OpBuilder builder(loc.getContext());
   OwningOpRef<LaunchOp> launch =
       createSequentialLaunch(builder, loc, "", tiling, scratch);
-  applied["depth"] = chooseDepths(*launch, chip, tiling.at("depth"));
+  applied["depth"] = chooseDepths(
+      *launch, chip.withoutReserved(/*isMixed=*/false), tiling.at("depth"));
   return applied;
 }
 

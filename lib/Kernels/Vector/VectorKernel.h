@@ -66,7 +66,9 @@ private:
     return tiling.at("depth");
   }
   SmallVector<int64_t> getTiles(const Nest &nest, int64_t elements) const {
-    return chooseTiles(nest, elements, chip.getCapacity(MemorySpace::UB), chip);
+    return chooseTiles(nest, elements,
+                       chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/false),
+                       chip);
   }
   std::optional<NodeId> findSharable() const;
   /// The elements in each of `tiles` tiles.

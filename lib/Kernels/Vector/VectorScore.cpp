@@ -2,18 +2,54 @@
 //
 // The time of a vector kernel's tiling in closed form, which only ranks.
 
+#include "Kernels/Nest/NestRecipes.h"
 #include "VectorKernel.h"
 
 namespace mlir::ascend {
 
 using enum MemorySpace;
 
+static VectorClass getVectorClass(const Recipe::Step &step) {
+  using enum Mnemonic;
+  if (step.kind != Recipe::Step::Kind::Instruction)
+    return step.kind == Recipe::Step::Kind::Copy ? VectorClass::Simple
+                                                 : VectorClass::Gather;
+  Mnemonic mnemonic = step.opcode.mnemonic;
+  return mnemonic == Div    ? VectorClass::Divide
+         : mnemonic == Cast ? VectorClass::Cast
+         : mnemonic == Sqrt ? VectorClass::Transcendental
+                            : VectorClass::Simple;
+}
+
+static void addSteps(ElementWork &work, const Recipe &recipe, const Nest &nest,
+                     const Chip &chip) {
+  for (const Recipe::Step &step : recipe.steps) {
+    if (!step.slot && !step.isResult)
+      continue;
+    sim::VectorWork instruction{.kind = getVectorClass(step),
+                                .ubSources = 0,
+                                .isChained = chip.vector.registers > 0};
+    uint32_t dims = step.value.dims;
+    for (Recipe::StepId operand : step.operands) {
+      instruction.ubSources += !recipe.steps[operand].value.isScalar;
+      dims |= recipe.steps[operand].value.dims;
+    }
+    work.instructions.push_back(
+        {instruction,
+         static_cast<double>(nest.countElements(dims)) / nest.countElements(),
+         0});
+  }
+}
+
 ElementWork VectorKernel::measure(const TilingRequest &request) const {
   const Nest &nest = getLargest();
   std::vector<uint32_t> masks = nest.getMasks();
   double total = nest.countElements();
   ElementWork work;
-  for (auto [node, mask] : llvm::zip_equal(nest.nodes, masks)) {
+  auto shape = llvm::map_to_vector(nest.loops, [](const Nest::Loop &loop) {
+    return std::min<int64_t>(loop.size, kRepeatBytes);
+  });
+  for (auto [id, node, mask] : llvm::enumerate(nest.nodes, masks)) {
     if (node.isScalar())
       continue;
     int64_t bytes = getByteSize(getElementKind(node.type));
@@ -24,6 +60,11 @@ ElementWork VectorKernel::measure(const TilingRequest &request) const {
       work.loads.push_back({bytes * share, request.isCold(node.source)});
       work.widestBytes = std::max(work.widestBytes, bytes);
       work.transposes |= node.linear.coefficients.back() > 1;
+      continue;
+    }
+    if (auto recipes = findRecipes(nest, id, masks, shape, chip);
+        !recipes.empty()) {
+      addSteps(work, recipes.front(), nest, chip);
       continue;
     }
     bool reducesRows =

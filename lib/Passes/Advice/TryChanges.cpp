@@ -59,7 +59,7 @@ findGainWithNewFlags(const TimedLaunch &timed,
   std::optional<KernelProgram> kernel =
       failed(plan) ? std::nullopt
                    : llvm::expectedToStdOptional(
-                         translateLaunch(copy, *plan, timed.host));
+                         translateLaunch(copy, *plan, timed.host, timed.chip));
   std::optional<double> gain =
       kernel ? findGain(timed, kernel->program) : std::nullopt;
   // A barrier may have guarded what goes to other cores, which new flags do

@@ -3,6 +3,7 @@
 // Estimates the latency of a module, and writes it onto its ops.
 
 #include "ascend/Passes/Estimate.h"
+#include "Analysis/Translate/LoadedValues.h"
 #include "Conversion/Common/Origins.h"
 #include "FunctionTimer.h"
 #include "Passes/Advice/SourceOps.h"
@@ -249,7 +250,8 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
   markOrigins(module, *copy);
   hoistFunctions(*copy);
   options.skipSetup = true;
-  if (failed(lowerModule(*copy, chip, options)) ||
+  if (failed(applyValuesOption(*copy, timing.values)) ||
+      failed(lowerModule(*copy, chip, options)) ||
       failed(timeFunctions(*copy, chip, options.search.warm, timing, estimate)))
     return failure();
 

@@ -38,8 +38,8 @@ struct EstimateLatencyPass
     FailureOr<Estimate> estimate = estimateLatency(
         module, chip, options,
         TimingOptions{exact, advice && isRead, !profileDir.empty(), topology,
-                      rank == -1 ? std::nullopt
-                                 : std::optional<int64_t>(rank)});
+                      rank == -1 ? std::nullopt : std::optional<int64_t>(rank),
+                      values});
     if (failed(estimate))
       return failure();
     estimate->report.warnings = recorder->warnings;

@@ -301,8 +301,14 @@ void FunctionTimer::chargeInstructions(const KernelProgram &kernel,
         total.bound = timing.lane;
     }
   }
-  for (auto [op, latency] : totals)
-    state.charges.push_back({findOrigin(op->getLoc()), latency});
+  // The steps of an expansion run once together for each run of their op.
+  DenseSet<Operation *> counted;
+  for (auto [op, latency] : llvm::reverse(totals)) {
+    Operation *origin = findOrigin(op->getLoc());
+    if (latency.count && !counted.insert(origin).second)
+      latency.count = 0;
+    state.charges.push_back({origin, latency});
+  }
 }
 
 void FunctionTimer::charge(LaunchOp launch, const KernelProgram &kernel,

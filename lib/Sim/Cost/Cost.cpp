@@ -11,12 +11,10 @@ namespace mlir::ascend::sim {
 /// Above any request size, so that a lone row counts as aligned.
 static constexpr int64_t kLoneRowAlignment = 1 << 20;
 
-static int64_t getElementBytes(const Window &window) {
-  return getByteSize(window.buffer->element);
-}
+/// What the scalar unit's data cache is taken to fetch at once: a usual line.
+static constexpr double kScalarLineBytes = 64;
 
 Rows getRows(const Window &window) {
-  int64_t element = getElementBytes(window);
   int64_t count = 1, run = 1;
   uint64_t addressBits = kLoneRowAlignment;
   for (auto [size, stride] :
@@ -28,9 +26,10 @@ Rows getRows(const Window &window) {
       continue;
     }
     count *= size;
-    addressBits |= (stride | window.offset) * element;
+    addressBits |= window.toBytes(stride | window.offset);
   }
-  return {count, run * element, int64_t{1} << std::countr_zero(addressBits)};
+  return {count, window.toBytes(run),
+          int64_t{1} << std::countr_zero(addressBits)};
 }
 
 int64_t getRequestBytes(const Chip &chip, const Rows &rows) {
@@ -71,8 +70,7 @@ static int64_t getFractalBytes(int64_t rows, int64_t rowBytes) {
 }
 
 static int64_t getFractalBytes(const Window &window) {
-  return getFractalBytes(window.getRows(),
-                         window.getColumns() * getElementBytes(window));
+  return getFractalBytes(window.getRows(), window.toBytes(window.getColumns()));
 }
 
 Cost getTransferCost(const Chip &chip, const Transfer &transfer) {
@@ -118,6 +116,17 @@ Cost getMoveCost(const Chip &chip, MemorySpace from, MemorySpace to,
                                 to == MemorySpace::L1});
 }
 
+Cost getRowByRowCost(const Chip &chip, int64_t rows, int64_t rowBytes) {
+  Cost cost = getMoveCost(chip, MemorySpace::GM, MemorySpace::L1, 1, rowBytes);
+  double startupCycles = cost.getStartupCycles();
+  cost.cycles *= rows;
+  cost.workCycles = cost.cycles - startupCycles;
+  cost.missCycles *= rows;
+  cost.requestBytes *= rows;
+  cost.rows.count = cost.bursts = rows;
+  return cost;
+}
+
 /// Fixpipe also converts, at a rate of its own.
 static Cost limitToFixpipe(const Chip &chip, Cost move, const Path &path,
                            int64_t rows, int64_t columns) {
@@ -140,8 +149,8 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
                &target = issued.windows.back();
   MemorySpace from = source.buffer->space, to = target.buffer->space;
   const Path &path = chip.getPath(from, to);
-  int64_t bytes = std::min(source.getNumElements(), target.getNumElements()) *
-                  getElementBytes(target);
+  int64_t bytes = target.toBytes(
+      std::min(source.getNumElements(), target.getNumElements()));
   Cost cost;
   if (from == MemorySpace::GM || to == MemorySpace::GM) {
     const Window &global = from == MemorySpace::GM ? source : target;
@@ -164,19 +173,56 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
              : cost;
 }
 
-static Cost getGatherCost(const Chip &chip, const Issued &issued) {
-  const Window &offsets = issued.windows[1], &target = issued.windows.back();
-  const Path &path = chip.getPath(MemorySpace::GM, MemorySpace::UB);
+static Cost getScalarAccessCost(const Chip &chip, const Window &window,
+                                bool isSequential, bool waits) {
+  double cycles = chip.scalar.accessCycles;
+  if (waits && window.buffer->space == MemorySpace::GM)
+    cycles += chip.getPath(MemorySpace::GM, MemorySpace::UB).latencyCycles *
+              (isSequential ? window.toBytes(1) / kScalarLineBytes : 1);
+  return {.cycles = cycles};
+}
+
+static Cost getIndirectCost(const Chip &chip, const Issued &issued) {
+  const Window &source = issued.windows.front(), &offsets = issued.windows[1],
+               &target = issued.windows.back();
+  const Window &local =
+      issued.getWork().kind == WorkKind::Gather ? target : source;
+  const Path &path = chip.getPath(source.buffer->space, target.buffer->space);
+  int64_t count = offsets.getNumElements();
+  if (!count)
+    return {};
   Cost cost;
-  cost.bytes = target.getNumElements() * getElementBytes(target);
+  cost.bytes = local.toBytes(local.getNumElements());
   cost.peakCycles = cost.bytes / path.bytesPerCycle;
   // The offsets are data; rows are taken to start at multiples of their length.
-  int64_t count = offsets.getNumElements(), rowBytes = cost.bytes / count;
+  int64_t rowBytes = std::max<int64_t>(cost.bytes / count, 1);
   cost.rows = {count, rowBytes, rowBytes & -rowBytes};
   cost.requestBytes = getRequestBytes(chip, cost.rows);
-  cost.workCycles =
-      cost.requestBytes / path.bytesPerCycle + (count - 1) * path.startupCycles;
+  cost.workCycles = cost.requestBytes / path.bytesPerCycle;
+  double startCycles = path.startupCycles;
+  if (local.buffer->space == MemorySpace::L1) {
+    cost.workCycles = std::max(
+        cost.workCycles,
+        local.getRows() * getCyclesPerRow(chip, /*intoFractals=*/true));
+    startCycles = std::max(
+        startCycles, getScalarAccessCost(chip, offsets, /*isSequential=*/true,
+                                         /*waits=*/true)
+                         .cycles);
+  }
+  cost.workCycles += (count - 1) * startCycles;
   return withOverhead(cost, path);
+}
+
+/// L2 adds more slowly than it stores.
+static Cost limitToAtomicRate(const Chip &chip, const Work &work, Cost cost) {
+  if (work.isAtomic && chip.dma.atomicBytesPerCycle > 0) {
+    double more =
+        std::max(0.0, cost.requestBytes / chip.dma.atomicBytesPerCycle -
+                          cost.workCycles);
+    cost.workCycles += more;
+    cost.cycles += more;
+  }
+  return cost;
 }
 
 double getImg2colSlowdown(int64_t stride, int64_t outputWidth) {
@@ -195,7 +241,7 @@ static Cost getImg2colCost(const Chip &chip, const Issued &issued) {
   const Window &target = issued.windows.back();
   const Path &path = chip.getPath(MemorySpace::L1, target.buffer->space);
   Cost cost;
-  cost.bytes = target.getNumElements() * getElementBytes(target);
+  cost.bytes = target.toBytes(target.getNumElements());
   cost.peakCycles = cost.bytes / path.bytesPerCycle;
   cost.workCycles = getFractalBytes(target) / path.bytesPerCycle *
                     getImg2colSlowdown(work.strideW, work.outputWidth);
@@ -216,7 +262,7 @@ Cost getMmadCost(const Chip &chip, ElementKind element, bool hf32, int64_t m,
 
 static Cost getMmadCost(const Chip &chip, const Issued &issued) {
   const Window &lhs = issued.windows.front();
-  return getMmadCost(chip, lhs.buffer->element, issued.getWork().hf32,
+  return getMmadCost(chip, lhs.getElement(), issued.getWork().hf32,
                      lhs.getRows(), issued.windows.back().getColumns(),
                      lhs.getColumns());
 }
@@ -258,9 +304,19 @@ Cost getVectorCost(const Chip &chip, const VectorWork &work) {
 
 static Cost getVectorCost(const Chip &chip, const Issued &issued) {
   VectorClass kind = issued.getWork().vectorClass;
-  const Window &target = issued.windows.back(),
-               &shape = kind == VectorClass::Reduce ? issued.windows.front()
-                                                    : target;
+  const Window &target = issued.windows.back();
+  if (kind == VectorClass::Sort) {
+    double cycles = roundUp(target.getNumElements(), kSortRun) /
+                    chip.getVectorRate(kind, issued.windows.front().toBytes(1));
+    return withOverhead({.workCycles = cycles,
+                         .peakCycles = cycles,
+                         .elements = target.getNumElements()},
+                        chip.vector);
+  }
+  bool scatters =
+      kind == VectorClass::Gather && issued.instruction->operands.back().reads;
+  const Window &shape =
+      kind == VectorClass::Reduce || scatters ? issued.windows.front() : target;
   VectorWork work{.kind = kind,
                   .elementBytes = 0,
                   .elements = shape.getNumElements(),
@@ -272,7 +328,7 @@ static Cost getVectorCost(const Chip &chip, const Issued &issued) {
                   .isChained = issued.instruction->chained};
   for (auto [window, operand] :
        llvm::zip_equal(issued.windows, issued.instruction->operands)) {
-    work.elementBytes = std::max(work.elementBytes, getElementBytes(window));
+    work.elementBytes = std::max(work.elementBytes, window.toBytes(1));
     work.ubSources += operand.reads && window.buffer->space == MemorySpace::UB;
     // One operand with gaps between its rows makes the instruction go by rows.
     if (window.getNumElements() != work.elements || getRows(window).count > 1)
@@ -283,16 +339,20 @@ static Cost getVectorCost(const Chip &chip, const Issued &issued) {
 }
 
 Cost getCost(const Chip &chip, const Issued &issued) {
-  if (issued.windows.empty() || issued.windows.back().getNumElements() == 0 ||
-      (issued.getWork().kind == WorkKind::Gather &&
-       issued.windows[1].getNumElements() == 0))
+  if (issued.windows.empty() || issued.windows.back().getNumElements() == 0)
     return {};
-  switch (issued.getWork().kind) {
+  const Work &work = issued.getWork();
+  switch (work.kind) {
   case WorkKind::Move:
   case WorkKind::Fixpipe:
-    return getMoveCost(chip, issued);
+    return limitToAtomicRate(chip, work, getMoveCost(chip, issued));
   case WorkKind::Gather:
-    return getGatherCost(chip, issued);
+  case WorkKind::Scatter:
+    return limitToAtomicRate(chip, work, getIndirectCost(chip, issued));
+  case WorkKind::ScalarLoad:
+  case WorkKind::ScalarStore:
+    return getScalarAccessCost(chip, issued.windows.front(), work.isSequential,
+                               /*waits=*/work.kind == WorkKind::ScalarLoad);
   case WorkKind::Img2col:
     return getImg2colCost(chip, issued);
   case WorkKind::Mmad:

@@ -77,7 +77,9 @@ Cost getTransferCost(const Chip &chip, const Transfer &transfer);
 Cost getMoveCost(const Chip &chip, MemorySpace from, MemorySpace to,
                  int64_t rows, int64_t rowBytes, int64_t pitch = 0);
 
-/// The same out of L0C, as elements of `elementBytes`.
+/// The same from GM to L1, as an instruction for each row.
+Cost getRowByRowCost(const Chip &chip, int64_t rows, int64_t rowBytes);
+/// A move out of L0C, as elements of `elementBytes`.
 Cost getFixpipeCost(const Chip &chip, MemorySpace to, int64_t rows,
                     int64_t columns, int64_t elementBytes, int64_t pitch = 0);
 

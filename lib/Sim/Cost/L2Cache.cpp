@@ -30,7 +30,7 @@ L2Cache::L2Cache(const Program &program, int64_t capacity,
     resident += extent.residentBytes;
     for (auto [index, buffer] : llvm::enumerate(program.buffers))
       if (buffer.space == MemorySpace::GM && buffer.id == extent.bufferId)
-        paintRun(index, extent.begin, bytes, Use::Inherit);
+        paintRun(index, extent.begin, bytes, std::nullopt);
   }
 }
 
@@ -38,7 +38,7 @@ L2Cache::L2Cache(const Program &program, int64_t capacity,
 void L2Cache::take(Segment &segment, double bytes, Use use) {
   ++pieces;
   uint32_t previous = std::exchange(segment.stamp, stamps.size() - 1);
-  if (use == Use::Inherit || previous == segment.stamp)
+  if (!use || previous == segment.stamp)
     return;
   Stamp &old = stamps[previous], &fresh = stamps.back();
   double share = previous ? std::min(1.0, bytes / old.covered) : 0;
@@ -47,14 +47,16 @@ void L2Cache::take(Segment &segment, double bytes, Use use) {
   old.resident -= held;
   old.dirty -= dirty;
   fresh.covered += bytes;
-  fresh.resident += bytes;
-  fresh.dirty += use == Use::Write ? bytes : dirty;
-  resident += bytes - held;
-
-  if (use == Use::Write) {
+  double kept = !use->bypasses ? bytes : use->writes ? 0 : held;
+  fresh.resident += kept;
+  fresh.dirty += use->writes ? kept : dirty;
+  resident += kept - held;
+  if (use->writes) {
+    traffic.writeBackBytes += bytes - kept;
     traffic.firstWriteBytes += segment.written ? 0 : bytes;
     segment.written = true;
-  } else {
+  }
+  if (use->reads) {
     traffic.missBytes += bytes - held;
     if (!segment.touched) {
       double warm = 0;
@@ -177,7 +179,7 @@ double L2Cache::evict() {
   return written;
 }
 
-Traffic L2Cache::access(Region region, bool isWrite) {
+Traffic L2Cache::access(Region region, AccessMode mode) {
   traffic = {.bytes = region.getVolume()};
   if (traffic.bytes == 0)
     return traffic;
@@ -190,9 +192,8 @@ Traffic L2Cache::access(Region region, bool isWrite) {
   grid.end = std::max(grid.end, end);
 
   stamps.push_back({.buffer = region.buffer});
-  paintRegion(region, region.axes.size(), region.offset,
-              isWrite ? Use::Write : Use::Read);
-  traffic.writeBackBytes = evict();
+  paintRegion(region, region.axes.size(), region.offset, mode);
+  traffic.writeBackBytes += evict();
   return traffic;
 }
 

@@ -34,12 +34,24 @@ struct Traffic {
   void add(const Traffic &other, double scale = 1);
 };
 
+/// What an instruction does with its operand in GM.
+struct AccessMode {
+  AccessMode() = default;
+  AccessMode(const Work &work, const Operand &operand)
+      : reads(operand.reads), writes(operand.writes),
+        bypasses(work.bypassesL2) {}
+
+  bool reads = true, writes = false;
+  /// It leaves nothing new in L2.
+  bool bypasses = false;
+};
+
 /// A write-back cache that evicts the least recently used region.
 class L2Cache {
 public:
   L2Cache(const Program &program, int64_t capacity, const L2State &initial);
 
-  Traffic access(Region region, bool isWrite);
+  Traffic access(Region region, AccessMode mode);
   L2State getState() const;
   /// The work of all accesses so far, for those who bound it.
   int64_t countPieces() const { return pieces; }
@@ -62,7 +74,8 @@ private:
     std::map<int64_t, Band> bands = {{0, Band(1)}};
     int64_t begin = INT64_MAX, end = 0;
   };
-  enum class Use : uint8_t { Inherit, Read, Write };
+  /// Nothing for what L2 holds at the start.
+  using Use = std::optional<AccessMode>;
 
   void paintRun(uint32_t buffer, int64_t offset, int64_t bytes, Use use);
   void paintRows(uint32_t buffer, int64_t offset, int64_t rows, int64_t columns,

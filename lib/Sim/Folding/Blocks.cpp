@@ -77,11 +77,9 @@ static size_t findFootprint(const Block &block, uint32_t instruction) {
 
 static int64_t getBaseBytes(const BlockStore &store,
                             const TaskShape::Moving &offset) {
-  return evaluate(
-      Opcode::Mul, offset.base,
-      getByteSize(
-          store.program.getBuffer(*store.table.getGlobalOperand(offset.owner))
-              .element));
+  return getByteSize(
+      store.program.getElement(*store.table.getGlobalOperand(offset.owner)),
+      offset.base);
 }
 
 void BlockRecorder::summarize(Block &block, const Walker &walker) {

@@ -55,8 +55,7 @@ CostTable::CostTable(const Program &program, const Chip &chip,
 int64_t CostTable::getAlignment(const Operand &operand, const Walker &walker,
                                 Slopes &slopes) const {
   Window window = walker.getWindow(operand);
-  int64_t element = getByteSize(window.buffer->element),
-          offset = std::exchange(window.offset, 0) * element;
+  int64_t offset = window.toBytes(std::exchange(window.offset, 0));
   Rows rows = getRows(window);
   if (rows.count == 1)
     return 0;
@@ -64,7 +63,9 @@ int64_t CostTable::getAlignment(const Operand &operand, const Walker &walker,
       std::clamp<int64_t>(llvm::PowerOf2Ceil(rows.bytes),
                           chip.dma.minRequestBytes, chip.dma.maxRequestBytes);
   int64_t most = std::min(rows.alignment, request);
-  slopes.requireSteady(operand.offset, ceilDiv(most, element));
+  slopes.requireSteady(
+      operand.offset,
+      std::max<int64_t>(1, countElements(window.getElement(), most)));
   return std::countr_zero(static_cast<uint64_t>(offset | most));
 }
 
@@ -77,11 +78,14 @@ uint32_t CostTable::create(const Walker &walker, int64_t opCount) {
       llvm::errorToBool(
           checkFlagId(program, chip, walker.getCore(), instruction, id)))
     return kBadFlag;
+  Cost cost = getCost(chip, issued);
+  double ownCycles = work.kind == WorkKind::ScalarCompute ? chip.scalar.opCycles
+                     : work.isScalar()                    ? cost.cycles
+                     : work.isUnit ? 0
+                                   : chip.scalar.issueCycles;
   costedInstructions.push_back(
-      {&instruction, getCost(chip, issued),
-       (work.isUnit ? 0 : chip.scalar.issueCycles) +
-           opCount * chip.scalar.opCycles,
-       id, walker.getInstructionIndex(),
+      {&instruction, cost, ownCycles + opCount * chip.scalar.opCycles, id,
+       walker.getInstructionIndex(),
        work.isCrossCore() ? getChannel(work, id) : getFlagIndex(work, id),
        1U << static_cast<unsigned>(work.kind == WorkKind::SetFlag ? work.to
                                                                   : work.from),

@@ -55,8 +55,7 @@ void LoopFolder::noteAccess(const Operand &operand, SampledAccess access) {
     return;
   for (auto [bytes, elements] :
        llvm::zip_equal(access.slopes, slopes[operand.offset]))
-    bytes = evaluate(Opcode::Mul, elements,
-                     getByteSize(program.getBuffer(operand).element));
+    bytes = getByteSize(program.getElement(operand), elements);
   accesses.push_back(std::move(access));
 }
 

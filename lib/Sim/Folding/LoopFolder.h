@@ -15,7 +15,7 @@ struct SampledAccess {
   Region region;
   Slopes::Vector slopes = {};
   uint32_t shared = 0;
-  bool isWrite = false;
+  AccessMode mode;
 };
 
 /// Larger moduli split an index, and do not pick a slot.

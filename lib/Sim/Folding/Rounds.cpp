@@ -101,10 +101,18 @@ bool Rounds::add(llvm::ArrayRef<Task> tasks, double maxBytes) {
     return false;
   for (auto [place, regions] : llvm::enumerate(regionsOf)) {
     const Operand &operand = *store.table.getGlobalOperand(transfers[place]);
+    AccessMode mode(program.instructions[transfers[place]].work, operand);
+    SharedTraffic &shared = traces.sharedTraffic[round.firstShared + place];
+    // What bypasses L2 goes to memory each time, however often it is moved.
+    double distinct = 0;
+    for (const auto &[region, cores] : regions)
+      distinct += region.getVolume();
+    double scale = mode.bypasses && distinct > 0 ? shared.bytes / distinct : 1;
     for (auto &[region, cores] : regions) {
-      Traffic traffic = l2.access(std::move(region), operand.writes);
+      Traffic traffic = l2.access(std::move(region), mode);
+      traffic.missBytes *= scale;
       traces.traffic[operand.buffer].add(traffic);
-      traces.sharedTraffic[round.firstShared + place].add(traffic, cores);
+      shared.add(traffic, mode.bypasses ? 1 : cores);
     }
   }
   rounds.push_back(std::move(round));

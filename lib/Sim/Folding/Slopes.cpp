@@ -87,6 +87,7 @@ int64_t Slopes::getSlope(const ScalarOp &op, unsigned level) {
   case Opcode::And:
   case Opcode::Or:
   case Opcode::Xor:
+  case Opcode::Lookup:
     if (slopeA || slopeB)
       horizons[level] = 0;
     return 0;

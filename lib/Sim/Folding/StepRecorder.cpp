@@ -105,11 +105,12 @@ void StepRecorder::access(const SampledAccess &access, Region region,
     }
   }
   uint32_t buffer = region.buffer;
-  Traffic traffic = l2.access(std::move(region), access.isWrite);
+  Traffic traffic = l2.access(std::move(region), access.mode);
   traces.traffic[buffer].add(traffic, scale);
   shared.add(traffic, /*readers=*/1, scale);
   read.missBytes = traffic.missBytes;
-  if (!access.isWrite)
+  // Reads that bypass L2 cannot share what one of them fetches.
+  if (!access.mode.writes && !access.mode.bypasses)
     reads.push_back(read);
 }
 
@@ -119,20 +120,20 @@ uint32_t StepRecorder::recordAccess(CoreState &core, const Operand &operand) {
     shared = traces.sharedTraffic.size();
     traces.sharedTraffic.emplace_back();
   }
-  int64_t element = getByteSize(program.getBuffer(operand).element);
-  SampledAccess sampled{
-      getRegion(program, core.walker, operand), {}, shared, operand.writes};
-  if (program.instructions[core.walker.getInstructionIndex()].work.kind ==
-      WorkKind::Gather) {
-    // Which rows a gather reads is data: take them to be the next unread ones.
+  const Instruction &instruction =
+      program.instructions[core.walker.getInstructionIndex()];
+  SampledAccess sampled{getRegion(program, core.walker, operand),
+                        {},
+                        shared,
+                        {instruction.work, operand}};
+  if (instruction.work.isIndirect()) {
+    // Which rows it moves is data: take them to be the next unused ones.
     Region &table = sampled.region;
-    const Instruction &gather =
-        program.instructions[core.walker.getInstructionIndex()];
-    int64_t tableBytes = table.axes.front().count * element;
-    table.run = std::min(
-        tableBytes,
-        core.walker.getWindow(gather.operands.back()).getNumElements() *
-            element);
+    Window rows =
+        core.walker.getWindow(operand.writes ? instruction.operands.front()
+                                             : instruction.operands.back());
+    int64_t tableBytes = rows.toBytes(core.walker.get(operand.sizes.front()));
+    table.run = std::min(tableBytes, rows.toBytes(rows.getNumElements()));
     table.axes.clear();
     if (gatheredBytes + table.run > tableBytes)
       gatheredBytes = 0;

@@ -201,7 +201,7 @@ std::optional<Traces> TaskRecorder::run(bool foldsInStep) {
   // Which rows a gather reads follows from all that were read before.
   if (streams.empty() ||
       llvm::any_of(program.instructions, [](const Instruction &instruction) {
-        return instruction.work.kind == WorkKind::Gather;
+        return instruction.work.isIndirect();
       }))
     return std::nullopt;
   // A Cube core that skipped ahead would seem to wait for its Vector cores.

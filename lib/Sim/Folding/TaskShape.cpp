@@ -83,15 +83,17 @@ void TaskShape::followInstruction(uint32_t index) {
     return;
   // Rows are no better aligned than their strides, and a lone one does not
   // care.
-  int64_t element = getByteSize(program.getBuffer(*global).element), run = 1;
+  int64_t run = 1;
   uint64_t strideBits = 0;
   for (auto [size, stride] :
        llvm::reverse(llvm::zip_equal(global->sizes, global->strides))) {
     if (!varies[size] && program.registers[size] == 1)
       continue;
     if (varies[stride] || program.registers[stride] != run)
-      strideBits |= program.registers[stride] |
-                    ceilDiv(chip.dma.maxRequestBytes, element);
+      strideBits |=
+          program.registers[stride] |
+          std::max<int64_t>(1, countElements(program.getElement(*global),
+                                             chip.dma.maxRequestBytes));
     run = varies[size] || strideBits ? 0 : run * program.registers[size];
   }
   offsets.push_back(
@@ -132,6 +134,8 @@ uint64_t TaskShape::start(Walker &walker) {
     int64_t a = walker.get(op.a), b = walker.get(op.b);
     if (op.opcode == Opcode::Select)
       walker.set(op.result, a ? b : walker.get(op.c));
+    else if (op.opcode == Opcode::Lookup)
+      walker.set(op.result, walker.get(a));
     else
       walker.set(op.result, isDivision(op.opcode) && b <= 0
                                 ? 0

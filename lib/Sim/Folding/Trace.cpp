@@ -27,10 +27,18 @@ Counts Trace::countCosted(size_t numCosted) const {
 
 Region getRegion(const Program &program, const Walker &walker,
                  const Operand &operand) {
-  int64_t element = getByteSize(program.getBuffer(operand).element);
-  Region region{operand.buffer, walker.get(operand.offset) * element, element};
-  for (auto [size, stride] : llvm::zip_equal(operand.sizes, operand.strides))
-    region.axes.push_back({walker.get(size), walker.get(stride) * element});
+  ElementKind element = program.getElement(operand);
+  Region region{operand.buffer,
+                getByteSize(element, walker.get(operand.offset)),
+                getByteSize(element)};
+  for (auto [sizeReg, strideReg] :
+       llvm::zip_equal(operand.sizes, operand.strides)) {
+    int64_t size = walker.get(sizeReg), stride = walker.get(strideReg);
+    // Neighbours of 4 bits share a byte.
+    region.axes.push_back(
+        {stride == 1 && isSubByte(element) ? getByteSize(element, size) : size,
+         getByteSize(element, stride)});
+  }
   return region;
 }
 

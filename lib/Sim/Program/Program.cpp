@@ -20,6 +20,12 @@ bool Program::hasCrossCoreSync() const {
   });
 }
 
+bool Program::dependsOnData() const {
+  return llvm::any_of(instructions, [](const Instruction &instruction) {
+    return instruction.result || instruction.work.kind == WorkKind::Scatter;
+  });
+}
+
 llvm::hash_code hash_value(const Program &program) { // NOLINT(*-naming)
   using llvm::hash_combine_range;
   llvm::hash_code hash = hash_combine_range(program.registers);
@@ -38,10 +44,11 @@ llvm::hash_code hash_value(const Program &program) { // NOLINT(*-naming)
         buffer.space == MemorySpace::GM ? 0 : buffer.address);
   for (const Instruction &instruction : program.instructions) {
     const Work &work = instruction.work;
-    add(work.kind, work.pipe, work.from, work.to, work.scope,
+    add(work.kind, work.pipe, work.from, work.to, work.scope, work.isAtomic,
         hash_combine_range(instruction.scalars));
     for (const Operand &operand : instruction.operands)
-      add(operand.buffer, operand.offset, hash_combine_range(operand.sizes),
+      add(operand.buffer, program.getElement(operand), operand.offset,
+          hash_combine_range(operand.sizes),
           hash_combine_range(operand.strides));
   }
   return hash;

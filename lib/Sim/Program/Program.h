@@ -40,6 +40,8 @@ struct Operand {
   Reg offset = 0;
   llvm::SmallVector<Reg, 3> sizes, strides;
   bool reads = false, writes = false;
+  /// The type that it is counted in, if not the buffer's.
+  std::optional<ElementKind> reinterpreted;
 };
 
 struct Instruction {
@@ -53,6 +55,8 @@ struct Instruction {
   /// Follows another instruction of the same vector function.
   bool chained = false;
   Origin origin = 0;
+  /// Gets the bits that a scalar instruction gives, from whoever has the data.
+  Reg result = 0;
 };
 
 enum class Opcode : uint8_t {
@@ -72,6 +76,8 @@ enum class Opcode : uint8_t {
   DivTrunc,
   Mod,
   RemTrunc,
+  /// result = the register whose number is a. That one is constant.
+  Lookup,
   /// result = a ? b : c
   Select,
   /// result = a
@@ -143,7 +149,12 @@ struct Program {
   const Buffer &getBuffer(const Operand &operand) const {
     return buffers[operand.buffer];
   }
+  ElementKind getElement(const Operand &operand) const {
+    return operand.reinterpreted.value_or(getBuffer(operand).element);
+  }
   bool hasCrossCoreSync() const;
+  /// Whether it takes data to tell which bytes it touches.
+  bool dependsOnData() const;
 };
 
 /// Equal for programs that do the same on buffers of the same sizes.

@@ -72,6 +72,22 @@ Reg ProgramBuilder::select(Reg condition, Reg a, Reg b) {
   return result;
 }
 
+Reg ProgramBuilder::lookUp(llvm::ArrayRef<int64_t> table, Reg index) {
+  llvm::SaveAndRestore bookkeeping(counting, false);
+  Reg place = compute(Opcode::Mod, index, getConstant(std::ssize(table)));
+  if (std::optional<int64_t> known = getValue(place))
+    return getConstant(table[*known]);
+  auto first = std::ssize(program.registers);
+  for (int64_t entry : table) {
+    createVariable();
+    program.registers.back() = entry;
+  }
+  Reg number = compute(Opcode::Add, place, getConstant(first)),
+      result = createVariable();
+  append({Opcode::Lookup, result, number});
+  return result;
+}
+
 void ProgramBuilder::assign(llvm::ArrayRef<Reg> variables,
                             llvm::ArrayRef<Reg> values) {
   llvm::SaveAndRestore bookkeeping(counting, false);

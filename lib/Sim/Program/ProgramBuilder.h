@@ -28,6 +28,8 @@ public:
   /// `opcode` takes two operands. A division by zero is reported at `origin`.
   Reg compute(Opcode opcode, Reg a, Reg b, Origin origin = 0);
   Reg select(Reg condition, Reg a, Reg b);
+  /// Entry `index` of `table` repeated without end. It costs the core nothing.
+  Reg lookUp(llvm::ArrayRef<int64_t> table, Reg index);
   /// Assigns all variables at once, so that they may be swapped.
   void assign(llvm::ArrayRef<Reg> variables, llvm::ArrayRef<Reg> values);
   /// Checks that `size` elements from `offset`, `step` apart, lie in `extent`.

@@ -11,6 +11,9 @@ namespace mlir::ascend::sim {
 FractalShape getFractalShape(MemorySpace space, ElementKind element) {
   if (space == MemorySpace::L0C)
     return {kFractalRows, kFractalRows};
+  // MX scales lie in pairs.
+  if (element == ElementKind::F8E8M0)
+    return {kFractalRows, 2};
   if (space == MemorySpace::L0B)
     return {getC0(element), kFractalRows};
   return {kFractalRows, getC0(element)};
@@ -19,15 +22,17 @@ FractalShape getFractalShape(MemorySpace space, ElementKind element) {
 int64_t getStorageBytes(MemorySpace space, ElementKind element,
                         llvm::ArrayRef<int64_t> shape) {
   constexpr uint64_t limit = uint64_t{1} << 56;
-  uint64_t bytes = getByteSize(element);
+  uint64_t elements = 1;
   FractalShape fractal = getFractalShape(space, element);
   for (auto [fromEnd, size] : llvm::enumerate(llvm::reverse(shape))) {
     int64_t multiple = 1;
     if (isFractal(space) && fromEnd < 2)
       multiple = fromEnd ? fractal.rows : fractal.columns;
-    bytes = llvm::SaturatingMultiply(bytes, llvm::alignTo(size, multiple));
+    elements =
+        llvm::SaturatingMultiply(elements, llvm::alignTo(size, multiple));
   }
-  return std::min(bytes, limit);
+  return std::min<int64_t>(getByteSize(element, std::min(elements, 2 * limit)),
+                           limit);
 }
 
 FractalShape getWindowStart(const Window &window) {
@@ -50,7 +55,7 @@ StorageKey getStorageKey(const Program &program, int core, const Issued &issued,
 }
 
 namespace {
-/// One axis of a fractal matrix: the bytes between blocks and within one.
+/// One axis of a fractal matrix: the bits between blocks and within one.
 struct BlockedAxis {
   int64_t start, block, blockStride, innerStride;
 
@@ -71,11 +76,12 @@ static FractalLayout getFractalLayout(const Chip &chip, const Window &window) {
   llvm::ArrayRef<int64_t> matrix = llvm::ArrayRef(buffer.shape).take_back(2);
   auto [height, width] = getFractalShape(buffer.space, buffer.element);
   auto [row, column] = getWindowStart(window);
-  int64_t element = getByteSize(buffer.element),
+  int64_t element = getBitSize(buffer.element),
           fractal = height * width * element;
   int64_t down = ceilDiv(matrix[0], height), across = ceilDiv(matrix[1], width);
-  int64_t base = buffer.address + window.offset / (matrix[0] * matrix[1]) *
-                                      down * across * fractal;
+  int64_t base = buffer.address * CHAR_BIT + window.offset /
+                                                 (matrix[0] * matrix[1]) *
+                                                 down * across * fractal;
   // Zn: fractals by rows, elements by columns.
   if (buffer.space == MemorySpace::L0B)
     return {base,
@@ -107,14 +113,14 @@ std::vector<int64_t> getStridedOffsets(int64_t start,
   return offsets;
 }
 
-/// The addresses of all positions in the first `dims` dimensions.
+/// The addresses, in bits, of all positions in the first `dims` dimensions.
 static std::vector<int64_t> getAddresses(const Window &window, size_t dims) {
   std::vector<int64_t> addresses = getStridedOffsets(
       window.offset, llvm::ArrayRef(window.sizes).take_front(dims),
       llvm::ArrayRef(window.strides).take_front(dims));
   for (int64_t &address : addresses)
-    address =
-        window.buffer->address + address * getByteSize(window.buffer->element);
+    address = window.buffer->address * CHAR_BIT +
+              address * getBitSize(window.getElement());
   return addresses;
 }
 
@@ -133,8 +139,7 @@ ElementMap getElementMap(const Chip &chip, const Window &window) {
   bool isScalar = window.sizes.empty();
   map.rows = getAddresses(window, isScalar ? 0 : window.sizes.size() - 1);
   int64_t stride =
-      isScalar ? 0
-               : window.strides.back() * getByteSize(window.buffer->element);
+      isScalar ? 0 : window.strides.back() * getBitSize(window.getElement());
   for (int64_t column = 0; column < window.getColumns(); ++column)
     map.columns.push_back(column * stride);
   return map;
@@ -155,13 +160,13 @@ void forEachByteRange(const Chip &chip, const Window &window,
   if (window.getNumElements() == 0)
     return;
   int64_t begin = 0, end = 0;
-  auto add = [&](int64_t offset, int64_t bytes) {
-    if (offset != end) {
+  auto add = [&](int64_t firstBit, int64_t bits) {
+    if (int64_t offset = firstBit / CHAR_BIT; offset != end) {
       if (begin != end)
         visit(begin, end);
       begin = offset;
     }
-    end = offset + bytes;
+    end = ceilDiv(firstBit + bits, CHAR_BIT);
   };
 
   if (!isFractal(window.buffer->space)) {
@@ -171,7 +176,7 @@ void forEachByteRange(const Chip &chip, const Window &window,
            (window.sizes[dims - 1] == 1 || window.strides[dims - 1] == run))
       run *= window.sizes[--dims];
     for (int64_t offset : getAddresses(window, dims))
-      add(offset, run * getByteSize(window.buffer->element));
+      add(offset, run * getBitSize(window.getElement()));
     return visit(begin, end);
   }
 

@@ -28,7 +28,7 @@ using StorageKey = std::pair<MemorySpace, int64_t>;
 StorageKey getStorageKey(const Program &program, int core, const Issued &issued,
                          const Window &window);
 
-/// Element (r, c) of a window is at byte `rows[r] + columns[c]` of its space,
+/// Element (r, c) of a window is at bit `rows[r] + columns[c]` of its space,
 /// or of its buffer in GM. All dimensions but the last count as rows.
 struct ElementMap {
   std::vector<int64_t> rows, columns;

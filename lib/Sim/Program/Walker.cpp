@@ -24,6 +24,7 @@ Walker::Walker(const Program &program, int core, int64_t &fuel)
 
 Window Walker::getWindow(const Operand &operand) const {
   Window window{&program.getBuffer(operand), get(operand.offset)};
+  window.reinterpreted = operand.reinterpreted;
   for (Reg size : operand.sizes)
     window.sizes.push_back(get(size));
   for (Reg stride : operand.strides)

@@ -63,6 +63,15 @@ struct Window {
   int64_t offset = 0;
   llvm::SmallVector<int64_t, 4> sizes, strides;
 
+  std::optional<ElementKind> reinterpreted;
+
+  ElementKind getElement() const {
+    return reinterpreted.value_or(buffer->element);
+  }
+  /// The bytes of so many of its elements.
+  int64_t toBytes(int64_t elements) const {
+    return getByteSize(getElement(), elements);
+  }
   int64_t getNumElements() const;
   int64_t getColumns() const { return sizes.empty() ? 1 : sizes.back(); }
   /// The product of all sizes but the last.
@@ -145,6 +154,9 @@ Walker::Stop Walker::advance(Observer &&observer) {
       return Stop::Instruction;
     case Opcode::Select:
       r[op.result] = r[op.a] ? r[op.b] : r[op.c];
+      break;
+    case Opcode::Lookup:
+      r[op.result] = r[r[op.a]];
       break;
     case Opcode::Move:
       r[op.result] = r[op.a];

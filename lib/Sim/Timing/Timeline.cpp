@@ -29,6 +29,8 @@ struct Progress {
   double weight = 1;
   /// How far each pipe moved on.
   std::array<double, kNumPipes> elapsed = {};
+  /// The same from one block's start to the next.
+  double blockCycles = 0;
   /// Where its steps are added up: in its task's times, if that has a class.
   Times *times = nullptr;
   /// The task that it is part of, or else itself.
@@ -66,6 +68,8 @@ struct Core {
   /// A bit for each pipe whose head may have become able to run.
   unsigned awake = 0;
   double issueTime = 0;
+  /// When its present block started.
+  double blockStart = 0;
   std::array<PipeState, kNumPipes> pipes;
   /// When each flag was set.
   std::vector<double> flags = std::vector<double>(kNumFlags, kUnset);
@@ -101,6 +105,7 @@ private:
   void advanceAfterCrossSets();
   bool issue(Core &core);
   bool runOnScalar(Core &core, const CostedInstruction &costed, double &time);
+  void startBlock(Core &core, double &time);
   bool runFlag(Core &core, const CostedInstruction &costed, double &time,
                double earlierWorkDone);
   void advanceUnitFlag(Core &core, const CostedInstruction &wait, size_t step);
@@ -142,6 +147,7 @@ void Timeline::prepare(Core &core, bool hasCrossCoreSync) {
     core.progress.push_back(
         {weight,
          {},
+         0,
          ownsTimes ? addTimes() : core.progress[sample.parent].times,
          index == 0 || sample.isTask ? static_cast<uint32_t>(index)
                                      : core.progress[sample.parent].task});
@@ -199,6 +205,18 @@ inline bool Timeline::runFlag(Core &core, const CostedInstruction &costed,
   return true;
 }
 
+/// One dispatcher starts all blocks, so each core has its turn in every round.
+void Timeline::startBlock(Core &core, double &time) {
+  int turns = program.cube.cores ? program.cube.cores : program.vector.cores;
+  time = std::max(time + chip.launch.nextBlockUs * chip.clockMHz,
+                  core.blockStart +
+                      turns * chip.launch.perBlockUs * chip.clockMHz);
+  // A sample of blocks takes this long, even if no pipe has work in them.
+  Progress &progress = core.progress[core.trace->steps[core.nextStep].sample];
+  progress.blockCycles += time - std::exchange(core.blockStart, time);
+  core.progress[progress.task].finish = time;
+}
+
 /// Runs a step that holds up the issue of further ones, if it can run yet.
 bool Timeline::runOnScalar(Core &core, const CostedInstruction &costed,
                            double &time) {
@@ -210,8 +228,12 @@ bool Timeline::runOnScalar(Core &core, const CostedInstruction &costed,
       time = std::max({time, pipe.freeAt, pipe.doneAt});
     }
     time += chip.sync.barrierCycles;
+    if (work.startsBlock)
+      startBlock(core, time);
     return true;
   }
+  if (work.isScalar())
+    return true;
   if (work.kind != WorkKind::CrossCoreWait)
     return runFlag(core, costed, time, 0);
   size_t &passed = core.crossWaits[costed.flag];
@@ -416,8 +438,9 @@ Times Timeline::summarize(Core &core, TimelineResult &result,
   for (size_t index = samples.size() - 1; index > 0; --index) {
     Progress &own = core.progress[index],
              &parent = core.progress[samples[index].parent];
-    own.times->end += *llvm::max_element(own.elapsed) * samples[index].repeats *
-                      parent.weight;
+    own.times->end +=
+        std::max(*llvm::max_element(own.elapsed), own.blockCycles) *
+        samples[index].repeats * parent.weight;
     for (auto [outer, inner] : llvm::zip_equal(parent.elapsed, own.elapsed))
       outer += inner;
   }

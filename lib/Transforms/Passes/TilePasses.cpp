@@ -2,13 +2,16 @@
 //
 // The passes that finish and check tile programs.
 
-#include "ascend/Transforms/Passes.h"
 #include "Analysis/Check/ScheduleChecker.h"
-#include "TileTransforms.h"
+#include "Analysis/Translate/LoadedValues.h"
+#include "Transforms/Expand/Expand.h"
+#include "Transforms/TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
+#include "ascend/Transforms/Passes.h"
 
 namespace mlir::ascend {
 
+#define GEN_PASS_DEF_ASCENDEXPANDINSTRUCTIONSPASS
 #define GEN_PASS_DEF_ASCENDMULTIBUFFERPASS
 #define GEN_PASS_DEF_ASCENDPLANMEMORYPASS
 #define GEN_PASS_DEF_ASCENDINSERTSYNCPASS
@@ -31,6 +34,17 @@ forEachLaunch(ModuleOp module, StringRef soc,
 }
 
 namespace {
+struct AscendExpandInstructionsPass
+    : impl::AscendExpandInstructionsPassBase<AscendExpandInstructionsPass> {
+  using Base::Base;
+  void runOnOperation() override {
+    FailureOr<Chip> chip = resolveChip(getOperation(), soc);
+    if (failed(chip) || failed(expandInstructions(getOperation(), *chip)))
+      return signalPassFailure();
+    recordChip(getOperation(), soc);
+  }
+};
+
 struct AscendMultiBufferPass
     : impl::AscendMultiBufferPassBase<AscendMultiBufferPass> {
   using Base::Base;
@@ -78,7 +92,10 @@ struct AscendVerifySchedulePass
 
   void runOnOperation() override {
     FailureOr<Chip> chip = resolveChip(getOperation(), soc);
-    if (failed(chip) || failed(verifySchedules(getOperation(), *chip)))
+    OwningOpRef<ModuleOp> copy = getOperation().clone();
+    if (failed(chip) || failed(applyValuesOption(*copy, values)) ||
+        failed(expandInstructions(*copy, *chip)) ||
+        failed(verifySchedules(*copy, *chip)))
       return signalPassFailure();
     recordChip(getOperation(), soc);
   }

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// mlir-translate for tile programs.
+
+#include "Passes/Parse.h"
+#include "Program.h"
+#include "Support/OutputFile.h"
+#include "Translate/PTO/PTO.h"
+#include "ascend/Analysis/KernelWalk.h"
+#include "ascend/Passes/Passes.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Tools/mlir-translate/Translation.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace mlir::ascend;
+namespace cl = llvm::cl;
+
+namespace {
+struct CommandLine {
+  cl::OptionCategory own{"ascend-translate options"};
+  cl::opt<std::string> file{cl::Positional, cl::init("-"), cl::desc("FILE"),
+                            cl::cat(own)};
+  cl::opt<std::string> output{"o", cl::init("-"), cl::desc("The file to write"),
+                              cl::value_desc("FILE"), cl::cat(own)};
+  cl::opt<std::string> soc{
+      "soc", cl::desc("The chip, or the path of a chip file"), cl::cat(own)};
+  cl::opt<std::string> entry{"entry", cl::desc("The function to write"),
+                             cl::cat(own)};
+  cl::opt<std::string> shapes{
+      "shapes", cl::desc("Values for dynamic arguments, as in arg0:8x640"),
+      cl::cat(own)};
+  cl::opt<std::string> weights{
+      "weights", cl::desc("Arguments that are weights, as in arg1-arg4"),
+      cl::cat(own)};
+  cl::opt<std::string> precision{
+      "precision", cl::desc("Run an f32 model in f16 or bf16"), cl::cat(own)};
+  cl::opt<std::string> tiling{
+      "tiling", cl::desc("best, vendor, or values such as tm:128,tn:256"),
+      cl::cat(own)};
+  cl::opt<bool> fuse{"fuse",
+                     cl::desc("False gives one kernel for each operator"),
+                     cl::init(true), cl::cat(own)};
+  cl::opt<bool> host{
+      "host", cl::desc("Add a main that allocates, launches, checks and times"),
+      cl::cat(own)};
+};
+} // namespace
+
+static LogicalResult fail(const Twine &message) {
+  llvm::WithColor::error() << message << '\n';
+  return failure();
+}
+
+static LogicalResult toPto(const CommandLine &line, llvm::SourceMgr &sources,
+                           raw_ostream &os, MLIRContext &context) {
+  PtoOptions options{.entry = line.entry, .withHost = line.host};
+  options.lowering.fuse = line.fuse;
+  if (llvm::Error error = options.lowering.parse(
+          {line.shapes, line.weights, line.precision, line.tiling}))
+    return fail(llvm::toString(std::move(error)));
+  OwningOpRef<ModuleOp> module =
+      parseModule(llvm::MemoryBuffer::getMemBuffer(
+                      *sources.getMemoryBuffer(sources.getMainFileID()),
+                      /*RequiresNullTerminator=*/false),
+                  context);
+  if (!module)
+    return failure();
+  FailureOr<Chip> chip = resolveChip(*module, line.soc);
+  return failed(chip) ? failure() : translateToPto(*module, *chip, options, os);
+}
+
+/// Upstream's own `main` would crash on a full disk, and would empty the output
+/// before it knows of an error.
+static LogicalResult run(const CommandLine &line,
+                         const Translation &translation) {
+  std::string path = expandHome(line.file), problem, text;
+  noteInputFile(path);
+  std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(path, &problem);
+  if (!input)
+    return fail(problem);
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry);
+  context.printOpOnDiagnostic(false);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(input), SMLoc());
+  SourceMgrDiagnosticHandler handler(*sources, &context);
+  llvm::raw_string_ostream buffer(text);
+  if (failed(translation(sources, buffer, &context)))
+    return failure();
+  if (llvm::Error error = writeOutputFile(expandHome(line.output),
+                                          [&](raw_ostream &os) { os << text; }))
+    return fail("cannot write " + llvm::toString(std::move(error)));
+  return success();
+}
+
+int main(int argc, char **argv) {
+  mlir::ascend::Program program(argc, argv);
+  CommandLine line;
+  TranslateRegistration pto(
+      "to-pto", "Write C++ on Huawei's PTO tile library",
+      TranslateFunction([&](const std::shared_ptr<llvm::SourceMgr> &sources,
+                            raw_ostream &os, MLIRContext *context) {
+        return toPto(line, *sources, os, *context);
+      }));
+  cl::opt<const Translation *, false, TranslationParser> translation(
+      "", cl::desc("What to do"), cl::Required, cl::cat(line.own));
+  cl::HideUnrelatedOptions(line.own);
+  cl::ParseCommandLineOptions(
+      argc, argv,
+      "Takes tile programs for an Ascend NPU to and from other forms\n");
+  return failed(run(line, *translation));
+}
