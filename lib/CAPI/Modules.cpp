@@ -67,9 +67,9 @@ AscendEstimate ascendEstimateCreate(MlirModule module, intptr_t numOptions,
   OptionReader reader(numOptions, options);
   LoweringOptions lowering = reader.getLowering();
   TimingOptions timing{
-      reader.getFlag("exact", false), reader.getFlag("advice", true),
+      reader.getFlag("exact", false),   reader.getFlag("advice", true),
       reader.getFlag("profile", false), reader.getText("topology").str(),
-      reader.getInteger("rank")};
+      reader.getInteger("rank"),        reader.getText("values").str()};
   WarningRecorder recorder(unwrap(module).getContext());
   FailureOr<Chip> chip = prepare(unwrap(module), reader);
   if (failed(chip))

@@ -56,9 +56,13 @@ LogicalResult Runner::writeOutputs() {
   constexpr int64_t shown = 6;
   for (auto [number, array] : llvm::enumerate(outputs)) {
     os << "output " << number << ": " << describe(array) << " [";
-    llvm::interleaveComma(
-        llvm::seq(std::min(shown, array.size())), os,
-        [&](int64_t index) { os << llvm::format("%.6g", array.get(index)); });
+    llvm::interleaveComma(llvm::seq(std::min(shown, array.size())), os,
+                          [&](int64_t index) {
+                            if (isa<FloatType>(array.getElementType()))
+                              os << llvm::format("%.6g", array.get(index));
+                            else
+                              os << array.getInteger(index);
+                          });
     os << (array.size() > shown ? ", ...]\n" : "]\n");
   }
   return success();

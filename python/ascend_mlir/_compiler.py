@@ -34,6 +34,7 @@ def estimate(
     l2: "cold" or "warm"
     fuse: False makes each operator its own kernel
     direct: False keeps off the 950's direct paths between Cube and Vector cores
+    values: what a tile kernel loads from integer arguments, as {1: 128, 2: [3, 5, 8]}
     exact: True simulates every instruction on every core
     advice: whether to look for advice
     topology, ranks, rank: the network, the cards as 8 or (2, 4), and the one that is timed

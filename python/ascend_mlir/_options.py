@@ -39,6 +39,7 @@ class SweepOptions(ModelOptions, total=False):
     advice: bool | None
     topology: PathLike | None
     rank: SupportsIndex | None
+    values: str | Shapes | None
 
 
 class Options(SweepOptions, total=False):
@@ -106,6 +107,15 @@ def _shapes(value: object) -> str:
     return ",".join(f"{argument}:{sizes}" for argument, sizes in shapes if sizes)
 
 
+def _values(value: object) -> str:
+    if not isinstance(value, Mapping):
+        raise TypeError
+    return ",".join(
+        f"{_argument(key)}:{'/'.join(map(_integer, _each(elements)))}"
+        for key, elements in value.items()
+    )
+
+
 def _weights(value: object) -> str:
     if isinstance(value, Mapping):
         raise TypeError
@@ -152,6 +162,7 @@ _FORMS: dict[str, tuple[Callable[[Any], str], str]] = {
     "topology": _FILE,
     "ranks": (_sizes, "a count, or the sizes of a grid such as (2, 4)"),
     "rank": _INTEGER,
+    "values": (_values, "a mapping of arguments to integers, such as {1: [3, 5]}"),
     "stage": (_text, "the name of a stage"),
     "entry": (_text, "the name of a function"),
     "seed": _INTEGER,

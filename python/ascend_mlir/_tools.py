@@ -36,6 +36,10 @@ def ascend_run() -> NoReturn:
     _execute("ascend-run")
 
 
+def ascend_translate() -> NoReturn:
+    _execute("ascend-translate")
+
+
 def ascend_model() -> NoReturn:
     _execute("ascend-model")
 

@@ -156,3 +156,25 @@ def test_lower_takes_options() -> None:
 def test_chips_and_version() -> None:
     assert {"910B1", "910_9382", "950PR_9579"} <= set(ascend_mlir.chips())
     assert re.match(r"\d+\.\d+", ascend_mlir.__version__)
+
+
+def test_values_decide_a_trip_count() -> None:
+    kernel = """
+    func.func @f(%count: memref<1xi32>, %y: memref<1xi32>) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      ascend.launch "k" {
+        ascend.vector %core in 1 {
+          %n = ascend.load %count[%c0] : memref<1xi32>
+          %end = arith.index_cast %n : i32 to index
+          scf.for %i = %c0 to %end step %c1 {
+            ascend.store %n, %y[%c0] : memref<1xi32>
+          }
+        }
+      }
+      return
+    }"""
+    with pytest.raises(AscendError, match="values=arg0:N"):
+        estimate(kernel)
+    short, long = (estimate(kernel, values={0: count}).pipeline_us for count in (1, [10_000]))
+    assert long > 10 * short

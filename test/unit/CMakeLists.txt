@@ -8,6 +8,7 @@ add_ascend_executable(SimTests NO_MLIR
 add_ascend_executable(LoweringTests
   EmbeddingTest.cpp
   FlagMutationTest.cpp
+  InstructionListTest.cpp
   PropertyTest.cpp
   RandomModels.cpp
   TilePropertyTest.cpp
@@ -15,6 +16,8 @@ add_ascend_executable(LoweringTests
   LINK AscendExecution AscendPasses GTest::gtest_main)
 
 add_ascend_executable(CApiTests NO_MLIR CApiTest.cpp LINK AscendC GTest::gtest_main)
+
+add_ascend_executable(PrintRandomModel PrintRandomModel.cpp RandomModels.cpp LINK AscendDialect)
 
 include(GoogleTest)
 gtest_discover_tests(CApiTests DISCOVERY_MODE PRE_TEST)

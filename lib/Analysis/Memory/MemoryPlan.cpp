@@ -191,6 +191,14 @@ static void reportOverflow(const Chip &chip, MemorySpace space,
                            ArrayRef<AllocOp> allocs, ArrayRef<LiveRange> ranges,
                            int64_t span) {
   int64_t capacity = chip.getCapacity(space);
+  if (!capacity) {
+    emitError(allocs.front()->getLoc())
+        << chip.name << " has no " << getName(space)
+        << "; chips that do: " << Chip::describeThose([&](const Chip &other) {
+             return other.getCapacity(space) > 0;
+           });
+    return;
+  }
   SmallVector<size_t> live;
   int64_t needed = 0;
   for (const LiveRange &moment : ranges) {

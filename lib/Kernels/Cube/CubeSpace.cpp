@@ -107,9 +107,12 @@ CubeSpace::findOverflow(const CubeTiles &tiles) const {
   int64_t row = roundUp(tiles.tn, kFractalRows) * kSumBytes,
           step = roundUp(tiles.tk0 * elementBytes, kBlockBytes);
   std::pair<MemorySpace, int64_t> needs[] = {
-      {L0A, tiles.tm * step},         {L0B, row / kSumBytes * step},
-      {L0C, tiles.tm * row},          {BT, drain.hasBias ? row : 0},
-      {FB, drain.hasScale ? row : 0}, {L1, getL1Bytes(tiles)}};
+      {L0A, tiles.tm * step},
+      {L0B, row / kSumBytes * step},
+      {L0C, tiles.tm * row},
+      {BT, drain.hasBias ? row : 0},
+      {FB, drain.hasScale && chip.getCapacity(FB) ? row : 0},
+      {L1, getL1Bytes(tiles)}};
   for (auto need : needs)
     if (need.second > getRoom(need.first, tiles))
       return need;

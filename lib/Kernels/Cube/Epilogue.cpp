@@ -133,6 +133,9 @@ void Peeler::takeScale() {
   auto scaled = nest[real].type.isF32() ? match(real, Mul) : std::nullopt;
   if (!scaled || !isPerColumn(*scaled->second) || !scaled->second->type.isF32())
     return;
+  if (scaled->second->kind != NodeKind::Constant &&
+      !chip.getCapacity(MemorySpace::FB))
+    return;
 
   bool relu = false;
   int64_t zeroPoint = 0;

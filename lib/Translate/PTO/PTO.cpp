@@ -20,12 +20,20 @@ static StringRef getText(StringRef name) {
       ->second;
 }
 
-/// The line of measurements that the host program prints, up to its time.
-static std::string describeMeasurement(const Chip &chip, StringRef program) {
-  using llvm::json::Value;
-  return llvm::formatv(R"({{"program": {0}, "soc": {1}, "measured_us": )",
-                       Value(llvm::json::fixUTF8(program)),
-                       Value(llvm::json::fixUTF8(chip.name)));
+/// The line of measurements that the host program prints, up to its time. It
+/// holds the tile program, so that a fit times just what the board ran.
+static std::string describeMeasurement(const Chip &chip, func::FuncOp entry) {
+  std::string program;
+  llvm::raw_string_ostream os(program);
+  entry->getParentOp()->print(
+      os,
+      OpPrintingFlags().elideLargeElementsAttrs().elideLargeResourceString(0));
+  auto quote = [](StringRef text) {
+    return llvm::json::Value(llvm::json::fixUTF8(text));
+  };
+  return llvm::formatv(
+      R"({{"soc": {0}, "function": {1}, "program": {2}, "measured_us": )",
+      quote(chip.name), quote(entry.getName()), quote(program));
 }
 
 LogicalResult translateToPto(ModuleOp module, const Chip &chip,
@@ -35,9 +43,11 @@ LogicalResult translateToPto(ModuleOp module, const Chip &chip,
   if (failed(entry))
     return failure();
   inlineCalls(*entry);
-  // PTO's tiles are in UB, and its kernels hand data over through GM.
+  // PTO's tiles are in UB, its kernels hand data over through GM, and its
+  // Fixpipe takes no f32 scale for each column.
   Chip written = chip;
   written.vector.registers = 0;
+  written.capacities[static_cast<unsigned>(MemorySpace::FB)] = 0;
   LoweringOptions lowering = options.lowering;
   lowering.direct = false;
   bool isLowered = entry->walk([](LaunchOp) { return WalkResult::interrupt(); })
@@ -47,12 +57,10 @@ LogicalResult translateToPto(ModuleOp module, const Chip &chip,
   pto::FunctionWriter writer(*entry, chip);
   std::string main;
   llvm::raw_string_ostream mainStream(main);
-  auto file = entry->getLoc()->findInstanceOf<FileLineColLoc>();
+
   if (failed(writer.run()) ||
       (options.withHost &&
-       failed(writer.writeMain(
-           describeMeasurement(chip, file ? file.getFilename().getValue() : ""),
-           mainStream))))
+       failed(writer.writeMain(describeMeasurement(chip, *entry), mainStream))))
     return failure();
 
   os << "// @" << pto::toComment(entry->getName()) << " for the "

@@ -198,7 +198,7 @@ void InstructionWriter::writeSort() {
       return refuse("PTO sorts a constant number of whole runs of 32");
     declareUb("scores", operands[0], /*asRow=*/true);
     declareUb("indices", operands[1], /*asRow=*/true, "uint32_t");
-    return code.line("TSORT32(out, scores, indices);");
+    return code.line("sortRuns(out, scores, indices);");
   }
   if (getByteSize(ElementKind::I64, operands.back().maxSizes[0]) >
       kScratchParts * kScratchPartBytes)

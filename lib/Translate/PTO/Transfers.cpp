@@ -329,8 +329,8 @@ void InstructionWriter::writeMmad(MmadOp mmad) {
     choose(mmad.getUnitFlag() ? getIndex(mmad.getUnitFlagMutable()[0]) : 0,
            [&](bool ends) {
              StringRef phase = !mmad.getUnitFlag() ? ""
-                               : ends              ? "<AccPhase::Final>"
-                                                   : "<AccPhase::Partial>";
+                               : ends              ? " UNIT_FLAG(Final)"
+                                                   : " UNIT_FLAG(Partial)";
              code.line(!starts          ? "TMATMUL_ACC{0}(sum, sum, a, b);"
                        : mmad.getBias() ? "TMATMUL_BIAS{0}(sum, a, b, bias);"
                                         : "TMATMUL{0}(sum, a, b);",

@@ -22,6 +22,7 @@ class Measurement:
     family: str
     source: str
     soc: str
+    # Or the text of a tile `program`, and its `function`.
     request: Json
     measured_us: float
     pipes_us: dict[str, float] = field(default_factory=dict)
@@ -72,6 +73,8 @@ def _parse_measurement(text: str, family: str, soc: str | None, place: str) -> M
         raise ValueError(f"not valid JSON at column {error.colno}: {error.msg}; {form}") from error
     if not isinstance(entry, dict):
         raise ValueError(f"not an object; {form}")
+    if "program" in entry:
+        entry["request"] = {key: str(entry.get(key, "")) for key in ("program", "function")}
     for key in ("request", "measured_us"):
         if key not in entry:
             raise ValueError(f"'{key}' is missing; {form}")

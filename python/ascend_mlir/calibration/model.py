@@ -1,7 +1,9 @@
-"""Runs `ascend-model`."""
+"""Runs `ascend-model`, and the `ascend-opt` beside it."""
 
 import json
+import os
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,35 +19,56 @@ class CalibrationError(AscendError):
     """Something that the user has to mend."""
 
 
+def _call(command: Sequence[PathLike], text: str) -> Json:
+    try:
+        done = subprocess.run(
+            command, input=text, capture_output=True, encoding="utf-8", check=False
+        )
+    except OSError as error:
+        raise CalibrationError(f"cannot run {command[0]}: {error.strerror}") from error
+    try:
+        result: Json = json.loads(done.stdout)
+    except ValueError as error:
+        raise CalibrationError(
+            done.stderr.strip().removeprefix("error: ")
+            or f"{command[0]} gave no result, and exit status {done.returncode}; "
+            "check that --model names ascend-model"
+        ) from error
+    return result
+
+
 class Model:
     def __init__(self, program: PathLike | None = None) -> None:
         """By default the package's own program, or else the one on the PATH."""
         self.program = program or find_tool("ascend-model") or "ascend-model"
 
     def _run(self, *arguments: str, requests: Sequence[Json] = ()) -> Json:
-        try:
-            done = subprocess.run(
-                [self.program, *arguments],
-                input=json.dumps(requests),
-                capture_output=True,
-                encoding="utf-8",
-                check=False,
-            )
-        except OSError as error:
-            raise CalibrationError(f"cannot run {self.program}: {error.strerror}") from error
-        try:
-            result: Json = json.loads(done.stdout)
-        except ValueError as error:
-            raise CalibrationError(
-                done.stderr.strip().removeprefix("error: ")
-                or f"{self.program} gave no result, and exit status {done.returncode}; "
-                "check that --model names ascend-model"
-            ) from error
-        return result
+        return _call([self.program, *arguments], json.dumps(requests))
 
     def answer(self, requests: Sequence[Json]) -> list[Json]:
         """One result for each request, on the chip that its `accelerator` names."""
-        return list(self._run("-i", "-", requests=requests).values()) if requests else []
+        operators = [request for request in requests if "program" not in request]
+        answers = iter(self._run("-i", "-", requests=operators).values() if operators else [])
+        return [
+            self._time_program(request) if "program" in request else next(answers)
+            for request in requests
+        ]
+
+    def _time_program(self, request: Json) -> Json:
+        """With a warm L2, as the host program of `ascend-translate` measures it."""
+        program = Path(self.program).with_name("ascend-opt")
+        options = f'--estimate-latency=soc="{request["accelerator"]}" l2=warm report=-'
+        try:
+            report = _call([program, options, "-o", os.devnull], request["program"])
+        except CalibrationError as error:
+            return {"error": str(error)}
+        for function in report["functions"]:
+            if request["function"] in ("", function["name"]):
+                pipes: Counter[str] = Counter()
+                for kernel in function["kernels"]:
+                    pipes.update(kernel["pipes_us"])
+                return {"latency": function["pipeline_us"], "component_latency": pipes}
+        return {"error": f"the program has no function '{request['function']}'"}
 
     def parameters(self, soc: str) -> Json:
         return self._run("chip", "-s", soc)

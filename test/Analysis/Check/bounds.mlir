@@ -85,7 +85,7 @@ func.func @padding_leaves_no_room(%x: memref<60xf32>) {
   ascend.launch "padding_leaves_no_room" {
     ascend.vector %core in 1 {
       %ub = ascend.alloc : !ub
-      // expected-error @below {{60 elements at offset 8 do not fit in a target dimension of 64}}
+      // expected-error @below {{60 elements at offset 0 do not fit in a target dimension of 56}}
       ascend.copy %x to %ub pad(%zero : f32) low[%c8] : memref<60xf32> to !ub
     }
   }

@@ -97,13 +97,13 @@ func.func @ends_past_the_capacity() {
 
 // -----
 
-func.func @too_many_cores() {
-  ascend.launch "too_many_cores" {
-    // expected-error @below {{the kernel starts 25 Cube cores, but 910B1 has 24}}
-    ascend.cube %core in 25 {
-    }
-    // expected-error @below {{the kernel starts 49 Vector cores, but 910B1 has 48}}
+func.func @waits_for_blocks_that_cannot_start() {
+  %c0 = arith.constant 0 : index
+  ascend.launch "too_many" {
     ascend.vector %core in 49 {
+      ascend.cross_core_set all [%c0] after mte3
+      // expected-error @below {{this waits for all 49 blocks, but 910B1 runs only 48 at once}}
+      ascend.cross_core_wait all [%c0]
     }
   }
   return

@@ -34,12 +34,13 @@ func.func @ub_to_l1() {
 
 // -----
 
-func.func @bf16_arithmetic() {
-  ascend.launch "bf16_arithmetic" {
+func.func @no_expansion() {
+  ascend.launch "no_expansion" {
     ascend.vector %core in 1 {
       %x = ascend.alloc : memref<64xbf16, #ascend.mem<ub>>
-      // expected-error @below {{910B1 has no bf16 vector arithmetic, so cast to f32 first}}
-      ascend.vadd %x, %x into %x : memref<64xbf16, #ascend.mem<ub>>
+      %y = ascend.alloc : memref<64xf4E2M1FN, #ascend.mem<ub>>
+      // expected-error @below {{910B1 has no vcast from bf16 to f4E2M1FN; chips that do: }}
+      ascend.vcast %x into %y : memref<64xbf16, #ascend.mem<ub>>, memref<64xf4E2M1FN, #ascend.mem<ub>>
     }
   }
   return
