@@ -13,7 +13,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TOOLS = ("ascend-opt", "ascend-run", "ascend-translate", "ascend-model", "ascend-compare", "ascend-lsp-server")
+TOOLS = (
+    "ascend-opt",
+    "ascend-run",
+    "ascend-translate",
+    "ascend-model",
+    "ascend-compare",
+    "ascend-lsp-server",
+)
 INPUTS = ("mlp.mlir", "add_reference.mlir", "requests.json")
 # Each of these could lend the installed package a part that it lacks.
 LEAKS = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "VIRTUAL_ENV")

@@ -13,7 +13,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CODE_FOLDERS = ("cmake", "examples", "include", "lib", "python", "scripts", "test", "tools")
 TYPED_FOLDERS = ("python/ascend_mlir", "scripts")
-SHELL_SCRIPTS = ("dev", ".ci/run", "scripts/toolchain.sh", "scripts/torch_env.sh")
+SHELL_SCRIPTS = (
+    "dev",
+    ".ci/run",
+    "scripts/toolchain.sh",
+    "scripts/torch_env.sh",
+    "scripts/pto_env.sh",
+)
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ascend-mlir", "tidy")
 
 

@@ -42,6 +42,10 @@ struct CommandLine {
   cl::opt<bool> fuse{"fuse",
                      cl::desc("False gives one kernel for each operator"),
                      cl::init(true), cl::cat(own)};
+  cl::opt<std::string> savedIR{
+      "save-ir",
+      cl::desc("Where the tile program goes that the C++ stands for"),
+      cl::value_desc("FILE"), cl::cat(own)};
   cl::opt<bool> host{
       "host", cl::desc("Add a main that allocates, launches, checks and times"),
       cl::cat(own)};
@@ -68,7 +72,17 @@ static LogicalResult toPto(const CommandLine &line, llvm::SourceMgr &sources,
   if (!module)
     return failure();
   FailureOr<Chip> chip = resolveChip(*module, line.soc);
-  return failed(chip) ? failure() : translateToPto(*module, *chip, options, os);
+  if (failed(chip))
+    return failure();
+  recordChip(*module, line.soc);
+  if (failed(translateToPto(*module, *chip, options, os)))
+    return failure();
+  if (!line.savedIR.empty())
+    if (llvm::Error error =
+            writeOutputFile(expandHome(line.savedIR),
+                            [&](raw_ostream &file) { module->print(file); }))
+      return fail("cannot write " + llvm::toString(std::move(error)));
+  return success();
 }
 
 /// Upstream's own `main` would crash on a full disk, and would empty the output
@@ -106,10 +120,11 @@ int main(int argc, char **argv) {
         return toPto(line, *sources, os, *context);
       }));
   cl::opt<const Translation *, false, TranslationParser> translation(
-      "", cl::desc("What to do"), cl::Required, cl::cat(line.own));
+      "", cl::desc("What to do"), cl::cat(line.own));
   cl::HideUnrelatedOptions(line.own);
   cl::ParseCommandLineOptions(
       argc, argv,
       "Takes tile programs for an Ascend NPU to and from other forms\n");
-  return failed(run(line, *translation));
+  return failed(translation ? run(line, *translation)
+                            : fail("say what to do, as with --to-pto"));
 }

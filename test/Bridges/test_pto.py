@@ -14,10 +14,7 @@ HERE = Path(__file__).parent
 EXAMPLES = HERE.parent.parent / "examples"
 COMPILER = ["clang++", "-std=c++20", "-w", "-I" + os.environ["PTO_INCLUDE"]]
 AS_SIMULATOR = ["-D__CPU_SIM", "-pthread"]
-AS_910B = [
-    *("-D__COSTMODEL", "-D__NPU_ARCH__=2201", "-DPTO_COMM_NOT_SUPPORTED"),
-    *("-fsyntax-only", "-include", HERE / "rest_of_910b.inc"),
-]
+AS_910B = ["-D__COSTMODEL", "-D__NPU_ARCH__=2201", "-DPTO_COMM_NOT_SUPPORTED", "-fsyntax-only"]
 FIRST_SEED = int(os.environ.get("ASCEND_PROPERTY_SEED", "1"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("ASCEND_PROPERTY_CASES", "6")))
 KINDS = [
@@ -39,37 +36,41 @@ def succeed(*command):
 
 def simulate(code, source, options, folder):
     """Runs `code` on PTO's simulator, and has it compare its results with ascend-run's."""
-    saving, checking = [], []
-    for role, save, check in [
-        ("inputs", "--save-input", "--input"),
-        ("outputs", "--output", "--expect"),
-    ]:
-        for number in range(code.count(f"program.{role}.push_back")):
-            saving += [save, folder / f"{role}{number}.npy"]
-            checking += [check, saving[-1]]
-    assert "--expect" in checking
-    succeed("ascend-run", source, *options, *saving)
+    inputs, outputs = (
+        [folder / f"{role}{number}.npy" for number in range(code.count(f"program.{role}.push"))]
+        for role in ("inputs", "outputs")
+    )
+    assert outputs
+
+    def each(option, files):
+        return [word for file in files for word in (option, file)]
+
+    succeed("ascend-run", source, *options, *each("--save-input", inputs))
+    succeed(
+        "ascend-run", folder / "tile.mlir", *each("--input", inputs), *each("--output", outputs)
+    )
     (folder / "simulated.cpp").write_text(code, encoding="utf-8")
     succeed(*COMPILER, *AS_SIMULATOR, folder / "simulated.cpp", "-o", folder / "simulated")
-    return call(folder / "simulated", *checking)
+    return call(folder / "simulated", *each("--input", inputs), *each("--expect", outputs))
 
 
-def compile_for_910b(code, folder):
+def compile_for_910b(code, folder, headers=("-include", HERE / "rest_of_910b.inc")):
     (folder / "910b.cpp").write_text(code, encoding="utf-8")
-    return call(*COMPILER, *AS_910B, folder / "910b.cpp")
+    return call(*COMPILER, *AS_910B, *headers, folder / "910b.cpp")
 
 
-def translate(source, *options):
-    done = call("ascend-translate", "--to-pto", "--host", source, *options)
-    if "PTO pads only the end of a row" in done.stderr and "tensor.pad" in source.read_text():
-        pytest.skip("PTO cannot say this padding")
+def translate(source, folder, *options):
+    saving = ["--save-ir", folder / "tile.mlir"]
+    done = call("ascend-translate", "--to-pto", "--host", source, *saving, *options)
+    if "PTO stores no strips of this width" in done.stderr:
+        pytest.skip("an i8 convolution that leaves i32 in NC1HWC0")
     assert done.returncode == 0, done.stderr[:2000]
     return done.stdout
 
 
 def check(source, soc, folder, *options, inputs=()):
     options = ["--soc", soc, *options]
-    code = translate(source, *options)
+    code = translate(source, folder, *options)
     if soc.startswith("910"):
         done = compile_for_910b(code, folder)
         assert done.returncode == 0, re.findall(".*error.*", done.stderr)[:5]
@@ -89,13 +90,15 @@ def test_random_model(kind, seed, tmp_path):
     text, precision = model["text"], model["precision"]
     if "bf16" in text + precision:
         source.write_text(text, encoding="utf-8")
-        code = translate(source, *tiling, "--precision=" + precision)
+        code = translate(source, tmp_path, *tiling, "--precision=" + precision)
         done = compile_for_910b(code, tmp_path)
         assert done.returncode == 0, re.findall(".*error.*", done.stderr)[:5]
     # The simulator has no bf16, and this PTO no hf32.
     source.write_text(text.replace("bf16", "f16"), encoding="utf-8")
     precision = {"bf16": "f16", "hf32": ""}.get(precision, precision)
-    check(source, "950PR" if seed % 3 == 0 else "910B1", tmp_path, *tiling, "--precision=" + precision)
+    check(
+        source, "950PR" if seed % 3 == 0 else "910B1", tmp_path, *tiling, "--precision=" + precision
+    )
 
 
 @pytest.mark.parametrize("name", ["add_double", "mixed_bias"])
@@ -106,22 +109,37 @@ def test_example(name, tmp_path):
 @pytest.mark.parametrize(
     "name", re.findall(r"func.func @(\w+)", INSTRUCTIONS.read_text(encoding="utf-8"))
 )
-def test_instruction(name, tmp_path):
+@pytest.mark.parametrize("soc", ["910B1", "950PR"])
+def test_instruction(name, soc, tmp_path):
     source = tmp_path / "finished.mlir"
-    passes = ["--ascend-plan-memory", "--ascend-insert-sync"]
+    passes = [f"--ascend-plan-memory=soc={soc}", "--ascend-insert-sync"]
     succeed("ascend-opt", INSTRUCTIONS, *passes, "-o", source)
     # The simulator rounds an fma twice, which the data of that case is made to show.
     inputs = [] if name == "fma" else CASES[name]()[0]
-    check(source, "910B1", tmp_path, "--entry", name, inputs=inputs)
+    check(source, soc, tmp_path, "--entry", name, inputs=inputs)
 
 
 def test_simulator_finds_a_wrong_kernel(tmp_path):
     source = EXAMPLES / "add_double.mlir"
-    done = simulate(translate(source).replace("TADD(", "TSUB("), source, [], tmp_path)
+    done = simulate(translate(source, tmp_path).replace("TADD(", "TSUB("), source, [], tmp_path)
     assert done.returncode == 1 and "MISMATCH" in done.stderr
 
 
 def test_910b_mode_refuses_what_the_chip_lacks(tmp_path):
-    code = translate(EXAMPLES / "add_double.mlir")
+    code = translate(EXAMPLES / "add_double.mlir", tmp_path)
     code = re.sub(r"\b(Ub<|Gm<|__gm__ |\()float\b(?= \*|[,>])", r"\1int8_t", code)
-    assert "TADD" in "".join(re.findall(".*static assertion.*", compile_for_910b(code, tmp_path).stderr))
+    assert "TADD" in "".join(
+        re.findall(".*static assertion.*", compile_for_910b(code, tmp_path).stderr)
+    )
+
+
+@pytest.mark.parametrize("name", ["rows", "margins", "pitch", "tight"])
+def test_expansion(name, tmp_path):
+    check(HERE.parent / "Transforms" / "expand.mlir", "910B1", tmp_path, "--entry", name)
+
+
+def test_calls_that_910b_mode_leaves_out(tmp_path):
+    code = translate(EXAMPLES / "add_double.mlir", tmp_path).replace("TADD(", "TAND(")
+    assert compile_for_910b(code, tmp_path, headers=()).returncode == 0
+    # With the chip's own header, a TAND of floats is refused.
+    assert "static assertion" in compile_for_910b(code, tmp_path).stderr

@@ -7,7 +7,7 @@
 !narrow = memref<5000x16xf16, strided<[64, 1]>>
 !rows = memref<5000x16xf16, #ascend.mem<ub>>
 // CHECK-LABEL: @rows
-// CHECK: scf.for {{.*}} to %c5000 step %c4064
+// CHECK: scf.for {{.*}} to %c5000 step %c2528
 // CHECK-NOT: }
 // CHECK: ascend.copy
 func.func @rows(%x: memref<5000x64xf16>, %y: memref<5000x16xf16>) {

@@ -126,7 +126,9 @@ Event HappensBefore::run(int number, const sim::Issued &issued) {
   Core &core = cores[number];
   const Work &work = issued.getWork();
   auto pipe = static_cast<unsigned>(work.pipe);
-  Event event{number, work.pipe, ++core.counts[pipe], issued.instruction};
+  core.round += work.startsBlock;
+  Event event{number, work.pipe, ++core.counts[pipe], issued.instruction,
+              core.round};
   Clock &clock = core.clocks[pipe];
   if (core.queued[pipe].empty()) {
     clock.join(core.clocks[kScalar]);

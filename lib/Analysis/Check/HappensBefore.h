@@ -20,6 +20,8 @@ struct Event {
   /// Its place among those of its core and pipe, from 1.
   int64_t number = 0;
   const sim::Instruction *instruction = nullptr;
+  /// The number of blocks that its core has run before.
+  int round = 0;
 };
 
 class HappensBefore {
@@ -74,6 +76,7 @@ private:
     std::map<unsigned, Channel> channels;
     /// The first instruction of the vector function that is running.
     int64_t functionStart = 0;
+    int round = 0;
   };
 
   bool knows(const Clock &clock, int core, const Event &event) const;

@@ -135,6 +135,9 @@ bool ScheduleChecker::hasFlags(int core) const {
 
 std::string ScheduleChecker::findRemedy(const Cell &cell, const Event &earlier,
                                         const Event &event) const {
+  if (earlier.round != event.round)
+    return "blocks beyond the cores run in any order, so give each its own "
+           "bytes, or use atomic_add";
   if (earlier.core == event.core) {
     std::string remedy =
         earlier.pipe == event.pipe
@@ -179,9 +182,12 @@ bool ScheduleChecker::commutes(const Event &event, MemorySpace space) const {
 void ScheduleChecker::checkOrder(const Cell &cell, const Event &earlier,
                                  const Access &access, int64_t address) {
   const Event &event = access.event;
-  if (!earlier.instruction || order.isComplete(earlier, event))
-    return;
   MemorySpace space = access.window.buffer->space;
+  // Which blocks follow each other on a core is up to the dispatcher.
+  bool isOtherBlock = space == MemorySpace::GM && earlier.round != event.round;
+  if (!earlier.instruction ||
+      (!isOtherBlock && order.isComplete(earlier, event)))
+    return;
   bool wrote = &earlier == &cell.write || commutes(earlier, space),
        samePipe = earlier.core == event.core && earlier.pipe == event.pipe;
   if (samePipe && earlier.number == event.number)
@@ -348,6 +354,17 @@ ScheduleFindings ScheduleChecker::run() {
   llvm::handleAllErrors(std::move(stop), [&](sim::Fault &fault) {
     findings.faults.push_back(std::move(fault));
   });
+  const auto *assuming = llvm::find_if(
+      ArrayRef(program.instructions), [&](const sim::Instruction &instruction) {
+        auto load = dyn_cast_or_null<LoadOp>(kernel.getOp(instruction.origin));
+        return load && load.getAssumed();
+      });
+  if (!executor && assuming != ArrayRef(program.instructions).end())
+    for (sim::Fault &fault : findings.faults)
+      fault.notes.push_back(
+          {assuming->origin,
+           "this may follow from the value that is assumed here; the option "
+           "`values` gives each element its own"});
   return std::move(findings);
 }
 

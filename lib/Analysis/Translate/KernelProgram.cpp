@@ -224,7 +224,10 @@ void Translator::addOperand(sim::Instruction &instruction, Operation *op,
          llvm::reverse(llvm::zip_equal(window.sizes, window.strides))) {
       std::optional<int64_t> count = builder.getValue(size),
                              step = builder.getValue(stride);
-      if (count == 1)
+      // A matrix that is too wide for one instruction comes row by row.
+      if (auto copy = dyn_cast<CopyOp>(op);
+          count == 1 &&
+          !(copy && copy.getNd2nz() && step > chip.limits.nd2nzPitch))
         continue;
       if (step != run) {
         buffer.rowPitch =

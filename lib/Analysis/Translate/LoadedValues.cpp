@@ -34,7 +34,7 @@ struct Provenance {
 } // namespace
 
 /// A buffer in UB leads to GM if only copies from one buffer fill it.
-static Provenance findProvenance(LoadOp load) {
+static Provenance findSource(LoadOp load) {
   Value root = getRootBuffer(load.getMemref());
   if (getSpace(root.getType()) == MemorySpace::GM)
     return {root};
@@ -51,6 +51,18 @@ static Provenance findProvenance(LoadOp load) {
     }
   });
   return {sources.size() == 1 ? sources[0] : Value(), keepsOffsets};
+}
+
+/// Nothing if the load may see other values than the buffer starts with.
+static Provenance findProvenance(LoadOp load) {
+  Provenance found = findSource(load);
+  bool holds =
+      found.buffer && getElementTypeOrSelf(found.buffer) == load.getType();
+  load->getParentOfType<LaunchOp>().walk([&](InstructionOpInterface op) {
+    for (const BufferUse &use : getBufferUses(op))
+      holds &= !use.writes || getRootBuffer(use.memref) != found.buffer;
+  });
+  return holds ? found : Provenance();
 }
 
 static std::string describeRemedy(LoadOp load) {
@@ -127,8 +139,7 @@ LoadedValues::LoadedValues(LaunchOp launch, const ValueLowering &host,
       return spread(load, hasData);
     auto [buffer, keepsOffsets] = findProvenance(load);
     SmallVector<int64_t> table;
-    if (buffer && load.getType().isInteger() &&
-        getElementTypeOrSelf(buffer) == load.getType())
+    if (buffer && load.getType().isInteger())
       table = host.getContents(buffer);
     if (!table.empty() && llvm::all_equal(table))
       table.truncate(1);
@@ -158,7 +169,7 @@ LogicalResult applyValuesOption(ModuleOp module, StringRef text) {
       return emitError(module.getLoc())
              << "values has '" << entry
              << "', but takes integers, as in arg1:128,arg2:3/5/8";
-    bool isUsed = false;
+    bool isUsed = false, fits = true;
     module.walk([&](func::FuncOp function) {
       if (number >= function.getNumArguments())
         return;
@@ -168,7 +179,15 @@ LogicalResult applyValuesOption(ModuleOp module, StringRef text) {
       function.setArgAttr(number, AscendDialect::kValuesAttr,
                           DenseI64ArrayAttr::get(module.getContext(), values));
       isUsed = true;
+      unsigned bits = type.getElementTypeBitWidth();
+      fits &= llvm::all_of(values, [&](int64_t value) {
+        return llvm::isIntN(bits, value) || llvm::isUIntN(bits, value);
+      });
     });
+    if (!fits)
+      return emitError(module.getLoc())
+             << "values has '" << entry
+             << "', which does not fit the type of that argument's elements";
     if (!isUsed)
       return emitError(module.getLoc())
              << "values names arg" << number

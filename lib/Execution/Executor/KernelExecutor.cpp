@@ -53,6 +53,7 @@ private:
   llvm::Error runScalar(int core, const sim::Issued &issued);
   llvm::Error run(int core, const sim::Issued &issued);
   void zeroRowEnds(const sim::Window &target, Memory &memory) const;
+  void forgetBuffers(int core);
 
   const KernelProgram &kernel;
   const Chip &chip;
@@ -287,8 +288,20 @@ llvm::Error KernelExecutor::run(int core, const sim::Issued &issued) {
   return llvm::Error::success();
 }
 
+/// A block cannot know which one had its core before.
+void KernelExecutor::forgetBuffers(int core) {
+  bool isVector = kernel.program.getKind(core) == CoreKind::Vector;
+  for (auto &[key, memory] : memories)
+    if (key.first != MemorySpace::Reg &&
+        (key.first == MemorySpace::UB) == isVector &&
+        key.second == kernel.program.getIndex(core))
+      llvm::fill(memory.poison, kUnwritten);
+}
+
 llvm::Error KernelExecutor::visit(int core, const sim::Issued &issued) {
   loaded.clear();
+  if (issued.getWork().startsBlock)
+    forgetBuffers(core);
   if (llvm::Error error = checkOperands(kernel, core, issued))
     return error;
   if (llvm::Error error = run(core, issued))

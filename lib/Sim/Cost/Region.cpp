@@ -40,6 +40,17 @@ void Region::normalize() {
   axes.truncate(kept);
 }
 
+bool Region::appendRow(const Region &next, int64_t pitch) {
+  Axis rows = axes.empty() ? Axis{1, pitch} : axes.front();
+  if (axes.size() > 1 || !next.axes.empty() || rows.stride != pitch ||
+      run >= pitch ||
+      std::tie(buffer, run) != std::tie(next.buffer, next.run) ||
+      next.offset != offset + rows.count * pitch)
+    return false;
+  axes.assign({{rows.count + 1, pitch}});
+  return true;
+}
+
 bool Region::absorb(const Region &next) {
   int64_t distance = next.offset - offset;
   if (distance < 0 || buffer != next.buffer)

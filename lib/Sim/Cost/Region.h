@@ -28,6 +28,8 @@ struct Region {
   /// Grows by `next`, if that overlaps or continues it. Both must be
   /// normalized.
   bool absorb(const Region &next);
+  /// The same if `next` is one more row, `pitch` bytes after the last.
+  bool appendRow(const Region &next, int64_t pitch);
 
   bool operator==(const Region &) const = default;
 };

@@ -43,27 +43,32 @@ struct Observer {
 };
 } // namespace
 
-static void append(std::vector<Region> &regions, Region region) {
+static void append(const Program &program, std::vector<Region> &regions,
+                   Region region) {
   if (region.getVolume() <= 0)
     return;
   region.normalize();
   // Slots that are used in turn come back after a few others.
   if (llvm::is_contained(llvm::ArrayRef(regions).take_back(kMaxSlots), region))
     return;
-  regions.push_back(std::move(region));
+  if (regions.empty() || !regions.back().appendRow(
+                             region, program.buffers[region.buffer].rowPitch))
+    regions.push_back(std::move(region));
   while (regions.size() > 1 && regions.end()[-2].absorb(regions.back()))
     regions.pop_back();
 }
 
 /// Adds the accesses of the stretches that the folder is about to skip.
-static void appendSkipped(Block &block, const LoopFolder &folder) {
+static void appendSkipped(const Program &program, Block &block,
+                          const LoopFolder &folder) {
   for (const SampledAccess &access : folder.getAccesses()) {
     int64_t slope = access.slopes[folder.getLevel()];
     Region region = access.region;
     region.offset += slope;
     region.axes.push_back({folder.getMaxRepeats(), slope});
     if (slope)
-      append(block.footprints[access.shared].regions, std::move(region));
+      append(program, block.footprints[access.shared].regions,
+             std::move(region));
   }
 }
 
@@ -142,7 +147,7 @@ std::optional<Block> BlockRecorder::walk(Walker &walker) {
     if (stop == Walker::Stop::Fault || --store.stepsLeft < 0)
       return std::nullopt;
     if (stop == Walker::Stop::Paused) {
-      appendSkipped(block, folder);
+      appendSkipped(store.program, block, folder);
       folder.skip(folder.getMaxRepeats());
       continue;
     }
@@ -159,7 +164,8 @@ std::optional<Block> BlockRecorder::walk(Walker &walker) {
         findFootprint(block, walker.getInstructionIndex()));
     Region region = getRegion(store.program, walker, *global);
     folder.noteAccess(*global, {region, {}, footprint});
-    append(block.footprints[footprint].regions, std::move(region));
+    append(store.program, block.footprints[footprint].regions,
+           std::move(region));
   }
   block.trailingOps = walker.takeOpCount();
   summarize(block, walker);

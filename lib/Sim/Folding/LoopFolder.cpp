@@ -56,7 +56,16 @@ void LoopFolder::noteAccess(const Operand &operand, SampledAccess access) {
   for (auto [bytes, elements] :
        llvm::zip_equal(access.slopes, slopes[operand.offset]))
     bytes = getByteSize(program.getElement(operand), elements);
-  accesses.push_back(std::move(access));
+  // An access from before the innermost sample does not repeat with it.
+  auto innermost = llvm::find_if(llvm::reverse(frames), [](const Frame &frame) {
+    return frame.isSampling;
+  });
+  if (accesses.size() <= innermost->firstAccess ||
+      accesses.back().shared != access.shared ||
+      accesses.back().slopes != access.slopes ||
+      !accesses.back().region.appendRow(access.region,
+                                        program.getBuffer(operand).rowPitch))
+    accesses.push_back(std::move(access));
 }
 
 int64_t LoopFolder::countTripsLeft(const Loop &loop) const {

@@ -5,6 +5,8 @@
 #include "LoopFolder.h"
 #include "Recorders.h"
 #include "Sim/Program/Flags.h"
+
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -27,8 +29,12 @@ struct CoreState {
   Walker walker;
   LoopFolder folder;
   Status status = Status::Running;
+  /// It has made this round's access.
+  bool hasHadTurn = false;
   /// The cross-core wait that it has reached, if any.
   std::optional<uint32_t> pendingWait;
+  /// The rows that a loop of copies has moved, and L2 has yet to see.
+  std::optional<SampledAccess> pendingRows;
   std::array<int64_t, kNumChannels> sets = {}, waits = {};
 };
 
@@ -45,6 +51,7 @@ private:
 
   uint32_t recordAccess(CoreState &core, const Operand &operand);
   void access(const SampledAccess &access, Region region, double scale);
+  bool flushRows(CoreState &core);
   bool isWaiting(CoreState &core);
   void skipTogether(llvm::ArrayRef<CoreState *> group);
   void replaySkipped(llvm::ArrayRef<CoreState *> group, int64_t repeats,
@@ -74,15 +81,36 @@ private:
   std::vector<uint32_t> sharedOf;
   uint32_t firstSharedOfRound = 1;
   int64_t gatheredBytes = 0;
+  /// The instructions that are all that their loops issue.
+  llvm::BitVector isAloneInLoop;
 };
 } // namespace
+
+static llvm::BitVector findLoneInstructions(const Program &program) {
+  llvm::BitVector lone(program.instructions.size());
+  for (const Stream *stream : {&program.cube, &program.vector}) {
+    for (const ScalarOp &header : stream->code) {
+      if (header.opcode != Opcode::LoopEnter)
+        continue;
+      const Loop &loop = program.loops[header.result];
+      auto issues = llvm::make_filter_range(
+          llvm::ArrayRef(stream->code).slice(loop.body, loop.exit - loop.body),
+          [](const ScalarOp &op) { return op.opcode == Opcode::Issue; });
+      if (llvm::hasSingleElement(issues))
+        lone.set(issues.begin()->result);
+    }
+  }
+  return lone;
+}
 
 StepRecorder::StepRecorder(const Program &program, const Chip &chip,
                            L2Cache &l2, bool foldLoops, int64_t stepLimit)
     : program(program), chip(chip), l2(l2), foldLoops(foldLoops),
       periods(getLoopPeriods(program)), stepLimit(stepLimit),
       costedInstructions(program, chip, traces.costedInstructions),
-      sharedOf(program.instructions.size()) {
+      sharedOf(program.instructions.size()),
+      isAloneInLoop(foldLoops ? findLoneInstructions(program)
+                              : llvm::BitVector(program.instructions.size())) {
   traces.traces.resize(program.getNumCores());
   traces.traffic.resize(program.buffers.size());
   for (int core = 0; core < program.getNumCores(); ++core)
@@ -139,9 +167,30 @@ uint32_t StepRecorder::recordAccess(CoreState &core, const Operand &operand) {
       gatheredBytes = 0;
     table.offset += std::exchange(gatheredBytes, gatheredBytes + table.run);
   }
-  access(sampled, sampled.region, 1);
+  if (isAloneInLoop[core.walker.getInstructionIndex()]) {
+    // Row by row, L2 would be cut into as many pieces as there are rows.
+    sampled.region.normalize();
+    if (!core.pendingRows || core.pendingRows->shared != shared ||
+        !core.pendingRows->region.appendRow(
+            sampled.region, program.getBuffer(operand).rowPitch)) {
+      core.hasHadTurn = flushRows(core);
+      core.pendingRows = sampled;
+    }
+  } else {
+    flushRows(core);
+    access(sampled, sampled.region, 1);
+    core.hasHadTurn = true;
+  }
   core.folder.noteAccess(operand, std::move(sampled));
   return shared;
+}
+
+/// Returns whether there were any.
+bool StepRecorder::flushRows(CoreState &core) {
+  std::optional<SampledAccess> rows = std::exchange(core.pendingRows, {});
+  if (rows)
+    access(*rows, rows->region, 1);
+  return rows.has_value();
 }
 
 /// Holding a core at a cross-core wait lets L2 see the write before the read.
@@ -195,6 +244,8 @@ llvm::Error StepRecorder::advance(CoreState &core) {
     if (const Operand *operand = costedInstructions.getGlobalOperand(
             core.walker.getInstructionIndex()))
       step.shared = recordAccess(core, *operand);
+    else
+      core.hasHadTurn = flushRows(core);
     traces.traces[core.number].steps.push_back(step);
 
     if (instruction.work.isCrossCore()) {
@@ -205,7 +256,7 @@ llvm::Error StepRecorder::advance(CoreState &core) {
       if (!isSet)
         core.pendingWait = step.costed;
     }
-    if (step.shared || core.pendingWait)
+    if (std::exchange(core.hasHadTurn, false) || core.pendingWait)
       return llvm::Error::success();
   }
 }
@@ -311,6 +362,8 @@ llvm::Expected<Traces> StepRecorder::run() {
         continue;
       if (llvm::Error error = advance(core))
         return error;
+      if (core.status != CoreState::Status::Running)
+        flushRows(core);
       moved = true;
     }
     // Cores still waiting now are deadlocked, which the timeline reports.

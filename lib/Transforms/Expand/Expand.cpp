@@ -138,6 +138,18 @@ static LogicalResult expandLaunch(LaunchOp launch, const Chip &chip) {
   });
   if (needsInlining)
     inlineCalls(launch);
+  // The checker would see only the loop that replaces it.
+  if (launch
+          .walk([](VScatterOp op) -> WalkResult {
+            if (overlap(op.getSource(), op.getTable()) == true ||
+                overlap(op.getOffsets(), op.getTable()) == true)
+              return emitError(
+                  op.getLoc(),
+                  "the table overlaps a source; use another buffer");
+            return WalkResult::advance();
+          })
+          .wasInterrupted())
+    return failure();
   expandTransfers(launch, chip, /*orders=*/true);
   if (failed(widenBiases(launch, chip)))
     return failure();

@@ -3,11 +3,38 @@
 // Writes the views, loops and barriers of an expansion.
 
 #include "Expansions.h"
+#include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::ascend {
+
+/// The first bit of a window in its buffer, and the one after its last.
+static std::optional<std::pair<int64_t, int64_t>> findSpan(Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  auto [strides, first] = type.getStridesAndOffset();
+  if (!type.hasStaticShape() || ShapedType::isDynamic(first) ||
+      ShapedType::isDynamicShape(strides))
+    return std::nullopt;
+  int64_t last = first, bits = getBitSize(getElementKind(type));
+  for (auto [size, stride] : llvm::zip_equal(type.getShape(), strides))
+    last += (size - 1) * stride;
+  return std::pair(first * bits, (last + 1) * bits);
+}
+
+std::optional<bool> overlap(Value a, Value b) {
+  if (a == b || getRootBuffer(a) != getRootBuffer(b))
+    return a == b;
+  auto left = findSpan(a), right = findSpan(b);
+  // The offset of a slot is not in its type.
+  if (!left || !right ||
+      llvm::any_of(getRootBuffer(a).getUsers(), llvm::IsaPred<SlotOp>))
+    return std::nullopt;
+  if (left->second <= right->first || right->second <= left->first)
+    return false;
+  return left->first == right->first ? std::optional(true) : std::nullopt;
+}
 
 Value ExpansionBuilder::get(OpFoldResult index) {
   return getValueOrCreateConstantIndexOp(*this, getLoc(), index);

@@ -38,6 +38,10 @@ private:
   bool orders;
 };
 
+/// Whether two windows share bytes; nothing if that depends on run time, or on
+/// the gaps between their rows.
+std::optional<bool> overlap(Value a, Value b);
+
 /// A vector instruction that the chip lacks, and how to do without it.
 struct VectorExpansion {
   static std::optional<VectorExpansion> find(Operation *op, const Chip &chip);

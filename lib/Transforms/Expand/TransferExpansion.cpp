@@ -40,11 +40,17 @@ static void splitRows(CopyOp copy, const Chip &chip) {
              !(dim = findRowDim(source, target))) {
     return;
   }
-  if (std::min(getMaxSizes(copy.getSource())[*dim],
-               getMaxSizes(copy.getTarget())[*dim]) <= most)
+  int64_t rows = std::min(getMaxSizes(copy.getSource())[*dim],
+                          getMaxSizes(copy.getTarget())[*dim]);
+  if (rows <= most)
     return;
-  // So many rows end at a block, however short they are.
-  int64_t tile = most == 1 ? 1 : llvm::alignDown(most, kBlockBytes);
+  // Equal pieces of so many rows that they end at a block, however short they
+  // are.
+  int64_t tile = 1;
+  if (most > 1)
+    tile = roundUp(
+        ceilDiv(rows, ceilDiv(rows, llvm::alignDown(most, kBlockBytes))),
+        kBlockBytes);
   ExpansionBuilder builder(copy, /*orders=*/false);
   auto [start, size] =
       builder.enterTiles(builder.getSizes(copy.getSource())[*dim], tile);

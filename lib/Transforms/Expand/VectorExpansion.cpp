@@ -79,6 +79,15 @@ std::optional<VectorExpansion> VectorExpansion::find(Operation *op,
 }
 
 void VectorExpansion::shrinkTo(int64_t bytes) {
+  // One piece must not write what a later one reads.
+  Value target = op->getOperands().back();
+  if (llvm::any_of(op->getOperands(), [&](Value source) {
+        return isa<MemRefType>(source.getType()) &&
+               overlap(source, target) != false &&
+               (source.getType() != target.getType() ||
+                overlap(source, target) != true);
+      }))
+    return;
   for (auto [dim, size] : llvm::enumerate(tile)) {
     // Each tile of a row has to start at a block, in any type.
     int64_t unit = dim + 1 == tile.size() ? getC0(ElementKind::I4) : 1;

@@ -177,14 +177,22 @@ void InstructionWriter::declareUb(StringRef name, const Operand &window,
 }
 
 int64_t InstructionWriter::getScratch(int number) {
-  int64_t start =
-      chip.getCapacity(MemorySpace::UB) - kScratchParts * kScratchPartBytes;
-  for (const sim::Buffer &buffer : kernel.program.buffers)
-    if (buffer.space == MemorySpace::UB &&
-        buffer.address + buffer.bytes > start)
-      refuse(
-          "it needs the last " + withCommas(kScratchParts * kScratchPartBytes) +
-          " bytes of UB as scratch space, and the kernel has a buffer there");
+  constexpr int64_t bytes = kScratchParts * kScratchPartBytes;
+  auto findObstacle = [&](int64_t start) {
+    return llvm::find_if(kernel.program.buffers,
+                         [&](const sim::Buffer &buffer) {
+                           return buffer.space == MemorySpace::UB &&
+                                  buffer.address < start + bytes &&
+                                  start < buffer.address + buffer.bytes;
+                         });
+  };
+  int64_t start = chip.getCapacity(MemorySpace::UB) - bytes;
+  while (findObstacle(start) != kernel.program.buffers.end())
+    start = findObstacle(start)->address - bytes;
+  if (start < 0)
+    refuse("it needs " + withCommas(bytes) +
+           " bytes of UB as scratch space, and the kernel's buffers leave no "
+           "such gap");
   return start + number * kScratchPartBytes;
 }
 

@@ -71,7 +71,7 @@ private:
   /// The last two dimensions of a window in UB, or with `asRow` the last.
   void declareUb(StringRef name, const Operand &window, bool asRow,
                  StringRef type = "", StringRef more = "");
-  /// The address of the `number`th quarter of the reserved end of UB.
+  /// The address of the `number`th quarter of the highest free space in UB.
   int64_t getScratch(int number);
   void writeSync();
   void writeScalarAccess();
@@ -83,6 +83,9 @@ private:
   void writeCopy(CopyOp copy);
   void writeUbTransfer(Operand global, Operand local, StringRef padding = "");
   void writePaddedLoad(CopyOp copy);
+  void writeScalarPadding(const Expr &low, StringRef value);
+  void writeScalarLookup(Operand elements, Operand offsets,
+                         const Operand &table, bool gathers);
   void writeL1Load(const Operand &source, const Operand &target);
   void writeStripTransfer(const Operand &global, const Operand &local);
   void writeL0Load(CopyOp copy);

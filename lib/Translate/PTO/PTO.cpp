@@ -3,6 +3,7 @@
 // Lowers a module, and puts the parts of its C++ file together.
 
 #include "PTO.h"
+#include "Analysis/Check/ScheduleChecker.h"
 #include "Execution/Run.h"
 #include "FunctionWriter.h"
 #include "Transforms/TileTransforms.h"
@@ -36,6 +37,36 @@ static std::string describeMeasurement(const Chip &chip, func::FuncOp entry) {
       quote(chip.name), quote(entry.getName()), quote(program));
 }
 
+static void dropOtherFunctions(func::FuncOp entry) {
+  auto module = entry->getParentOfType<ModuleOp>();
+  for (func::FuncOp other : llvm::to_vector(module.getOps<func::FuncOp>()))
+    if (other != entry && other.symbolKnownUseEmpty(module))
+      other.erase();
+  entry.setPublic();
+}
+
+/// A race would go unnoticed on PTO's simulator. Where the schedule depends on
+/// data, the checker may lack that, and only warns.
+static LogicalResult checkHandWritten(ModuleOp module, const Chip &chip) {
+  if (!module.walk([](LoadOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return verifySchedules(module, chip);
+  std::optional<std::pair<Location, std::string>> first;
+  {
+    ScopedDiagnosticHandler handler(
+        module.getContext(), [&](Diagnostic &diagnostic) {
+          if (!first)
+            first.emplace(diagnostic.getLocation(), diagnostic.str());
+        });
+    if (succeeded(verifySchedules(module, chip)))
+      return success();
+  }
+  emitWarning(first->first)
+      << "check this kernel on real data with ascend-run, since without any: "
+      << first->second;
+  return success();
+}
+
 LogicalResult translateToPto(ModuleOp module, const Chip &chip,
                              const PtoOptions &options, raw_ostream &os) {
   loadLoweringDialects(*module.getContext());
@@ -43,6 +74,7 @@ LogicalResult translateToPto(ModuleOp module, const Chip &chip,
   if (failed(entry))
     return failure();
   inlineCalls(*entry);
+  dropOtherFunctions(*entry);
   // PTO's tiles are in UB, its kernels hand data over through GM, and its
   // Fixpipe takes no f32 scale for each column.
   Chip written = chip;
@@ -54,11 +86,13 @@ LogicalResult translateToPto(ModuleOp module, const Chip &chip,
                        .wasInterrupted();
   if (failed(lowerModule(module, isLowered ? chip : written, lowering)))
     return failure();
+
   pto::FunctionWriter writer(*entry, chip);
   std::string main;
   llvm::raw_string_ostream mainStream(main);
 
   if (failed(writer.run()) ||
+      (isLowered && failed(checkHandWritten(module, chip))) ||
       (options.withHost &&
        failed(writer.writeMain(describeMeasurement(chip, *entry), mainStream))))
     return failure();

@@ -18,7 +18,8 @@ struct PtoOptions {
   bool withHost = false;
 };
 
-/// Lowers `module` where it is above tile level. Writes nothing on an error.
+/// Leaves in `module` the tile program that it has written. Writes nothing on
+/// an error.
 LogicalResult translateToPto(ModuleOp module, const Chip &chip,
                              const PtoOptions &options, raw_ostream &os);
 

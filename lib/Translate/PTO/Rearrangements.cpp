@@ -163,20 +163,48 @@ void InstructionWriter::writeIota(VIotaOp iota) {
   code.line("handOver<PIPE_S, PIPE_V>();");
 }
 
+void InstructionWriter::writeScalarLookup(Operand elements, Operand offsets,
+                                          const Operand &table, bool gathers) {
+  bool isGlobal = table.getSpace() == MemorySpace::GM;
+  StringRef pipe = isGlobal ? "PIPE_MTE2" : "PIPE_V",
+            type = getTypeName(table.element);
+  code.line("handOver<{0}, PIPE_S>();", pipe);
+  int outer = code.getDepth();
+  bool takesRows = offsets.sizes.back().is(1);
+  Expr column =
+      enterDims(elements, elements.getRank(), {&elements, &offsets}).back();
+  Operand entry = table;
+  entry.offset =
+      table.offset + (Expr::call("loadUb<int32_t>", offsets.getAddress()) +
+                      (takesRows ? column : 0)) *
+                         table.strides[0];
+  if (isGlobal)
+    code.line("storeUb<{0}>({1}, *({2}));", type, elements.getAddress(),
+              Expr(table.pointer) + entry.offset);
+  else
+    code.line("storeUb({0}, loadUb<{1}>({2}));",
+              (gathers ? elements : entry).getAddress(), type,
+              (gathers ? entry : elements).getAddress());
+  code.closeTo(outer);
+  code.line("handOver<PIPE_S, {0}>();", pipe);
+}
+
 void InstructionWriter::writeLookup() {
   bool gathers = isa<VGatherOp>(op);
   Operand elements = gathers ? operands.back() : operands.front(),
-          offsets = operands[1];
-  declareUb("table", gathers ? operands.front() : operands.back(),
-            /*asRow=*/true);
+          offsets = operands[1],
+          table = gathers ? operands.front() : operands.back();
+  // TSCATTER would clear the table, and TGATHER takes only 16 and 32 bits.
+  if (!gathers || !llvm::is_contained({2, 4}, getByteSize(table.element)))
+    return writeScalarLookup(elements, offsets, table, gathers);
+  declareUb("table", table, /*asRow=*/true);
   enterDims(elements, elements.getRank() - 1, {&elements, &offsets});
   enterPieces(elements, elements.getRank() - 1,
               countElements(ElementKind::I32, kScratchPartBytes),
               {&elements, &offsets});
   declareUb("elements", elements, /*asRow=*/true);
   declareUb("offsets", offsets, /*asRow=*/true);
-  if (!gathers)
-    return code.line("TSCATTER(table, elements, offsets);");
+
   code.line("auto spare = offsets; TASSIGN(spare, {0});", getScratch(0));
   code.line("TGATHER(elements, table, offsets, spare);\nvectorBarrier();");
 }

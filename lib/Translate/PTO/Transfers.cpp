@@ -124,6 +124,26 @@ void InstructionWriter::writeUbTransfer(Operand global, Operand local,
               instruction.work.isAtomic ? "addAtomically" : "TSTORE");
 }
 
+/// The scalar pipe writes the rows, with their padding.
+void InstructionWriter::writeScalarPadding(const Expr &low, StringRef value) {
+  Operand source = operands.front(), target = operands.back();
+  size_t last = target.getRank() - 1;
+  code.line("handOver<PIPE_MTE2, PIPE_S>();");
+  int outer = code.getDepth();
+  enterDims(target, last, {&source, &target});
+  Expr column = enterPieces(target, last, 1, &target) - low;
+  code.line("storeUb<{0}>({1}, {2} && {3} ? *({4}) : {5});",
+            getTypeName(target.element), target.getAddress(),
+            Expr::infix(column, ">=", 0),
+            Expr::infix(column, "<", source.sizes[last]),
+            Expr(source.pointer) + source.offset +
+                column * source.strides[last],
+            value);
+  code.closeTo(outer);
+  code.line("handOver<PIPE_S, PIPE_MTE2>();");
+}
+
+/// PTO pads only the end of a row, and only with zero or an infinity.
 void InstructionWriter::writePaddedLoad(CopyOp copy) {
   Operand &source = operands.front(), &target = operands.back();
   Expr low = copy.getLow().empty()
@@ -136,10 +156,15 @@ void InstructionWriter::writePaddedLoad(CopyOp copy) {
                    : StringRef(value).contains("__builtin_inff") ? "Max"
                                                                  : "Zero";
   if (padsRows &&
-      (!low.is(0) ||
+      (low.constant.value_or(0) ||
        (name == "Zero" && !matchPattern(copy.getPad(), m_AnyZeroFloat()) &&
         !matchPattern(copy.getPad(), m_Zero()))))
-    return refuse("PTO pads only the end of a row, with zero or an infinity");
+    return writeScalarPadding(low, value);
+  if (!low.constant) {
+    code.open("if (" + low.text + ")");
+    writeScalarPadding(low, value);
+    code.openElse();
+  }
   target.sizes = source.sizes;
   writeUbTransfer(source, target,
                   padsRows ? (", PadValue::" + name).str() : "");
@@ -198,6 +223,9 @@ void InstructionWriter::writeStripTransfer(const Operand &global,
 
 void InstructionWriter::writeL0Load(CopyOp copy) {
   Placement place(operands.front());
+  // PTO wants whole squares. Columns are outermost, so more of them move
+  // nothing.
+  place.room[1] = roundUp(place.room[1], kFractalRows);
   if (copy.getTranspose()) {
     std::swap(place.room[0], place.room[1]);
     std::swap(place.row, place.column);
@@ -259,8 +287,10 @@ void InstructionWriter::writeIndirect() {
           rows = gathers ? operands.back() : operands.front(),
           offsets = operands[1];
   if (!offsets.sizes.back().is(1) || !table.strides[0].is(1))
-    return refuse(
-        "PTO moves whole rows of a contiguous table, not single elements");
+    return gathers && rows.getSpace() == UB
+               ? writeScalarLookup(rows, offsets, table, gathers)
+               : refuse("PTO moves whole rows of a contiguous table, not "
+                        "single elements");
   if (rows.getSpace() == L1) {
     Expr count = rows.sizes[0] / offsets.sizes[0],
          page = enterPieces(offsets, 0, 1, &offsets);
@@ -352,6 +382,10 @@ void InstructionWriter::writeFixpipe(FixpipeOp fixpipe) {
     declareGm(target, /*asRow=*/false);
   else if (target.strides[1].constant != target.sizes[2].constant)
     return refuse("the rows of a strip must lie side by side");
+  else if (!target.sizes[2].is(kFractalRows) &&
+           (target.element == ElementKind::I32 ||
+            !target.sizes[2].is(getC0(target.element))))
+    return refuse("PTO stores no strips of this width");
   else
     code.line("GmStrips<{0}, {1}> gm({2}, {{{3}, {4}}, {{{5}});",
               getTypeName(target.element), target.sizes[2],

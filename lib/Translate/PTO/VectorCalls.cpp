@@ -195,7 +195,9 @@ void InstructionWriter::writeElementwise() {
       llvm::any_of(operands, [&](const Operand &window) {
         if (isColumn(window))
           return !window.sizes[last - 1].is(1);
-        return window.sizes[last - 1].is(1) ||
+        int64_t pitch = window.strides[last - 1].constant.value_or(0);
+        return window.sizes[last - 1].is(1) || pitch < window.maxSizes[last] ||
+               pitch % getC0(window.element) ||
                (!isa<VCastOp>(op) &&
                 window.strides[last - 1].text != target.strides[last - 1].text);
       });

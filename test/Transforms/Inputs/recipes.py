@@ -25,7 +25,9 @@ def draw(name):
 
 def divide(a, b):
     pairs = zip(a.tolist(), b.tolist(), strict=True)
-    return np.array([abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1) for x, y in pairs], a.dtype)
+    return np.array(
+        [abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1) for x, y in pairs], a.dtype
+    )
 
 
 def integer_cases(name):
@@ -76,7 +78,8 @@ def write_launch(number, op, arrays):
     head, _, rounding = op.partition(" round ")
     lines = [f"%t{i} = ascend.alloc : {tile}" for i, tile in enumerate(local)]
     lines += [
-        f"ascend.copy %g{number}_{i} to %t{i} : {describe(arrays[i])} to {local[i]}" for i in sources
+        f"ascend.copy %g{number}_{i} to %t{i} : {describe(arrays[i])} to {local[i]}"
+        for i in sources
     ]
     lines += [
         "ascend.barrier all",
