@@ -2,11 +2,11 @@
 # Downloads the headers of Huawei's PTO tile library, which their licence keeps out of this repository.
 # Source it after toolchain.sh, which gives it $cache and `die`.
 
-# Sets $pto_include. The headers come in a wheel for another machine, of which nothing is run.
+# Exports $PTO_INCLUDE. The headers come in a wheel for another machine, of which nothing is run.
 find_pto() {
   local prefix=${cache:?}/pto package=tilelang-ascend==0.1.4
   local sha256=1afec13f59e18fd9133ae2345a9845d8b58e3f005bd773325664821db5990d03
-  pto_include=$prefix/tilelang/3rdparty/pto-isa/include
+  export PTO_INCLUDE=$prefix/tilelang/3rdparty/pto-isa/include
   [[ $(cat "$prefix/unpacked" 2>/dev/null) == "$sha256" ]] && return
 
   echo "dev: downloading PTO's headers into $prefix (51 MB, under CANN's licence)" >&2
