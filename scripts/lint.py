@@ -40,7 +40,8 @@ def direct_includes(path: Path) -> list[Path]:
     """The project's own headers that a file names. Generated ones stand for all TableGen."""
     found: list[Path] = []
     for name in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
-        found += [p for p in (path.parent / name, ROOT / "include" / name) if p.is_file()]
+        folders = (path.parent, ROOT / "include", ROOT / "lib")
+        found += [folder / name for folder in folders if (folder / name).is_file()]
         if name.endswith(".inc"):
             found += find(".td")
     return found
