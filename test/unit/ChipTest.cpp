@@ -32,7 +32,7 @@ TEST(Chip, OnlyThe950sJoinTheirCoresDirectly) {
         << chip.name;
     EXPECT_EQ(chip.hasPath(MemorySpace::L1, MemorySpace::GM), !is950)
         << chip.name;
-    EXPECT_EQ(chip.getCapacity(MemorySpace::UB), (is950 ? 248 : 192) * 1024)
+    EXPECT_EQ(chip.getCapacity(MemorySpace::UB), (is950 ? 256 : 192) * 1024)
         << chip.name;
   }
 }

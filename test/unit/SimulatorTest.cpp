@@ -25,7 +25,7 @@ protected:
     chip.dma = {128, 512, 0, 0};
     chip.cube.startupCycles = chip.cube.latencyCycles =
         chip.vector.startupCycles = chip.vector.latencyCycles = 0;
-    chip.scalar = {0, 0, 32};
+    chip.scalar = {.queueDepth = 32};
     chip.sync.flagCycles = chip.sync.barrierCycles = chip.sync.crossCoreCycles =
         0;
     chip.launch = {};
@@ -185,7 +185,7 @@ TEST_F(SimulatorTest, BarriersWaitForResults) {
 }
 
 TEST_F(SimulatorTest, TheScalarUnitCanBeTheBound) {
-  chip.scalar = {1, 9, 32};
+  chip.scalar = {.opCycles = 1, .issueCycles = 9, .queueDepth = 32};
   builder.startStream(CoreKind::Vector, 1);
   repeat(200, [&](Reg) { compute(2); });
   // Each iteration takes a branch and an issue.
