@@ -3,6 +3,7 @@
 // Runs tile programs on the CPU, and compares them with upstream's lowering.
 
 #include "Execution/Run.h"
+#include "LoweringFlags.h"
 #include "Passes/Parse.h"
 #include "Program.h"
 #include "ascend/Analysis/KernelWalk.h"
@@ -16,29 +17,15 @@ using namespace mlir::ascend;
 namespace cl = llvm::cl;
 
 namespace {
-struct CommandLine {
-  cl::OptionCategory own{"ascend-run options"};
+struct CommandLine : LoweringFlags {
+  CommandLine()
+      : LoweringFlags("ascend-run options",
+                      "Run an f32 model in f16, bf16 or hf32") {}
+
   cl::opt<std::string> file{cl::Positional, cl::Required, cl::desc("FILE"),
                             cl::cat(own)};
-  cl::opt<std::string> soc{
-      "soc", cl::desc("The chip, or the path of a chip file"), cl::cat(own)};
   cl::opt<std::string> entry{"entry", cl::desc("The function to run"),
                              cl::cat(own)};
-  cl::opt<std::string> shapes{
-      "shapes", cl::desc("Values for dynamic arguments, as in arg0:8x640"),
-      cl::cat(own)};
-  cl::opt<std::string> weights{
-      "weights", cl::desc("Arguments that are weights, as in arg1-arg4"),
-      cl::cat(own)};
-  cl::opt<std::string> precision{
-      "precision", cl::desc("Run an f32 model in f16, bf16 or hf32"),
-      cl::cat(own)};
-  cl::opt<std::string> tiling{
-      "tiling", cl::desc("best, vendor, or values such as tm:128,tn:256"),
-      cl::cat(own)};
-  cl::opt<bool> fuse{"fuse",
-                     cl::desc("False gives one kernel for each operator"),
-                     cl::init(true), cl::cat(own)};
   cl::opt<bool> direct{
       "direct",
       cl::desc("False hands data between Cube and Vector cores through GM"),
@@ -101,11 +88,8 @@ static LogicalResult run(CommandLine &line) {
   }
   if (line.tolerance.getNumOccurrences())
     options.tolerance = line.tolerance;
-  options.lowering.fuse = line.fuse;
   options.lowering.direct = line.direct;
-  if (llvm::Error error =
-          options.lowering.parse({line.shapes, line.weights, line.precision,
-                                  line.tiling, "cold", line.ranks})) {
+  if (llvm::Error error = line.parse(options.lowering, line.ranks)) {
     llvm::WithColor::error() << llvm::toString(std::move(error)) << '\n';
     return failure();
   }

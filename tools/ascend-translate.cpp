@@ -2,6 +2,7 @@
 //
 // mlir-translate for tile programs.
 
+#include "LoweringFlags.h"
 #include "Passes/Parse.h"
 #include "Program.h"
 #include "Support/OutputFile.h"
@@ -18,30 +19,17 @@ using namespace mlir::ascend;
 namespace cl = llvm::cl;
 
 namespace {
-struct CommandLine {
-  cl::OptionCategory own{"ascend-translate options"};
+struct CommandLine : LoweringFlags {
+  CommandLine()
+      : LoweringFlags("ascend-translate options",
+                      "Run an f32 model in f16 or bf16") {}
+
   cl::opt<std::string> file{cl::Positional, cl::init("-"), cl::desc("FILE"),
                             cl::cat(own)};
   cl::opt<std::string> output{"o", cl::init("-"), cl::desc("The file to write"),
                               cl::value_desc("FILE"), cl::cat(own)};
-  cl::opt<std::string> soc{
-      "soc", cl::desc("The chip, or the path of a chip file"), cl::cat(own)};
   cl::opt<std::string> entry{"entry", cl::desc("The function to write"),
                              cl::cat(own)};
-  cl::opt<std::string> shapes{
-      "shapes", cl::desc("Values for dynamic arguments, as in arg0:8x640"),
-      cl::cat(own)};
-  cl::opt<std::string> weights{
-      "weights", cl::desc("Arguments that are weights, as in arg1-arg4"),
-      cl::cat(own)};
-  cl::opt<std::string> precision{
-      "precision", cl::desc("Run an f32 model in f16 or bf16"), cl::cat(own)};
-  cl::opt<std::string> tiling{
-      "tiling", cl::desc("best, vendor, or values such as tm:128,tn:256"),
-      cl::cat(own)};
-  cl::opt<bool> fuse{"fuse",
-                     cl::desc("False gives one kernel for each operator"),
-                     cl::init(true), cl::cat(own)};
   cl::opt<std::string> savedIR{
       "save-ir",
       cl::desc("Where the tile program goes that the C++ stands for"),
@@ -60,9 +48,7 @@ static LogicalResult fail(const Twine &message) {
 static LogicalResult toPto(const CommandLine &line, llvm::SourceMgr &sources,
                            raw_ostream &os, MLIRContext &context) {
   PtoOptions options{.entry = line.entry, .withHost = line.host};
-  options.lowering.fuse = line.fuse;
-  if (llvm::Error error = options.lowering.parse(
-          {line.shapes, line.weights, line.precision, line.tiling}))
+  if (llvm::Error error = line.parse(options.lowering))
     return fail(llvm::toString(std::move(error)));
   OwningOpRef<ModuleOp> module =
       parseModule(llvm::MemoryBuffer::getMemBuffer(

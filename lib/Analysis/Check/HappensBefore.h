@@ -46,8 +46,7 @@ private:
   struct Clock {
     std::array<int64_t, kNumPipes> own = {};
     /// The same for the scalar pipe's stores, which unlike its loads may be
-    /// under
-    /// way when it issues further work.
+    /// under way when it issues further work.
     int64_t stores = 0;
     /// The same for all cores. It changes only at a cross-core wait, so of two
     /// on one core the later holds everything in the earlier.

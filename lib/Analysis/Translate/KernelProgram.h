@@ -34,8 +34,7 @@ struct KernelProgram {
     /// The calls that lead from the kernel to `op`.
     SmallVector<Operation *, 1> calls;
     /// The value of each float operand, in order. Null for one that follows
-    /// from
-    /// data, whose bits are among the instruction's scalars.
+    /// from data, whose bits are among the instruction's scalars.
     SmallVector<FloatAttr, 1> floats;
     /// Some operand that does not affect the time has no known value.
     bool lacksData = false;

@@ -119,7 +119,7 @@ void LoadedValues::spread(LoadOp load, bool hasData) {
   SmallVector<Value> pending = {load};
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
-    if (!loads.try_emplace(value, load).second)
+    if (!opaque.insert(value).second)
       continue;
     for (OpOperand &use : value.getUses()) {
       SmallVector<Value, 2> followers = getFollowers(use);

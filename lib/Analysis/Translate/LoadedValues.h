@@ -15,7 +15,7 @@ class LoadedValues {
 public:
   LoadedValues(LaunchOp launch, const ValueLowering &host, bool hasData);
 
-  bool isOpaque(Value value) const { return loads.contains(value); }
+  bool isOpaque(Value value) const { return opaque.contains(value); }
   /// What the load's buffer holds, by offset, if that is known.
   ArrayRef<int64_t> getTable(LoadOp load) const;
 
@@ -26,8 +26,7 @@ public:
 private:
   void spread(LoadOp load, bool hasData);
 
-  /// A load that each opaque value follows from.
-  DenseMap<Value, LoadOp> loads;
+  DenseSet<Value> opaque;
   DenseMap<Operation *, SmallVector<int64_t>> tables;
 };
 

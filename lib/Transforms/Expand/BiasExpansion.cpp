@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 // Converts a bias that the bias table cannot take in a launch of its own, as
-// the
+// the vendor's operators do.
 
-// vendor's operators do.
 #include "Expand.h"
 #include "Expansions.h"
 #include "Transforms/TileTransforms.h"

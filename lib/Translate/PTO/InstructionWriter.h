@@ -85,7 +85,7 @@ private:
   void writePaddedLoad(CopyOp copy);
   void writeScalarPadding(const Expr &low, StringRef value);
   void writeScalarLookup(Operand elements, Operand offsets,
-                         const Operand &table, bool gathers);
+                         const Operand &table);
   void writeL1Load(const Operand &source, const Operand &target);
   void writeStripTransfer(const Operand &global, const Operand &local);
   void writeL0Load(CopyOp copy);

@@ -164,8 +164,9 @@ void InstructionWriter::writeIota(VIotaOp iota) {
 }
 
 void InstructionWriter::writeScalarLookup(Operand elements, Operand offsets,
-                                          const Operand &table, bool gathers) {
-  bool isGlobal = table.getSpace() == MemorySpace::GM;
+                                          const Operand &table) {
+  bool gathers = !isa<VScatterOp>(op),
+       isGlobal = table.getSpace() == MemorySpace::GM;
   StringRef pipe = isGlobal ? "PIPE_MTE2" : "PIPE_V",
             type = getTypeName(table.element);
   code.line("handOver<{0}, PIPE_S>();", pipe);
@@ -196,7 +197,7 @@ void InstructionWriter::writeLookup() {
           table = gathers ? operands.front() : operands.back();
   // TSCATTER would clear the table, and TGATHER takes only 16 and 32 bits.
   if (!gathers || !llvm::is_contained({2, 4}, getByteSize(table.element)))
-    return writeScalarLookup(elements, offsets, table, gathers);
+    return writeScalarLookup(elements, offsets, table);
   declareUb("table", table, /*asRow=*/true);
   enterDims(elements, elements.getRank() - 1, {&elements, &offsets});
   enterPieces(elements, elements.getRank() - 1,

@@ -152,9 +152,10 @@ void InstructionWriter::writePaddedLoad(CopyOp copy) {
   bool padsRows =
       !low.is(0) || source.sizes.back().text != target.sizes.back().text;
   std::string value = getScalar(copy.getPadMutable()[0]);
-  StringRef name = StringRef(value).contains("-__builtin_inff")  ? "Min"
-                   : StringRef(value).contains("__builtin_inff") ? "Max"
-                                                                 : "Zero";
+  ArrayRef<FloatAttr> floats = kernel.sources[instruction.origin].floats;
+  StringRef name = "Zero";
+  if (!floats.empty() && floats[0] && floats[0].getValue().isInfinity())
+    name = floats[0].getValue().isNegative() ? "Min" : "Max";
   if (padsRows &&
       (low.constant.value_or(0) ||
        (name == "Zero" && !matchPattern(copy.getPad(), m_AnyZeroFloat()) &&
@@ -288,7 +289,7 @@ void InstructionWriter::writeIndirect() {
           offsets = operands[1];
   if (!offsets.sizes.back().is(1) || !table.strides[0].is(1))
     return gathers && rows.getSpace() == UB
-               ? writeScalarLookup(rows, offsets, table, gathers)
+               ? writeScalarLookup(rows, offsets, table)
                : refuse("PTO moves whole rows of a contiguous table, not "
                         "single elements");
   if (rows.getSpace() == L1) {

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 // Elementwise instructions in PTO. It does not broadcast as the IR does, so
-// such
+// such work goes row by row, and a value for each row is read as a scalar.
 
-// work goes row by row, and a value for each row is read as a scalar.
 #include "InstructionWriter.h"
 #include "llvm/ADT/StringSwitch.h"
 
