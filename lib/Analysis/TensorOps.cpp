@@ -178,9 +178,38 @@ bool isMarkedResident(Value value) {
 bool isByteMatrix(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
   return type && type.getElementType().isIntOrFloat() &&
-         type.getElementTypeBitWidth() == 8 &&
+         llvm::is_contained({4U, 8U}, type.getElementTypeBitWidth()) &&
          llvm::count_if(type.getShape(),
                         [](int64_t size) { return size > 1; }) > 1;
+}
+
+linalg::LinalgOp getElementwise(Operation *op) {
+  auto own = dyn_cast_or_null<linalg::LinalgOp>(op);
+  return own && own.hasPureTensorSemantics() && !own.hasDynamicShape() &&
+                 op->getNumResults() == 1 &&
+                 own.getIndexingMapsArray().back().isPermutation()
+             ? own
+             : nullptr;
+}
+
+bool comesFromBytes(Value tensor) {
+  constexpr size_t mostSteps = 32;
+  SetVector<Value> sources;
+  sources.insert(tensor);
+  for (size_t next = 0; next < std::min(sources.size(), mostSteps); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    if (isByteMatrix(sources[next]))
+      return true;
+    if (op && (isReshape(op) || isa<tensor::ExtractSliceOp>(op)))
+      sources.insert(op->getOperand(0));
+    else if (linalg::LinalgOp step = getElementwise(op))
+      for (Value input : step.getDpsInputs())
+        if (isa<TensorType>(input.getType()) &&
+            computeProduct(getShape(input)) ==
+                computeProduct(getShape(sources[next])))
+          sources.insert(input);
+  }
+  return false;
 }
 
 bool isZeroSplat(Value value) {
@@ -246,9 +275,12 @@ int64_t countMacs(Operation *op) {
     return stated.getInt();
   if (auto matmul = dyn_cast<MatmulOp>(op))
     return matmul.getType().getNumElements() * matmul.getK();
+  if (isa<GroupedMatmulOp, ScaledMatmulOp>(op))
+    return computeProduct(getShape(op->getResult(0))) *
+           getShape(op->getOperand(0))[1];
   if (auto conv = dyn_cast<Conv2DOp>(op)) {
-    ArrayRef<int64_t> result = conv.getType().getShape();
-    return result[0] * result[2] * result[3] * conv.getGroups() *
+    return conv.getType().getDimSize(0) *
+           computeProduct(conv.getPixels(conv.getType())) * conv.getGroups() *
            computeProduct(conv.getChannels()) *
            computeProduct(conv.getWindow());
   }

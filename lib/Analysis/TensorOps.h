@@ -31,7 +31,16 @@ bool isCopy(Operation *op);
 
 /// Whether `op` runs on the Cube unit.
 inline bool isCubeOp(Operation *op) {
-  return isa<MatmulOp, Conv2DOp, AttentionOp>(op);
+  return isa<MatmulOp, GroupedMatmulOp, ScaledMatmulOp, Conv2DOp, AttentionOp>(
+      op);
+}
+
+/// Whether `op` needs a kind of kernel of its own.
+inline bool isLeadOp(Operation *op) { return isCubeOp(op) || isa<TopKOp>(op); }
+
+/// Whether `op` replaces a part of its second operand by its first.
+inline bool isUpdate(Operation *op) {
+  return isa_and_nonnull<tensor::InsertSliceOp, PutRowsOp>(op);
 }
 
 /// Whether each result of `map` is a loop of its own, or the constant 0.
@@ -69,9 +78,16 @@ bool isMarkedResident(Value value);
 TypedAttr getSplatValue(Value value);
 bool isZeroSplat(Value value);
 
-/// Whether `value` is a tensor of 8-bit elements that is more than a vector, as
-/// quantised weights are.
+/// Whether `value` is a tensor of 8-bit or 4-bit elements that is more than a
+/// vector, as quantised weights are.
 bool isByteMatrix(Value value);
+
+/// Whether `tensor` is such a matrix, or is made from one element by element.
+bool comesFromBytes(Value tensor);
+
+/// `op`, if it is a linalg op of static shape that computes each element of its
+/// one result once.
+linalg::LinalgOp getElementwise(Operation *op);
 
 /// How a reduction takes in each term.
 struct Combiner {

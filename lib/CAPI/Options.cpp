@@ -63,7 +63,8 @@ LoweringPipelineOptions OptionReader::getPipeline() {
           .tiling = getText("tiling", "best").str(),
           .l2 = getText("l2", "cold").str(),
           .direct = getFlag("direct", true),
-          .ranks = getText("ranks").str()};
+          .ranks = getText("ranks").str(),
+          .routing = getText("routing").str()};
 }
 
 LoweringOptions OptionReader::getLowering() {
@@ -71,7 +72,7 @@ LoweringOptions OptionReader::getLowering() {
   LoweringOptions lowering{.fuse = given.fuse, .direct = given.direct};
   std::string message = llvm::toString(
       lowering.parse({given.shapes, given.weights, given.precision,
-                      given.tiling, given.l2, given.ranks}));
+                      given.tiling, given.l2, given.ranks, given.routing}));
   error = error.empty() ? message : error;
   return lowering;
 }

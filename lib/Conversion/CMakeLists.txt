@@ -1,5 +1,4 @@
 add_ascend_library(AscendConversion
-  Lowering.cpp
   Common/ConfiguredPass.cpp
   Common/DeadWork.cpp
   Common/Dialects.cpp
@@ -19,17 +18,24 @@ add_ascend_library(AscendConversion
   Import/Branches.cpp
   Import/ComplexValues.cpp
   Import/Contractions.cpp
+  Import/Experts.cpp
+  Import/ExposeProducts.cpp
   Import/FloatTypes.cpp
+  Import/IndexedOps.cpp
   Import/Inline.cpp
+  Import/InlinedSum.cpp
   Import/IntegerSigns.cpp
   Import/Movement.cpp
   Import/Normalize.cpp
+  Import/OrderedOps.cpp
   Import/Products.cpp
   Import/Reductions.cpp
   Import/ResolveSizes.cpp
+  Import/RunningSums.cpp
   Import/Simplify.cpp
   Import/SplitResults.cpp
   Import/Tosa.cpp
+  Import/TransposedConvolutions.cpp
   Import/WideIndices.cpp
   Import/Widening.cpp
   Layout/Activations.cpp
@@ -38,6 +44,8 @@ add_ascend_library(AscendConversion
   Layout/BlockWeights.cpp
   Layout/Convolutions.cpp
   Layout/LayoutConversions.cpp
+  Layout/NarrowProducts.cpp
+  Lowering.cpp
   Sharding/Annotations.cpp
   Sharding/Partition.cpp
   Sharding/ShardOps.cpp

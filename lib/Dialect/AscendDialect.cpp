@@ -177,7 +177,7 @@ AscendDialect::verifyOperationAttribute(Operation *op,
                ? success()
                : op->emitError()
                      << name << " must hold numbers, as in {clock_mhz = 1500}";
-  if (name == kUnmodelledAttr)
+  if (name == kUnmodelledAttr || name == kShortcomingAttr)
     return isa<StringAttr>(value)
                ? success()
                : op->emitError() << name << " must be a string";

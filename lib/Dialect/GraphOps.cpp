@@ -38,6 +38,9 @@ LogicalResult MatmulOp::verify() {
   if (failed(verifyCubeInputs(*this, lhs, rhs, getHf32())) ||
       failed(verifyCubeResult(*this, lhs, getType())))
     return failure();
+  if (getElementKind(lhs) == ElementKind::F4E2M1)
+    return emitOpError(
+        "needs scales with f4 operands; use ascend.scaled_matmul");
   int64_t rank = getType().getRank();
   if (rank < 2 || rank > 3 || lhs.getRank() < 2)
     return emitOpError("needs matrices, with at most one batch dimension");
@@ -63,36 +66,176 @@ LogicalResult MatmulOp::verify() {
       succeeded(verifyShape(*this, "right operand", rhs.getShape(), right)));
 }
 
+SmallVector<int64_t> GroupedMatmulOp::shareRows(int64_t rows, int64_t groups,
+                                                ArrayRef<int64_t> loads) {
+  SmallVector<double> sums;
+  for (int64_t group = 0; group < groups; ++group)
+    sums.push_back((group ? sums.back() : 0) + loads[group % loads.size()]);
+  return llvm::map_to_vector(sums, [&](double sum) -> int64_t {
+    return sums.back() > 0 ? std::llround(rows * sum / sums.back()) : rows;
+  });
+}
+
+static LogicalResult verifyMatrices(Operation *op, ValueRange matrices) {
+  if (llvm::all_of(matrices,
+                   [](Value matrix) { return getShape(matrix).size() == 2; }))
+    return success();
+  return op->emitOpError("needs matrices, which have rank 2");
+}
+
+LogicalResult GroupedMatmulOp::verify() {
+  RankedTensorType lhs = getLhs().getType(), rhs = getRhs().getType();
+  if (failed(verifyCubeInputs(*this, lhs, rhs, getHf32())) ||
+      failed(verifyMatrices(*this, {getLhs(), getResult()})))
+    return failure();
+  if (getScale() && (!isa<FloatType>(getElementTypeOrSelf(getScale())) ||
+                     !isa<FloatType>(getType().getElementType())))
+    return emitOpError("needs a scale, and with it a result, of floats");
+  if (!getScale() && failed(verifyCubeResult(*this, lhs, getType())))
+    return failure();
+  if (getBias() && (lhs.getElementType().isInteger()
+                        ? !getElementTypeOrSelf(getBias()).isInteger(32)
+                        : !isa<FloatType>(getElementTypeOrSelf(getBias()))))
+    return emitOpError(
+        "needs a bias of i32 with integers, and of floats with floats");
+  int64_t m = lhs.getDimSize(0), k = lhs.getDimSize(1),
+          n = getType().getDimSize(1);
+  if (std::optional<ArrayRef<int64_t>> ends = getAssumedEnds();
+      ends &&
+      (std::ssize(*ends) != getGroups() || ends->empty() ||
+       !llvm::is_sorted(*ends) || ends->front() < 0 || ends->back() != m))
+    return emitOpError() << "needs " << getGroups()
+                         << " assumed_ends that rise to " << m;
+  SmallVector<int64_t> right = {getTransposeB() ? n : k,
+                                getTransposeB() ? k : n};
+  if (getFractalB())
+    right =
+        ConvertLayoutOp::getBlockedShape(right, Layout::ND, Layout::FractalNZ,
+                                         getC0(getElementKind(rhs)))
+            .value_or(right);
+  right.insert(right.begin(), getGroups());
+  for (auto [role, rows] :
+       {std::pair<StringRef, Value>("bias", getBias()), {"scale", getScale()}})
+    if (rows &&
+        failed(verifyShape(*this, role, getShape(rows), {getGroups(), n})))
+      return failure();
+  return success(
+      succeeded(verifyShape(*this, "ends", getShape(getEnds()), getGroups())) &&
+      succeeded(verifyShape(*this, "right operand", rhs.getShape(), right)) &&
+      succeeded(verifyShape(*this, "result", getType().getShape(), {m, n})));
+}
+
+LogicalResult ScaledMatmulOp::verify() {
+  if (failed(verifyCubeInputs(*this, getLhs().getType(), getRhs().getType(),
+                              /*hf32=*/false)) ||
+      failed(verifyMatrices(*this, {getLhs(), getLhsScales(), getResult()})))
+    return failure();
+  int64_t m = getType().getDimSize(0), n = getType().getDimSize(1), k = getK();
+  if (!getBlocks() || k % (getBlocks() * kMXGroup))
+    return emitOpError() << "cannot cut a K of " << k << " into " << getBlocks()
+                         << " blocks of a multiple of " << kMXGroup;
+  return success(
+      succeeded(
+          verifyShape(*this, "left operand", getShape(getLhs()), {m, k})) &&
+      succeeded(
+          verifyShape(*this, "right operand", getShape(getRhs()),
+                      {getTransposeB() ? n : k, getTransposeB() ? k : n})) &&
+      succeeded(verifyShape(*this, "left scales", getShape(getLhsScales()),
+                            {m, getBlocks()})) &&
+      succeeded(verifyShape(*this, "right scales", getShape(getRhsScales()),
+                            {n, getBlocks()})));
+}
+
 LogicalResult Conv2DOp::verify() {
   RankedTensorType input = getInput().getType(), filter = getFilter().getType();
   if (failed(verifyCubeInputs(*this, input, filter, getHf32())) ||
       failed(verifyCubeResult(*this, input, getType())))
     return failure();
-  if (input.getRank() != 5 || filter.getRank() != 5 || getType().getRank() != 5)
-    return emitOpError("needs its input, filter and result to have rank 5");
+  std::optional<Layout> layout = getLayout();
+  if (layout && layout != Layout::NCHW && layout != Layout::NHWC)
+    return emitOpError("takes only nchw or nhwc as its layout");
+  if (layout ? input.getRank() != 4 || getType().getRank() != 4 ||
+                   filter.getRank() != 5
+             : input.getRank() != 5 || getType().getRank() != 5 ||
+                   filter.getRank() != 5)
+    return emitOpError(
+        layout ? "needs images of rank 4, and a filter of rank 5"
+               : "needs its input, filter and result to have rank 5");
   int64_t c0 = getC0(getElementKind(input)), groups = getGroups();
-  int64_t inputs = ceilDiv(getChannels()[0], c0),
-          outputs = ceilDiv(getChannels()[1], c0);
-  SmallVector<int64_t> result = {input.getDimSize(0), groups * outputs, 0, 0,
-                                 c0};
+  if (layout && groups > 1 && (getChannels()[0] % c0 || getChannels()[1] % c0))
+    return emitOpError() << "needs groups whose channels are multiples of "
+                         << c0;
+  std::array<int64_t, 2> pixels = {};
   for (size_t axis : {0, 1}) {
-    int64_t padded = input.getDimSize(2 + axis) + getPads()[2 * axis] +
-                     getPads()[2 * axis + 1];
+    int64_t padded =
+        getPixels(input)[axis] + getPads()[2 * axis] + getPads()[2 * axis + 1];
     int64_t reach = (getWindow()[axis] - 1) * getDilations()[axis] + 1;
     if (reach > padded)
       return emitOpError() << "has a window that spans " << reach
                            << " pixels of " << padded;
-    result[2 + axis] = (padded - reach) / getStrides()[axis] + 1;
+    pixels[axis] = (padded - reach) / getStrides()[axis] + 1;
   }
-  constexpr int64_t any = ShapedType::kDynamic;
+  auto getImage = [&](int64_t channels, ArrayRef<int64_t> sides) {
+    SmallVector<int64_t> shape = {input.getDimSize(0), sides[0], sides[1]};
+    shape.insert(layout == Layout::NHWC ? shape.end() : shape.begin() + 1,
+                 groups * ceilDiv(channels, layout ? 1 : c0));
+    if (!layout)
+      shape.push_back(c0);
+    return shape;
+  };
   return success(
       succeeded(verifyShape(*this, "input", input.getShape(),
-                            {any, groups * inputs, any, any, c0})) &&
-      succeeded(verifyShape(*this, "filter", filter.getShape(),
-                            {groups, inputs * getWindow()[0] * getWindow()[1],
-                             ceilDiv(outputs * c0, kFractalRows), kFractalRows,
-                             c0})) &&
-      succeeded(verifyShape(*this, "result", getType().getShape(), result)));
+                            getImage(getChannels()[0], getPixels(input)))) &&
+      succeeded(verifyShape(
+          *this, "filter", filter.getShape(),
+          {groups,
+           ceilDiv(getChannels()[0], c0) * getWindow()[0] * getWindow()[1],
+           ceilDiv(roundUp(getChannels()[1], c0), kFractalRows), kFractalRows,
+           c0})) &&
+      succeeded(verifyShape(*this, "result", getType().getShape(),
+                            getImage(getChannels()[1], pixels))));
+}
+
+static LogicalResult verifyDimension(Operation *op, Value tensor,
+                                     uint64_t dimension) {
+  if (dimension < getShape(tensor).size())
+    return success();
+  return op->emitOpError() << "goes along dimension " << dimension
+                           << " of a tensor of rank "
+                           << getShape(tensor).size();
+}
+
+LogicalResult TopKOp::verify() {
+  if (failed(verifyDimension(*this, getSource(), getDimension())))
+    return failure();
+  SmallVector<int64_t> shape(getShape(getSource()));
+  int64_t length = std::exchange(shape[getDimension()], ShapedType::kDynamic);
+  if (failed(verifyShape(*this, "values", getShape(getValues()), shape)) ||
+      failed(verifyShape(*this, "places", getShape(getPlaces()),
+                         getShape(getValues()))))
+    return failure();
+  if (getElementTypeOrSelf(getValues()) != getElementTypeOrSelf(getSource()))
+    return emitOpError("needs values of the source's element type");
+  if (int64_t k = getShape(getValues())[getDimension()]; k > length)
+    return emitOpError() << "cannot take " << k << " of " << length
+                         << " elements";
+  return success();
+}
+
+LogicalResult CumsumOp::verify() {
+  return verifyDimension(*this, getSource(), getDimension());
+}
+
+LogicalResult PutRowsOp::verify() {
+  if (failed(verifyMatrices(*this, {getSource(), getDest()})))
+    return failure();
+  if (getElementTypeOrSelf(getSource()) != getElementTypeOrSelf(getDest()))
+    return emitOpError("needs a source of the destination's element type");
+  int64_t count = getShape(getSource())[0];
+  return success(
+      succeeded(verifyShape(*this, "rows", getShape(getRows()), count)) &&
+      succeeded(verifyShape(*this, "source", getShape(getSource()),
+                            {count, getShape(getDest())[1]})));
 }
 
 LogicalResult AttentionOp::verify() {

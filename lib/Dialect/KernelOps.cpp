@@ -55,7 +55,7 @@ LogicalResult BlockCountOp::verify() {
 LogicalResult AllocOp::verify() {
   MemRefType type = getType();
   MemorySpace space = getSpace(type);
-  if (!findTileElementKind(type) || !type.getLayout().isIdentity() ||
+  if (!findElementKind(type) || !type.getLayout().isIdentity() ||
       (type.getMemorySpace() && !isa<MemorySpaceAttr>(type.getMemorySpace())))
     return emitOpError() << "needs an element type and a memory space of the "
                             "chip, and no layout, but has "
@@ -139,7 +139,7 @@ MemRefType ReinterpretOp::inferType(MemRefType source, Type element) {
 LogicalResult ReinterpretOp::verify() {
   MemRefType source = getSource().getType();
   for (MemRefType type : {source, getType()})
-    if (!findTileElementKind(type) || !type.isStrided() ||
+    if (!findElementKind(type) || !type.isStrided() ||
         isFractal(getSpace(type)))
       return emitOpError() << "needs strided windows of UB or GM with a type "
                               "of the chip, but has "

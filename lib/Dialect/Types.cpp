@@ -56,25 +56,15 @@ Type getType(ElementKind kind, MLIRContext *context) {
 std::optional<ElementKind> findElementKind(Type type) {
   using enum ElementKind;
   type = getElementTypeOrSelf(type);
-  for (ElementKind kind :
-       {F32, F16, BF16, I8, I32, I1, I16, I64, F8E4M3, F8E5M2})
+  for (ElementKind kind : {F32, F16, BF16, I8, I32, I1, I16, I64, F8E4M3,
+                           F8E5M2, I4, F4E2M1, F8E8M0})
     if (type == getType(kind, type.getContext()))
       return kind;
   return std::nullopt;
 }
 
-std::optional<ElementKind> findTileElementKind(Type type) {
-  using enum ElementKind;
-  if (std::optional<ElementKind> kind = findElementKind(type))
-    return kind;
-  for (ElementKind kind : {I4, F4E2M1, F8E8M0})
-    if (getElementTypeOrSelf(type) == getType(kind, type.getContext()))
-      return kind;
-  return std::nullopt;
-}
-
 ElementKind getElementKind(Type type) {
-  std::optional<ElementKind> kind = findTileElementKind(type);
+  std::optional<ElementKind> kind = findElementKind(type);
   if (!kind)
     llvm::reportFatalInternalError(
         "an element type that no chip has got past the verifier");

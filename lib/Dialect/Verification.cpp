@@ -19,7 +19,7 @@ LogicalResult verifyInstruction(Operation *op, std::optional<CoreKind> kind) {
     auto memref = dyn_cast<MemRefType>(type);
     if (!memref)
       continue;
-    if (!findTileElementKind(memref))
+    if (!findElementKind(memref))
       return op->emitOpError()
              << "has an operand of " << memref.getElementType()
              << ", which no chip has; use i1, i4, i8, i16, i32, i64, f4E2M1FN, "
@@ -73,14 +73,11 @@ LogicalResult verifyShape(Operation *op, StringRef role,
 
 LogicalResult verifyCubeInputs(Operation *op, Type lhs, Type rhs, bool hf32) {
   Type left = getElementTypeOrSelf(lhs), right = getElementTypeOrSelf(rhs);
-  std::optional<ElementKind> kind = isa<InstructionOpInterface>(op)
-                                        ? findTileElementKind(left)
-                                        : findElementKind(left);
+  std::optional<ElementKind> kind = findElementKind(left);
   if (left != right || !kind || !getCubeMode(*kind, hf32))
-    return op->emitOpError()
-           << "multiplies two matrices of f16, bf16, f32, "
-           << (isa<InstructionOpInterface>(op) ? "i4, f4, " : "")
-           << "i8 or f8, both alike, not " << left << " and " << right;
+    return op->emitOpError() << "multiplies two matrices of f16, bf16, f32, "
+                                "i4, f4, i8 or f8, both alike, not "
+                             << left << " and " << right;
   if (hf32 && !left.isF32())
     return op->emitOpError()
            << "takes hf32 only with f32 inputs, not with " << left;

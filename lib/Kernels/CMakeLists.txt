@@ -9,29 +9,41 @@ add_ascend_library(AscendKernels
   Cube/CubeSearch.cpp
   Cube/CubeSpace.cpp
   Cube/Epilogue.cpp
+  Cube/GroupedKernel.cpp
   Cube/Handoff.cpp
   Cube/MatmulKernel.cpp
   Cube/Matrices.cpp
+  Cube/ScaledKernel.cpp
+  Cube/WideningKernel.cpp
   Emit/KernelPlan.cpp
   Emit/TileBuilder.cpp
   Emit/Tiling.cpp
   Nest/Expressions.cpp
+  Nest/Gathers.cpp
   Nest/LeastWork.cpp
   Nest/Legalize.cpp
   Nest/MathOps.cpp
   Nest/Nest.cpp
   Nest/NestBuilder.cpp
+  Nest/NestExtracts.cpp
   Nest/NestIndices.cpp
   Nest/NestOutputs.cpp
   Nest/NestRecipes.cpp
   Nest/ScalarOps.cpp
   Search/KernelKinds.cpp
   Search/TilingSearch.cpp
+  Sort/SortEmitter.cpp
+  Sort/SortKernel.cpp
+  Vector/Arrangements.cpp
   Vector/NestEmitter.cpp
   Vector/NestSchedule.cpp
+  Vector/NestTransfers.cpp
   Vector/PartialSums.cpp
+  Vector/TileLayout.cpp
+  Vector/TileSizes.cpp
   Vector/VectorKernel.cpp
   Vector/VectorScore.cpp
+  Vector/VectorSpace.cpp
   Vendor/VendorAttention.cpp
   Vendor/VendorMatmul.cpp
   Vendor/VendorVector.cpp

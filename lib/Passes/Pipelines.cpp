@@ -38,6 +38,8 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
                       llvm::cl::init(true)};
   Option<std::string> ranks{*this, "ranks",
                             Desc("The shape of the module's shard.grid")};
+  Option<std::string> routing{*this, "routing",
+                              Desc("The loads of the experts")};
 };
 } // namespace
 
@@ -54,7 +56,8 @@ static void registerPipeline(StringRef name, StringRef summary, Stage first,
                                .tiling = given.tiling,
                                .l2 = given.l2,
                                .direct = given.direct,
-                               .ranks = given.ranks},
+                               .ranks = given.ranks,
+                               .routing = given.routing},
                               last, first);
       });
 }

@@ -99,6 +99,7 @@ static void addInstructions(std::vector<ChipField> &fields, Chip &chip) {
            {"cube.one_row_is_vector", &chip.cube.oneRowIsVector},
            {"dma.atomic_bytes_per_cycle", &chip.dma.atomicBytesPerCycle, 0,
             1e5},
+           {"dma.column_major", &chip.dma.takesColumnMajor},
            {"scalar.access_cycles", &chip.scalar.accessCycles, 0, kMaxCycles},
            {"launch.per_block_us", &chip.launch.perBlockUs, 0, 1e4},
            {"launch.next_block_us", &chip.launch.nextBlockUs, 0, 1e4}})

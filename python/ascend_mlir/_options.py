@@ -28,6 +28,7 @@ class ModelOptions(TypedDict, total=False):
     weights: str | SupportsIndex | Iterable[SupportsIndex | range | str] | None
     direct: bool | None
     ranks: str | Integers | None
+    routing: str | Integers | None
 
 
 class LoweringOptions(ModelOptions, total=False):
@@ -99,6 +100,10 @@ def _sizes(value: object) -> str:
     return "x".join(map(_integer, _each(value)))
 
 
+def _loads(value: object) -> str:
+    return "/".join(map(_integer, _each(value)))
+
+
 def _shapes(value: object) -> str:
     if not isinstance(value, Mapping):
         raise TypeError
@@ -162,6 +167,7 @@ _FORMS: dict[str, tuple[Callable[[Any], str], str]] = {
     "topology": _FILE,
     "ranks": (_sizes, "a count, or the sizes of a grid such as (2, 4)"),
     "rank": _INTEGER,
+    "routing": (_loads, "the loads of the experts, such as (4, 1, 1, 0)"),
     "values": (_values, "a mapping of arguments to integers, such as {1: [3, 5]}"),
     "stage": (_text, "the name of a stage"),
     "entry": (_text, "the name of a function"),

@@ -16,7 +16,7 @@ enum class Precision : uint8_t { AsWritten, F16, BF16, HF32 };
 struct LoweringOptions {
   /// The options of these names, as a user types them.
   struct Text {
-    StringRef shapes, weights, precision, tiling, l2 = "cold", ranks;
+    StringRef shapes, weights, precision, tiling, l2 = "cold", ranks, routing;
   };
   llvm::Error parse(const Text &text);
 
@@ -33,8 +33,10 @@ struct LoweringOptions {
   bool direct = true;
   /// The shape of the module's `shard.grid`.
   SmallVector<int64_t> ranks;
-  /// If set, gets what the lowering says in remarks of the types that it
-  /// replaces.
+  /// The loads of the experts, in any unit; even if there are none.
+  SmallVector<int64_t> routing;
+  /// If set, gets what the lowering says of the types that it replaces, and of
+  /// the routing that it assumes.
   std::function<void(Location, StringRef)> onNote;
 };
 

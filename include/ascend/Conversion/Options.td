@@ -21,10 +21,13 @@ def Ascend_Direct : Option<"direct", "direct", "bool", "true",
     "False hands data between Cube and Vector cores through GM, even on a chip with direct paths. Default: true">;
 def Ascend_Ranks : Option<"ranks", "ranks", "std::string", "", "The shape of the module's shard.grid, as in 8 or 2x4">;
 
+def Ascend_Routing : Option<"routing", "routing", "std::string", "",
+    "The loads of the experts, repeated as needed, as in 4/1/1/0. Default: even">;
+
 // It gets the chip and the parsed options from its base class.
 class Ascend_ConfiguredPass<string name> : PassBase<name, "::mlir::ascend::ConfiguredPass">;
 
 defvar Ascend_LoweringOptions = [Ascend_Soc, Ascend_Shapes, Ascend_Weights, Ascend_Precision, Ascend_Fuse,
-                                 Ascend_Tiling, Ascend_L2, Ascend_Direct, Ascend_Ranks];
+                                 Ascend_Tiling, Ascend_L2, Ascend_Direct, Ascend_Ranks, Ascend_Routing];
 
 #endif // ASCEND_CONVERSION_OPTIONS_TD

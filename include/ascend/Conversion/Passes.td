@@ -92,6 +92,27 @@ def AscendSetPrecisionPass : Ascend_Step<"ascend-set-precision"> {
   let options = [Ascend_Precision];
 }
 
+def AscendExposeProductsPass : Ascend_Step<"ascend-expose-products"> {
+  let summary = "Bring sums of products into the form of plain contractions";
+  let description = [{
+    Joins a sum with the multiplication or the product before it, takes scales
+    out of the body, and looks through widened operands. Blocks with scales
+    become `ascend.scaled_matmul`. Transposed convolutions lose their inserted zeros.
+  }];
+}
+
+def AscendMatchExpertsPass : Ascend_Step<"ascend-match-experts"> {
+  let summary = "Rewrite products with gathered weights as ascend.grouped_matmul";
+  let description = [{
+    The rows are sorted by their expert before it, and put back after it.
+  }];
+  let options = [Ascend_Precision, Ascend_Routing];
+}
+
+def AscendPrepareOrderedOpsPass : Ascend_Step<"ascend-prepare-ordered-ops"> {
+  let summary = "Bring sorts and running sums into the forms that their kernels take";
+}
+
 def AscendMatchProductsPass : Ascend_Step<"ascend-match-products"> {
   let summary = "Rewrite contractions as ascend.matmul";
   let description = [{

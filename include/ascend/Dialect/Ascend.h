@@ -37,8 +37,7 @@ MemRefType getBufferType(ArrayRef<int64_t> shape, Type element,
 Type getSlotType(Type memref);
 
 /// The kind of a scalar type or of a shaped type's elements, if a chip has it.
-std::optional<ElementKind> findTileElementKind(Type type);
-/// The same without the 4-bit types and MX scales, which tensors cannot have.
+
 std::optional<ElementKind> findElementKind(Type type);
 /// The kind of a type that a verifier has accepted.
 ElementKind getElementKind(Type type);

@@ -43,7 +43,8 @@ def Ascend_Dialect : Dialect {
     | `ascend.setup` | any op | It works on weights alone, once, and is not timed. |
     | `ascend.macs = 1024` | any op | Its multiply-adds in the source, before padding. |
     | `ascend.staging` | any op | It only rearranges data for the Cube unit, and the source has no such op. |
-    | `ascend.in_place` | a `tensor.insert_slice` | Written by the lowering: it overwrites its destination. |
+    | `ascend.shortcoming = "why"` | a launch | Written by the lowering: what keeps this kernel from the chip's rates. |
+    | `ascend.in_place` | a `tensor.insert_slice` or `ascend.put_rows` | Written by the lowering: it overwrites its destination. |
     | `ascend.in_place` | a function argument | Written by the lowering: an input that the function overwrites, and no output. |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"];
@@ -65,6 +66,7 @@ def Ascend_Dialect : Dialect {
     static constexpr StringLiteral kResidentAttr = "ascend.resident";
     static constexpr StringLiteral kSetupAttr = "ascend.setup";
     static constexpr StringLiteral kShardAttr = "ascend.shard";
+    static constexpr StringLiteral kShortcomingAttr = "ascend.shortcoming";
     static constexpr StringLiteral kStagingAttr = "ascend.staging";
     static constexpr StringLiteral kTargetAttr = "ascend.target";
     static constexpr StringLiteral kTopologyAttr = "ascend.topology";

@@ -19,7 +19,8 @@ def Ascend_CopyOp : Ascend_InstructionOp<"copy", [AttrSizedOperandSegments]>,
 
     - `nd2nz` loads a row-major matrix from GM as fractals, and zero-fills the
       rest of each row's last block. Without it, the GM side of a matrix is
-      fractal already, and is given as `[strips, rows, C0]`.
+      fractal already, and is given as `[strips, rows, C0]`. On a 950 the
+      matrix may be column-major instead.
     - `transpose` swaps rows and columns from L1 to L0A or L0B.
     - `pad` loads into a larger UB window: the source lands at the `low` offsets,
       and the value fills the rest. The chip pads only the first and last 32 bytes
@@ -188,8 +189,9 @@ def Ascend_FixpipeOp : Ascend_InstructionOp<"fixpipe", [AttrSizedOperandSegments
     scale the target has the accumulator's type, or is f16 or bf16 from f32.
 
     A GM target is a row-major matrix, or `[strips, rows, width]` to stay
-    fractal. `once`, `bypass_l2`, `atomic_add` and `vector_core` are as for
-    `ascend.copy`, and `unit_flag` as for `ascend.mmad`.
+    fractal. On a 950 it may be a column-major matrix too. `once`, `bypass_l2`,
+    `atomic_add` and `vector_core` are as for `ascend.copy`, and `unit_flag` as
+    for `ascend.mmad`.
 
     ```mlir
     ascend.fixpipe %c0 to %c relu

@@ -80,7 +80,74 @@ def Ascend_MatmulOp : Ascend_Op<"matmul", [Pure]> {
   }];
 }
 
-def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]> {
+def Ascend_GroupedMatmulOp : Ascend_Op<"grouped_matmul", [Pure, AttrSizedOperandSegments]> {
+  let summary = "Groups of rows, each multiplied by a matrix of its own";
+  let description = [{
+    The rows of `[M, K]` are sorted into `G` groups, and `ends` says where each
+    ends. A group may be empty, and the last ends at `M`. The right operand is
+    `[G, K, N]`, each matrix stored as `ascend.matmul` would have it. To a
+    group's sums its row of `bias` is added, and they are then multiplied by
+    its row of `scale`. Both are `[G, N]`.
+
+    The kernel reads `ends`, and so runs on any groups. An estimate has no
+    data, and takes `assumed_ends`, or else even groups.
+
+    ```mlir
+    %y = ascend.grouped_matmul %x, %w ends(%e) {assumed_ends = array<i64: 10, 10, 64>}
+        : (tensor<64x256xf16>, tensor<3x256x128xf16>, tensor<3xi32>) -> tensor<64x128xf16>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$lhs, AnyStaticShapeTensor:$rhs,
+                       StaticShapeTensorOf<[I32, I64]>:$ends,
+                       Optional<AnyStaticShapeTensor>:$bias, Optional<AnyStaticShapeTensor>:$scale,
+                       UnitAttr:$transpose_b, UnitAttr:$fractal_b, UnitAttr:$hf32,
+                       OptionalAttr<DenseI64ArrayAttr>:$assumed_ends);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `ends` `(` $ends `)` (`bias` `(` $bias^ `)`)? (`scale` `(` $scale^ `)`)? attr-dict
+    `:` functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    int64_t getGroups() { return getEnds().getType().getNumElements(); }
+    /// The ends of `groups` groups that share `rows` in proportion to `loads`,
+    /// which is repeated as often as needed.
+    static SmallVector<int64_t> shareRows(int64_t rows, int64_t groups, ArrayRef<int64_t> loads);
+  }];
+}
+
+def Ascend_ScaledMatmulOp : Ascend_Op<"scaled_matmul", [Pure]> {
+  let summary = "A product of matrices whose blocks along K have scales";
+  let description = [{
+    Multiplies `[M, K]` by `[K, N]`, or by `[N, K]` with `transpose_b`. K is cut
+    into `G` equal blocks, of a multiple of 32 elements. The scales are `[M, G]`
+    and `[N, G]`, and the result is f32.
+
+    Scales of f8E8M0FNU for blocks of 32 are the MX formats, which a 950's
+    Mmad applies itself. Others are applied by the Vector cores, block by block.
+
+    ```mlir
+    %c = ascend.scaled_matmul %a * %sa, %b * %sb {transpose_b}
+        : (tensor<64x256xf8E4M3FN>, tensor<64x8xf8E8M0FNU>, tensor<128x256xf8E4M3FN>,
+           tensor<128x8xf8E8M0FNU>) -> tensor<64x128xf32>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$lhs, StaticShapeTensorOf<[AnyFloat]>:$lhs_scales,
+                       AnyStaticShapeTensor:$rhs, StaticShapeTensorOf<[AnyFloat]>:$rhs_scales,
+                       UnitAttr:$transpose_b);
+  let results = (outs StaticShapeTensorOf<[F32]>:$result);
+  let assemblyFormat = [{
+    $lhs `*` $lhs_scales `,` $rhs `*` $rhs_scales attr-dict `:` functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    int64_t getK() { return getLhs().getType().getDimSize(1); }
+    int64_t getBlocks() { return getLhsScales().getType().getDimSize(1); }
+  }];
+}
+
+def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]>,
+    Ascend_GrownProperties<"channels! dilations! hf32 pads! strides! window!"> {
   let summary = "A convolution of NC1HWC0 by FRACTAL_Z";
   let description = [{
     The input is `[N, C1, H, W, C0]` and the filter is
@@ -88,6 +155,9 @@ def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]> {
     groups. The result is NC1HWC0 too. `pads` are top, bottom, left and right,
     and are zeros. `channels` gives the input and output channels of one group
     before padding; the filter is zero there, and the input must be finite.
+
+    With `layout`, the input and the result are `nchw` or `nhwc` instead. Several
+    groups must then be whole blocks of channels each.
 
     ```mlir
     %y = ascend.conv2d %x, %w {window = array<i64: 3, 3>, strides = array<i64: 1, 1>,
@@ -99,12 +169,21 @@ def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]> {
   let arguments = (ins AnyStaticShapeTensor:$input, AnyStaticShapeTensor:$filter,
                        Ascend_PositivePairAttr:$window, Ascend_PositivePairAttr:$strides,
                        Ascend_PositivePairAttr:$dilations, Ascend_PadsAttr:$pads,
-                       Ascend_PositivePairAttr:$channels, UnitAttr:$hf32);
+                       Ascend_PositivePairAttr:$channels, UnitAttr:$hf32,
+                       OptionalAttr<Ascend_LayoutAttr>:$layout);
   let results = (outs AnyStaticShapeTensor:$result);
-  let assemblyFormat = "$input `,` $filter attr-dict `:` type($input) `,` type($filter) `->` type($result)";
+  let assemblyFormat = [{
+    $input `,` $filter (`layout` custom<Word>($layout)^)? attr-dict
+    `:` type($input) `,` type($filter) `->` type($result)
+  }];
+  let extraClassDefinition = propertiesEncoding;
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     int64_t getGroups() { return getFilter().getType().getDimSize(0); }
+    /// The height and the width of the input, or of the result.
+    ArrayRef<int64_t> getPixels(RankedTensorType image) {
+      return image.getShape().slice(getLayout() == Layout::NHWC ? 1 : 2, 2);
+    }
   }];
 }
 
@@ -132,6 +211,65 @@ def Ascend_AttentionOp : Ascend_Op<"attention", [Pure]> {
   let assemblyFormat = [{
     $query `,` $key `,` $value (`mask` `(` $mask^ `)`)? attr-dict
     `:` functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Ascend_TopKOp : Ascend_Op<"top_k", [Pure]> {
+  let summary = "The largest elements along one dimension, in order, and their places";
+  let description = [{
+    The results' size along the dimension is `k`; with the source's own, this
+    is a sort. `smallest` takes the other end. Equal elements keep their order,
+    and at either end NaNs come first.
+
+    ```mlir
+    %values, %places = ascend.top_k %x along 1
+        : tensor<8x512xf16> -> tensor<8x4xf16>, tensor<8x4xi32>
+    ```
+  }];
+  let arguments = (ins StaticShapeTensorOf<[AnySignlessInteger, AnyFloat]>:$source,
+                       Ascend_NonNegativeAttr:$dimension, UnitAttr:$smallest);
+  let results = (outs AnyStaticShapeTensor:$values, StaticShapeTensorOf<[I32, I64]>:$places);
+  let assemblyFormat = [{
+    $source `along` $dimension (`smallest` $smallest^)? attr-dict
+    `:` type($source) `->` type($values) `,` type($places)
+  }];
+  let hasVerifier = 1;
+}
+
+def Ascend_CumsumOp : Ascend_Op<"cumsum", [Pure, SameOperandsAndResultType]> {
+  let summary = "Running sums along one dimension";
+  let description = [{
+    Each sum includes its own element. Floats are summed in f32.
+
+    ```mlir
+    %y = ascend.cumsum %x along 1 : tensor<8x512xf32>
+    ```
+  }];
+  let arguments = (ins StaticShapeTensorOf<[AnySignlessInteger, AnyFloat]>:$source,
+                       Ascend_NonNegativeAttr:$dimension);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$source `along` $dimension attr-dict `:` type($source)";
+  let hasVerifier = 1;
+}
+
+def Ascend_PutRowsOp : Ascend_Op<"put_rows", [Pure, AllTypesMatch<["dest", "result"]>]> {
+  let summary = "A scatter: replaces rows of a matrix, or adds to them";
+  let description = [{
+    Row `i` of the source goes to row `rows[i]` of `dest`. Without `add`, no two
+    of those may be equal.
+
+    ```mlir
+    %y = ascend.put_rows %updates into %x[%rows] add
+        : tensor<8x128xf32>, tensor<8xi32> into tensor<512x128xf32>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$source, AnyStaticShapeTensor:$dest,
+                       StaticShapeTensorOf<[I32, I64]>:$rows, UnitAttr:$add);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = [{
+    $source `into` $dest `[` $rows `]` (`add` $add^)? attr-dict
+    `:` type($source) `,` type($rows) `into` type($dest)
   }];
   let hasVerifier = 1;
 }

@@ -163,6 +163,8 @@ struct Chip {
     double sharedMissCycles = 0;
     /// The most that one core adds to GM; zero if that is as fast as a store.
     double atomicBytesPerCycle = 0;
+    /// Loads into L1, and Fixpipe, take a column-major matrix in GM.
+    bool takesColumnMajor = false;
   } dma;
 
   struct : Overhead {

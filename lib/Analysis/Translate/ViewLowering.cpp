@@ -30,7 +30,7 @@ View ValueLowering::addBuffer(MemRefType type, sim::Origin origin,
                      .address = address,
                      .id = index};
   // Only the size of a type that no chip has can matter.
-  buffer.element = findTileElementKind(type).value_or(ElementKind::I64);
+  buffer.element = findElementKind(type).value_or(ElementKind::I64);
   buffer.bytes =
       sim::getStorageBytes(buffer.space, buffer.element, buffer.shape);
 

@@ -78,6 +78,8 @@ struct WithOptions : Base {
       declared.direct = this->direct.getValue();
     if constexpr (requires { this->ranks; })
       declared.text.ranks = this->ranks.getValue();
+    if constexpr (requires { this->routing; })
+      declared.text.routing = this->routing.getValue();
     return declared;
   }
 };

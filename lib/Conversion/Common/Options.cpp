@@ -118,6 +118,20 @@ static llvm::Error parseRanks(StringRef text, LoweringOptions &options) {
   return llvm::Error::success();
 }
 
+static llvm::Error parseRouting(StringRef text, LoweringOptions &options) {
+  if (text.empty())
+    return llvm::Error::success();
+  for (StringRef load : llvm::split(text, '/'))
+    if (load.getAsInteger(10, options.routing.emplace_back()))
+      options.routing.back() = -1;
+  if (*llvm::min_element(options.routing) < 0 ||
+      *llvm::max_element(options.routing) == 0)
+    return makeError("routing is '{0}', but must give the experts' loads, not "
+                     "all zero, as in routing=4/1/1/0",
+                     text);
+  return llvm::Error::success();
+}
+
 llvm::Error LoweringOptions::parse(const Text &text) {
   llvm::Error errors = llvm::Error::success();
   for (auto [parseOne, value] : {std::pair(&parseShapes, text.shapes),
@@ -125,7 +139,8 @@ llvm::Error LoweringOptions::parse(const Text &text) {
                                  {&parsePrecision, text.precision},
                                  {&parseTiling, text.tiling},
                                  {&parseL2, text.l2},
-                                 {&parseRanks, text.ranks}})
+                                 {&parseRanks, text.ranks},
+                                 {&parseRouting, text.routing}})
     errors = llvm::joinErrors(std::move(errors), parseOne(value, *this));
   return errors;
 }

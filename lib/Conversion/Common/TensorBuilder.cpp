@@ -121,6 +121,21 @@ Value TensorBuilder::copy(Value tensor, AffineMap indices,
       [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
 }
 
+Value TensorBuilder::takeAlong(Value tensor, Value places, int64_t dim) {
+  return map(places, {}, getShape(places), getElementTypeOrSelf(tensor),
+             [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+               auto indices = llvm::map_to_vector(
+                   llvm::seq(std::ssize(getShape(places))),
+                   [&](int64_t own) -> Value {
+                     if (own == dim)
+                       return arith::IndexCastOp::create(inner, getIndexType(),
+                                                         values[0]);
+                     return linalg::IndexOp::create(inner, own);
+                   });
+               return tensor::ExtractOp::create(inner, tensor, indices);
+             });
+}
+
 Value TensorBuilder::sum(Value tensor, int64_t dim, int64_t factor,
                          int64_t offset) {
   SmallVector<int64_t> shape(getShape(tensor));

@@ -37,6 +37,9 @@ public:
             ArrayRef<int64_t> shape, Type element, Body body);
   /// A generic, always a new one, that reads `tensor` through `indices`.
   Value copy(Value tensor, AffineMap indices, ArrayRef<int64_t> shape);
+  /// The elements of `tensor` at `places` along `dim`, and at the same index
+  /// along the other dimensions.
+  Value takeAlong(Value tensor, Value places, int64_t dim);
   /// Sums integers over one dimension into i32, keeping it with size 1. Each
   /// sum is multiplied by `factor` and added to `offset`.
   Value sum(Value tensor, int64_t dim, int64_t factor, int64_t offset = 0);

@@ -2,6 +2,7 @@
 //
 // Merges neighbouring groups wherever the simulator finds one kernel faster.
 
+#include "Analysis/TensorOps.h"
 #include "Attention.h"
 #include "Conversion/Common/DeadWork.h"
 #include "Conversion/Common/LoweringStep.h"
@@ -21,6 +22,8 @@ public:
   /// Merges each vector group with its producers: those on the Cube unit, or
   /// the others.
   void mergeProducers(bool onCube);
+  /// Merges each matmul with the group that widens its quantised weights.
+  void mergeWeights();
 
 private:
   bool tryMerge(Group &producer, Group &consumer);
@@ -105,6 +108,22 @@ bool Fuser::tryMerge(Group &producer, Group &consumer) {
   return isFaster;
 }
 
+void Fuser::mergeWeights() {
+  for (Group *consumer : groups.getGroups()) {
+    if (!isa_and_nonnull<MatmulOp>(consumer->root) || consumer->isSetup())
+      continue;
+    // After a merge, what widens may be one step further back.
+    while (llvm::any_of(groups.getProducers(*consumer), [&](Group *producer) {
+      return !producer->isSetup() && !producer->isOnCube() &&
+             producer->root->getNumResults() == 1 &&
+             !isByteMatrix(producer->root->getResult(0)) &&
+             comesFromBytes(producer->root->getResult(0)) &&
+             tryMerge(*producer, *consumer);
+    })) {
+    }
+  }
+}
+
 void Fuser::mergeProducers(bool onCube) {
   auto isFusable = [](const Group &group) {
     return !group.isSetup() && !group.isLayout;
@@ -139,6 +158,7 @@ static void formKernels(func::FuncOp function, const Chip &chip,
                       });
     Fuser fuser(groups, search);
     fuser.mergeProducers(/*onCube=*/false);
+    fuser.mergeWeights();
     fuser.mergeProducers(/*onCube=*/true);
   }
   groups.outline();

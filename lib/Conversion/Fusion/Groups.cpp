@@ -31,9 +31,10 @@ static bool readsElements(Operation *op, unsigned depth = 0) {
 static bool canBeInKernel(Operation *op) {
   if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
     return linalgOp.hasPureTensorSemantics();
-  return isCubeOp(op) ||
-         isa<tensor::ConcatOp, tensor::InsertSliceOp, tensor::ExtractSliceOp,
-             tensor::PadOp, tensor::SplatOp, tensor::FromElementsOp>(op);
+  return isLeadOp(op) ||
+         isa<CumsumOp, PutRowsOp, tensor::ConcatOp, tensor::InsertSliceOp,
+             tensor::ExtractSliceOp, tensor::PadOp, tensor::SplatOp,
+             tensor::FromElementsOp>(op);
 }
 
 bool Groups::isOverwritten(Value tensor, Operation *from, int64_t end) const {
@@ -150,6 +151,11 @@ bool Groups::floats(Operation *op, Operation *root) const {
     return isa<tensor::InsertSliceOp>(root) && op->hasOneUse() &&
            op->use_begin()->getOperandNumber() == 1 &&
            isa<tensor::InsertSliceOp>(*op->user_begin());
+  // The windows of a convolution may be a view, whose rows overlap.
+  if (linalg::LinalgOp copy = getElementwise(op);
+      copy && isCubeOp(root) && op->hasAttr(AscendDialect::kStagingAttr) &&
+      copy.getBlock()->getOperations().size() == 1)
+    return true;
   // A transpose is an operator of its own, except into the Cube unit's loads.
   return isCopy(op) &&
          (isCubeOp(root) || computeProduct(getShape(op->getOperand(0))) <

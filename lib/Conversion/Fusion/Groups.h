@@ -18,7 +18,7 @@ struct Group {
   bool isLayout = false;
 
   bool isSetup() const { return root->hasAttr(AscendDialect::kSetupAttr); }
-  bool isOnCube() const { return plan->group.findCubeOp(); }
+  bool isOnCube() const { return plan->group.findLeadOp(); }
 };
 
 /// Starts with one group for each op whose result is needed in memory. Views

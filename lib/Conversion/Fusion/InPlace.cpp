@@ -154,18 +154,18 @@ bool OverwriteCheck::allows(OpOperand &operand, Operation *update) {
 }
 
 /// The operand, outside any kernel, that `insertion` would overwrite.
-static OpOperand *findDestination(tensor::InsertSliceOp insertion) {
+static OpOperand *findDestination(Operation *insertion) {
   auto kernel = dyn_cast<KernelOp>(insertion->getParentOp());
   if (!kernel)
-    return &insertion.getDestMutable();
-  auto argument = dyn_cast<BlockArgument>(skipViews(insertion.getDest()));
+    return &insertion->getOpOperand(1);
+  auto argument = dyn_cast<BlockArgument>(skipViews(insertion->getOperand(1)));
   return argument ? &kernel.getInputsMutable()[argument.getArgNumber()]
                   : nullptr;
 }
 
 OpOperand *findOverwrittenOperand(Operation *op) {
-  if (auto insertion = dyn_cast<tensor::InsertSliceOp>(op))
-    return op->hasAttr(kInPlace) ? &insertion.getDestMutable() : nullptr;
+  if (isUpdate(op))
+    return op->hasAttr(kInPlace) ? &op->getOpOperand(1) : nullptr;
   auto kernel = dyn_cast<KernelOp>(op);
   Value input = kernel ? getGroup(kernel).findOverwrittenInput() : nullptr;
   return input ? &kernel.getInputsMutable()[cast<BlockArgument>(input)
@@ -187,19 +187,22 @@ static void copyInit(OpOperand &init) {
 /// copy of it first, so that the trips need none.
 static void markInPlaceUpdates(func::FuncOp function) {
   // Later ones first: a copy for one may free the tensor for an earlier one.
-  function.walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](tensor::InsertSliceOp insertion) {
-        insertion->removeAttr(kInPlace);
-        OpOperand *destination = findDestination(insertion);
-        OverwriteCheck check(/*slicesAreViews=*/false);
-        if (!destination || !insertion.getType().hasStaticShape() ||
-            destination->getOwner()->hasAttr(AscendDialect::kSetupAttr) ||
-            !check.allows(*destination))
-          return;
-        for (OpOperand *init : check.sharedInits)
-          copyInit(*init);
-        insertion->setAttr(kInPlace, UnitAttr::get(insertion.getContext()));
-      });
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation
+                                                              *insertion) {
+    if (!isUpdate(insertion))
+      return;
+    insertion->removeAttr(kInPlace);
+    OpOperand *destination = findDestination(insertion);
+    OverwriteCheck check(/*slicesAreViews=*/false);
+    if (!destination ||
+        !cast<ShapedType>(insertion->getResult(0).getType()).hasStaticShape() ||
+        destination->getOwner()->hasAttr(AscendDialect::kSetupAttr) ||
+        !check.allows(*destination))
+      return;
+    for (OpOperand *init : check.sharedInits)
+      copyInit(*init);
+    insertion->setAttr(kInPlace, UnitAttr::get(insertion->getContext()));
+  });
 }
 
 void recheckInPlaceUpdates(func::FuncOp function, const Chip &chip) {
@@ -210,9 +213,7 @@ void recheckInPlaceUpdates(func::FuncOp function, const Chip &chip) {
         (check.allows(*destination) && check.sharedInits.empty() &&
          llvm::expectedToStdOptional(planKernel(getGroup(kernel), chip))))
       return;
-    kernel.walk([](tensor::InsertSliceOp insertion) {
-      insertion->removeAttr(kInPlace);
-    });
+    kernel.walk([](Operation *op) { op->removeAttr(kInPlace); });
   });
 }
 

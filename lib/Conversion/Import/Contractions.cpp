@@ -164,7 +164,16 @@ bool ContractionImporter::run(bool hf32, bool expandsWindows) {
   if (expandsWindows && (m.empty() || n.empty()))
     return false;
   Loops written = result.getLoops();
-  if (!m.empty() && !n.empty() && llvm::is_contained(m, written.back())) {
+  bool swaps =
+      !m.empty() && !n.empty() && llvm::is_contained(m, written.back());
+  // Only the right operand can be widened on its way.
+  auto isWidened = [&](const IndexedTensor &operand) {
+    return !isByteMatrix(operand.tensor) && comesFromBytes(operand.tensor);
+  };
+  if (isWidened(lhs) != isWidened(rhs) &&
+      isWidened(lhs) == (getSize(m) > getSize(n)))
+    swaps = isWidened(lhs);
+  if (swaps) {
     std::swap(lhs, rhs);
     std::swap(sum.lhs, sum.rhs);
     std::swap(m, n);

@@ -32,8 +32,23 @@ void simplify(func::FuncOp function);
 
 void convertTosa(func::FuncOp function);
 
-/// The values that replace the results of an "all", an "any" or an argmax; none
-/// for another op.
+/// Writes TOSA's transposed convolutions as plain ones.
+void decomposeTosa(func::FuncOp function);
+
+/// Rewrites the scatters, gathers, sorts and scans of TOSA, `tensor` and
+/// torch-mlir as ours.
+void convertIndexedOps(func::FuncOp function);
+
+/// Rewrites a convolution over an image with zeros between its pixels as one
+/// over the pixels alone, if `op` is one.
+bool skipInsertedZeros(linalg::LinalgOp op);
+
+class InlinedSum;
+/// Rewrites a sum as `ascend.cumsum`, if it is one.
+bool matchRunningSum(InlinedSum &sum);
+
+/// The values that replace the results of a reduction that would go step by
+/// step, such as a product or an argmax; none if there is no faster way.
 SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op);
 
 /// Rewrites a copy or a collective that has an empty tensor or a negative
@@ -46,6 +61,9 @@ SmallVector<linalg::LinalgOp> splitResults(linalg::LinalgOp op);
 
 /// Computes in i64 the indices of a body that 32 bits may not hold.
 void widenIndices(linalg::LinalgOp op);
+
+/// Writes each `arith.scaling_extf` as two extensions and their product.
+void expandScalings(Operation *root);
 
 bool hasDynamicSizes(func::FuncOp function);
 

@@ -106,6 +106,7 @@ static void hideQuantizedWeights(func::FuncOp function) {
 
 void convertToLinalg(func::FuncOp function) {
   hideQuantizedWeights(function);
+  convertIndexedOps(function);
   convertTosa(function);
   decomposeAggregates(function);
   convertElementwise(function);
@@ -154,8 +155,10 @@ LogicalResult resolveAllSizes(func::FuncOp function) {
     // Sizes that the user gave may contradict each other.
     if (changed && failed(verify(function)))
       return failure();
-    if (changed)
+    if (changed) {
+      convertIndexedOps(function);
       decomposeAggregates(function);
+    }
     if (changed || round == 0)
       canonicalize(function);
     if (!changed && round > 0)

@@ -54,7 +54,7 @@ std::optional<SumOfProducts> SumOfProducts::match(linalg::LinalgOp op) {
       !op.getNumReductionLoops() ||
       (isa<arith::MulIOp>(product) &&
        product->getResult(0).getType() != sum->term.getType() &&
-       product->getResult(0).getType().isInteger(8)))
+       product->getResult(0).getType().getIntOrFloatBitWidth() <= CHAR_BIT))
     return std::nullopt;
   auto lhs = matchFactor(op, product->getOperand(0)),
        rhs = matchFactor(op, product->getOperand(1));
@@ -79,7 +79,10 @@ std::optional<SumOfProducts> SumOfProducts::match(linalg::LinalgOp op) {
     return SumOfProducts{*lhs, *rhs};
   std::optional<ElementKind> kind = findElementKind(element);
   return SumOfProducts{*lhs, *rhs,
-                       kind && getCubeMode(*kind, false) ? element : Type()};
+                       kind && getCubeMode(*kind, false) &&
+                               kind != ElementKind::F4E2M1
+                           ? element
+                           : Type()};
 }
 
 Type SumOfProducts::getProductType(Type wanted) const {

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Rewrites reductions that would go one step at a time as maxima and minima.
+// Rewrites reductions that would go one step at a time as maxima and minima, or
+// as a tree.
 
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/TensorBuilder.h"
 #include "Import.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::ascend {
 
@@ -65,35 +69,44 @@ static Value reduceTruthsAsNumbers(TensorBuilder &builder,
 }
 
 namespace {
-/// A reduction that finds the first place of the largest value, or of the
-/// smallest.
+/// A reduction that finds a place of the largest value, or of the smallest.
 struct ArgExtreme {
   static std::optional<ArgExtreme> match(linalg::LinalgOp op);
 
   Reduction kind;
   /// The result that holds the value. The other one holds its place.
   unsigned valueResult, loop;
+  /// Of equal values, the last wins.
+  bool takesLast;
 };
 } // namespace
 
 /// Whether `test` says that `term` beats `best`. TOSA adds that the best so far
 /// is no NaN.
-static std::optional<Reduction> matchImprovement(Value test, Value term,
-                                                 Value best) {
-  using enum arith::CmpFPredicate;
+static std::optional<std::pair<Reduction, bool>>
+matchImprovement(Value test, Value term, Value best) {
   if (auto both = test.getDefiningOp<arith::AndIOp>())
     if (auto ordered = both.getRhs().getDefiningOp<arith::CmpFOp>();
-        ordered && ordered.getPredicate() == ORD && ordered.getLhs() == best &&
-        ordered.getRhs() == best)
+        ordered && ordered.getPredicate() == arith::CmpFPredicate::ORD &&
+        ordered.getLhs() == best && ordered.getRhs() == best)
       test = both.getLhs();
-  auto compare = test.getDefiningOp<arith::CmpFOp>();
-  if (!compare || compare.getLhs() != term || compare.getRhs() != best)
+  Operation *compare = test.getDefiningOp();
+  if (!isa_and_nonnull<arith::CmpFOp, arith::CmpIOp>(compare))
     return std::nullopt;
-  if (llvm::is_contained({OGT, UGT}, compare.getPredicate()))
-    return Reduction::Max;
-  return llvm::is_contained({OLT, ULT}, compare.getPredicate())
-             ? std::optional(Reduction::Min)
-             : std::nullopt;
+  bool isStraight =
+           compare->getOperand(0) == term && compare->getOperand(1) == best,
+       isReal = isa<arith::CmpFOp>(compare);
+  StringRef predicate =
+      isReal ? stringifyEnum(cast<arith::CmpFOp>(compare).getPredicate())
+             : stringifyEnum(cast<arith::CmpIOp>(compare).getPredicate());
+  if ((!isStraight &&
+       (compare->getOperand(0) != best || compare->getOperand(1) != term)) ||
+      predicate.size() != 3 || !llvm::is_contained({'g', 'l'}, predicate[1]) ||
+      (!isReal && predicate[0] == 'u'))
+    return std::nullopt;
+  return std::pair((predicate[1] == 'g') == isStraight ? Reduction::Max
+                                                       : Reduction::Min,
+                   predicate[2] == 'e');
 }
 
 std::optional<ArgExtreme> ArgExtreme::match(linalg::LinalgOp op) {
@@ -101,44 +114,55 @@ std::optional<ArgExtreme> ArgExtreme::match(linalg::LinalgOp op) {
       op.getNumReductionLoops() != 1)
     return std::nullopt;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  unsigned valueResult =
-      !isa<FloatType>(getElementTypeOrSelf(op->getResult(0)));
-  Value term = op.getBlock()->getArgument(0),
-        best = op.getRegionOutputArgs()[valueResult];
   Operation *yield = op.getBlock()->getTerminator();
-  auto choice =
-      yield->getOperand(!valueResult).getDefiningOp<arith::SelectOp>();
-  auto cast = choice ? choice.getTrueValue().getDefiningOp<arith::IndexCastOp>()
-                     : nullptr;
-  auto index = cast ? cast.getIn().getDefiningOp<linalg::IndexOp>() : nullptr;
-  // Places are compared in f32, which holds whole numbers up to 2^24.
-  if (!index ||
-      !linalg::isReductionIterator(
-          op.getIteratorTypesArray()[index.getDim()]) ||
-      op.getStaticLoopRanges()[index.getDim()] > 1 << 24 ||
-      choice.getType().getIntOrFloatBitWidth() < 32 ||
-      choice.getFalseValue() != op.getRegionOutputArgs()[!valueResult] ||
-      maps[1] != maps[2] || maps[1].isFunctionOfDim(index.getDim()))
-    return std::nullopt;
-  std::optional<Reduction> kind =
-      matchImprovement(choice.getCondition(), term, best);
-  std::optional<Combiner> combiner = matchCombiner(op, valueResult);
-  auto keep = yield->getOperand(valueResult).getDefiningOp<arith::SelectOp>();
-  bool keepsBest =
-      (combiner && combiner->kind == kind && combiner->term == term) ||
-      (keep && keep.getCondition() == choice.getCondition() &&
-       keep.getTrueValue() == term && keep.getFalseValue() == best);
-  return kind && keepsBest
-             ? std::optional(ArgExtreme{*kind, valueResult,
-                                        static_cast<unsigned>(index.getDim())})
-             : std::nullopt;
+  for (unsigned valueResult : {0, 1}) {
+    Value term = op.getBlock()->getArgument(0),
+          best = op.getRegionOutputArgs()[valueResult];
+    auto choice =
+        yield->getOperand(!valueResult).getDefiningOp<arith::SelectOp>();
+    auto cast = choice
+                    ? choice.getTrueValue().getDefiningOp<arith::IndexCastOp>()
+                    : nullptr;
+    auto index = cast ? cast.getIn().getDefiningOp<linalg::IndexOp>() : nullptr;
+    if (!index ||
+        !linalg::isReductionIterator(
+            op.getIteratorTypesArray()[index.getDim()]) ||
+        op.getStaticLoopRanges()[index.getDim()] >= INT32_MAX ||
+        choice.getFalseValue() != op.getRegionOutputArgs()[!valueResult] ||
+        maps[1] != maps[2] || maps[1].isFunctionOfDim(index.getDim()) ||
+        term.getType().isInteger(1))
+      continue;
+    auto improvement = matchImprovement(choice.getCondition(), term, best);
+    std::optional<Combiner> combiner = matchCombiner(op, valueResult);
+    auto keep = yield->getOperand(valueResult).getDefiningOp<arith::SelectOp>();
+    if (improvement &&
+        ((combiner && combiner->kind == improvement->first &&
+          combiner->term == term) ||
+         (keep && keep.getCondition() == choice.getCondition() &&
+          keep.getTrueValue() == term && keep.getFalseValue() == best)))
+      return ArgExtreme{improvement->first, valueResult,
+                        static_cast<unsigned>(index.getDim()),
+                        improvement->second};
+  }
+  return std::nullopt;
 }
 
-/// The extreme first, and then the least place that has it or a NaN.
+static Value createEquality(ImplicitLocOpBuilder &builder, Value a, Value b,
+                            bool isEqual) {
+  if (isa<FloatType>(a.getType()))
+    return arith::CmpFOp::create(
+        builder,
+        isEqual ? arith::CmpFPredicate::OEQ : arith::CmpFPredicate::UNE, a, b);
+  return arith::CmpIOp::create(
+      builder, isEqual ? arith::CmpIPredicate::eq : arith::CmpIPredicate::ne, a,
+      b);
+}
+
+/// The extreme first, and then the least or greatest place that has it or a
+/// NaN.
 static SmallVector<Value> findPlaceInTwoPasses(TensorBuilder &builder,
                                                linalg::LinalgOp op,
                                                ArgExtreme found) {
-  using enum arith::CmpFPredicate;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   auto reduce = [&](ValueRange inputs, Value start, Reduction kind,
                     TensorBuilder::Body getTerm) {
@@ -156,49 +180,132 @@ static SmallVector<Value> findPlaceInTwoPasses(TensorBuilder &builder,
                })
         .getResult(0);
   };
+  auto convert = [](ImplicitLocOpBuilder &inner, Value value, Type type) {
+    return convertScalarToDtype(inner, inner.getLoc(), value, type,
+                                /*isUnsignedCast=*/false);
+  };
   Value terms = op->getOperand(0),
         startValue = op.getDpsInits()[found.valueResult],
         startPlace = op.getDpsInits()[!found.valueResult];
-  Value extreme = reduce(
-      terms, startValue, found.kind,
-      [](ImplicitLocOpBuilder &, ValueRange values) { return values[0]; });
+  // Every chip is fastest on floats, and these hold short integers exactly.
+  Type element = getElementTypeOrSelf(terms), compared = element;
+  if (element.isInteger() && element.getIntOrFloatBitWidth() <= 16)
+    compared = element.isInteger(16) ? Type(builder.getF32Type())
+                                     : builder.getF16Type();
+  Value start = builder.convert(startValue, compared);
+  Value extreme = reduce(terms, start, found.kind,
+                         [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+                           return convert(inner, values[0], compared);
+                         });
 
-  Type f32 = builder.getF32Type(), integer = getElementTypeOrSelf(startPlace);
-  Value nowhere =
-      arith::ConstantOp::create(builder, builder.getF32FloatAttr(1 << 24));
+  int64_t length = op.getStaticLoopRanges()[found.loop],
+          none = found.takesLast ? -1 : length;
+  TypedAttr outside =
+      length <= 1 << 24
+          ? TypedAttr(builder.getF32FloatAttr(static_cast<float>(none)))
+          : builder.getI32IntegerAttr(static_cast<int32_t>(none));
+  Value nowhere = arith::ConstantOp::create(builder, outside);
   Value first = reduce(
-      {terms, extreme},
-      linalg::FillOp::create(builder, nowhere,
-                             builder.empty(getShape(extreme), f32))
-          .getResult(0),
-      Reduction::Min, [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+      {terms, extreme}, builder.fill(getShape(extreme), outside),
+      found.takesLast ? Reduction::Max : Reduction::Min,
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
         Value place = arith::IndexCastOp::create(
             inner, inner.getI32Type(),
             linalg::IndexOp::create(inner, found.loop));
-        Value isExtreme =
-            arith::CmpFOp::create(inner, OEQ, values[0], values[1]);
-        Value isNaN = arith::CmpFOp::create(inner, UNE, values[0], values[0]);
-        Value holds = arith::OrIOp::create(inner, isExtreme, isNaN);
+        Value holds = createEquality(inner, convert(inner, values[0], compared),
+                                     values[1], true);
+        if (isa<FloatType>(element))
+          holds = arith::OrIOp::create(
+              inner, holds, createEquality(inner, values[0], values[0], false));
         return arith::SelectOp::create(
-            inner, holds, arith::SIToFPOp::create(inner, f32, place), nowhere);
+            inner, holds, convert(inner, place, outside.getType()), nowhere);
       });
+  Type integer = getElementTypeOrSelf(startPlace);
   Value place = builder.map(
-      {first, extreme, startValue, startPlace}, {}, getShape(extreme), integer,
+      {first, extreme, start, startPlace}, {}, getShape(extreme), integer,
       [&](ImplicitLocOpBuilder &inner, ValueRange values) {
         Value isBeaten =
-            arith::CmpFOp::create(inner, UNE, values[1], values[2]);
+            found.takesLast
+                ? createEquality(inner, values[0], nowhere, false)
+                : createEquality(inner, values[1], values[2], false);
         return arith::SelectOp::create(
-            inner, isBeaten, arith::FPToSIOp::create(inner, integer, values[0]),
+            inner, isBeaten,
+            convert(inner, convert(inner, values[0], inner.getI32Type()),
+                    integer),
             values[3]);
       });
+  extreme = builder.convert(extreme, element);
   return found.valueResult ? SmallVector{place, extreme}
                            : SmallVector{extreme, place};
+}
+
+/// An associative step is taken on whole slices, several into one, until one is
+/// left.
+static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op) {
+  constexpr int64_t slices = 16;
+  Block *body = op.getBlock();
+  Operation *step = &body->front();
+  if (!op.getNumReductionLoops() || body->getNumArguments() != 2 ||
+      body->getOperations().size() != 2 ||
+      !isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
+           arith::XOrIOp, arith::MaxUIOp, arith::MinUIOp>(step) ||
+      !std::ranges::is_permutation(
+          llvm::to_vector(step->getOperands()),
+          llvm::to_vector_of<Value>(body->getArguments())) ||
+      body->getTerminator()->getOperand(0) != step->getResult(0) ||
+      !isa<TensorType>(op->getOperand(0).getType()))
+    return nullptr;
+  IndexedTensor input = IndexedTensor::get(op, &op->getOpOperand(0)),
+                result = IndexedTensor::get(op, op.getDpsInitOperand(0));
+  SmallVector<unsigned> loops = input.getLoops();
+  std::optional<TypedAttr> neutral =
+      isa<arith::XOrIOp>(step)
+          ? builder.getZeroAttr(step->getResult(0).getType())
+          : arith::getNeutralElement(step);
+  if (!input.map.isPermutation() || !result.isWhole() || !neutral ||
+      llvm::filter_to_vector(loops, [&](unsigned loop) {
+        return result.map.isFunctionOfDim(loop);
+      }) != result.getLoops())
+    return nullptr;
+  auto combine = [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+    Value all = values.front();
+    for (Value value : values.drop_front())
+      all = static_cast<OpBuilder &>(inner)
+                .create(inner.getLoc(), step->getName().getIdentifier(),
+                        {all, value}, all.getType())
+                ->getResult(0);
+    return all;
+  };
+  Value partial = input.tensor;
+  for (unsigned dim : llvm::seq(input.map.getNumResults())) {
+    while (getShape(partial)[dim] > 1 &&
+           !result.map.isFunctionOfDim(input.map.getDimPosition(dim))) {
+      SmallVector<int64_t> sizes(getShape(partial)), offsets(sizes.size()),
+          high(offsets);
+      int64_t length = sizes[dim], each = ceilDiv(length, slices);
+      SmallVector<Value> parts;
+      for (; offsets[dim] < length; offsets[dim] += each) {
+        sizes[dim] = std::min(each, length - offsets[dim]);
+        high[dim] = each - sizes[dim];
+        parts.push_back(builder.pad(builder.slice(partial, offsets, sizes),
+                                    SmallVector<int64_t>(sizes.size()), high,
+                                    *neutral));
+      }
+      partial = builder.map(parts, {}, getShape(parts.front()),
+                            neutral->getType(), combine);
+    }
+  }
+  return builder.map(
+      {builder.reshape(partial, getShape(result.tensor)), result.tensor}, {},
+      getShape(result.tensor), neutral->getType(), combine);
 }
 
 SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op) {
   TensorBuilder builder(op);
   if (Value truth = reduceTruthsAsNumbers(builder, op))
     return {truth};
+  if (Value tree = reduceAsTree(builder, op))
+    return {tree};
   std::optional<ArgExtreme> found = ArgExtreme::match(op);
   return found ? findPlaceInTwoPasses(builder, op, *found)
                : SmallVector<Value>();

@@ -161,6 +161,30 @@ static void unfuseMultiplyAdd(math::FmaOp fma) {
   fma.erase();
 }
 
+/// Shows the factors of a value in an MX format.
+static void expandScaling(arith::ScalingExtFOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto convert = [&](Value value, Type type) {
+    return convertScalarToDtype(builder, op.getLoc(), value, type,
+                                /*isUnsignedCast=*/false);
+  };
+  Type scale = builder.getType<Float8E8M0FNUType>(),
+       wide = builder.getF32Type();
+  Value in = convert(op.getIn(), wide);
+  op.replaceAllUsesWith(
+      convert(arith::MulFOp::create(
+                  builder, in, convert(convert(op.getScale(), scale), wide)),
+              op.getType()));
+  op.erase();
+}
+
+void expandScalings(Operation *root) {
+  root->walk([](arith::ScalingExtFOp op) {
+    if (isa<FloatType>(op.getType()))
+      expandScaling(op);
+  });
+}
+
 /// Shows `out - term` as a sum.
 static void addInsteadOfSubtracting(linalg::LinalgOp op) {
   for (BlockArgument out : op.getRegionOutputArgs()) {
@@ -186,6 +210,7 @@ static void simplifyLinalg(linalg::LinalgOp op) {
     return op->replaceAllUsesWith(op.getDpsInits());
   if (SmallVector<linalg::LinalgOp> parts = splitResults(op); !parts.empty())
     return (void)llvm::for_each(parts, simplifyLinalg);
+  expandScalings(op);
   if (op.getNumReductionLoops()) {
     op->walk(unfuseMultiplyAdd);
     addInsteadOfSubtracting(op);

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::ascend {
 
@@ -36,6 +37,21 @@ static void convertPartially(
   (void)applyPartialConversion(function, target, std::move(patterns));
 }
 
+void decomposeTosa(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.walk([&](tosa::TransposeConv2DOp op) { ops.push_back(op); });
+  if (ops.empty())
+    return;
+  RewritePatternSet patterns(function.getContext());
+  tosa::populateTosaDecomposeTransposeConv(function.getContext(), patterns);
+  (void)applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      GreedyRewriteConfig()
+          .setStrictness(GreedyRewriteStrictness::ExistingOps)
+          .enableFolding(false)
+          .enableConstantCSE(false));
+}
+
 void convertTosa(func::FuncOp function) {
   auto hasTosa = [&] {
     return function
@@ -48,6 +64,7 @@ void convertTosa(func::FuncOp function) {
   };
   if (!hasTosa())
     return;
+  decomposeTosa(function);
   convertPartially(function, [](const TypeConverter &converter,
                                 RewritePatternSet &patterns) {
     tosa::populateTosaToLinalgNamedConversionPatterns(converter, &patterns, {});

@@ -27,16 +27,8 @@ static Value findPlainInput(linalg::LinalgOp op, Value element) {
   return input->get();
 }
 
-static linalg::LinalgOp asElementwise(Operation *op) {
-  auto own = dyn_cast_or_null<linalg::LinalgOp>(op);
-  return own && own.hasPureTensorSemantics() && !own.hasDynamicShape() &&
-                 !own.getNumReductionLoops() && op->getNumResults() == 1
-             ? own
-             : nullptr;
-}
-
 bool isFloatCast(Operation *op) {
-  linalg::LinalgOp own = asElementwise(op);
+  linalg::LinalgOp own = getElementwise(op);
   Operation *step =
       own ? own.getBlock()->getTerminator()->getOperand(0).getDefiningOp()
           : nullptr;
@@ -82,7 +74,7 @@ Peeled peel(Value tensor, bool takesScales) {
                                               : repeatView(op, source.value),
             source.scale};
   }
-  linalg::LinalgOp own = asElementwise(op);
+  linalg::LinalgOp own = getElementwise(op);
   if (!own)
     return {tensor};
   double scale = 1;

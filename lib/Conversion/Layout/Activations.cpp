@@ -314,7 +314,7 @@ void ChannelSplitter::run() {
 /// The loop along the channels of an operand that is blocked or should be, and
 /// its C0.
 static std::optional<std::pair<unsigned, int64_t>>
-findChannelLoop(linalg::LinalgOp op, OpOperand *input) {
+findChannelLoop(linalg::LinalgOp op, OpOperand *input, bool keepsLayouts) {
   auto type = dyn_cast<RankedTensorType>(input->get().getType());
   if (!type || type.getRank() != 4 || !findElementKind(type))
     return std::nullopt;
@@ -335,9 +335,10 @@ findChannelLoop(linalg::LinalgOp op, OpOperand *input) {
       return getLoop(layout, getShape(back.getSource()).back());
   }
   // A window along the last dimension would not start on a block.
-  if (map.getResult(3).getKind() == AffineExprKind::Add &&
-      op.getNumReductionLoops())
-    return getLoop(Layout::NCHW, getC0(getElementKind(type)));
+  int64_t c0 = getC0(getElementKind(type));
+  if (!keepsLayouts && map.getResult(3).getKind() == AffineExprKind::Add &&
+      op.getNumReductionLoops() && 4 * type.getDimSize(1) >= c0)
+    return getLoop(Layout::NCHW, c0);
   return std::nullopt;
 }
 
@@ -422,7 +423,7 @@ void Activations::propagate(linalg::LinalgOp op) {
     return;
   }
   for (OpOperand *input : op.getDpsInputOperands()) {
-    auto found = findChannelLoop(op, input);
+    auto found = findChannelLoop(op, input, keepsLayouts);
     if (!found)
       continue;
     auto [channel, c0] = *found;

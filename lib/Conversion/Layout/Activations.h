@@ -25,6 +25,12 @@ struct PixelPadding {
 /// looks through that conversion, which dies if no one else needs it.
 class Activations {
 public:
+  explicit Activations(const Chip &chip)
+      : keepsLayouts(chip.dma.takesColumnMajor) {}
+
+  /// The chip reads NCHW and NHWC as they are.
+  const bool keepsLayouts;
+
   /// The conversion out of NC1HWC0 that gives `plain`, if there is one.
   static ConvertLayoutOp findUnblocking(Value plain);
 

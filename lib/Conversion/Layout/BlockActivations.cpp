@@ -9,6 +9,7 @@
 #include "Conversion/Common/Marks.h"
 #include "Conversion/Common/Weights.h"
 #include "Conversion/Import/Import.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {
 
@@ -27,7 +28,7 @@ static void blockActivations(func::FuncOp function, const Chip &chip,
         !isa<KernelOp>(op->getParentOp()))
       ops.push_back(op);
   });
-  Activations activations;
+  Activations activations(chip);
   // The ops that a convolution has taken in lead to nothing any more.
   std::function<bool(Operation *)> isDead = [&](Operation *op) {
     return op->use_empty() ||
@@ -50,6 +51,17 @@ static void blockActivations(func::FuncOp function, const Chip &chip,
     if (SmallVector<OpFoldResult> same;
         succeeded(conversion->fold(same)) && !same.empty())
       conversion.replaceAllUsesWith(cast<Value>(same.front()));
+  });
+  // Front ends transpose an image back after each convolution.
+  function.walk([](linalg::LinalgOp op) {
+    std::optional<SmallVector<int64_t>>
+        second = getPermutation(op),
+        first = second ? getPermutation(op->getOperand(0).getDefiningOp())
+                       : std::nullopt;
+    if (first && !isa<KernelOp>(op->getParentOp()) &&
+        isIdentityPermutation(applyPermutation(*first, *second)))
+      op->getResult(0).replaceAllUsesWith(
+          op->getOperand(0).getDefiningOp()->getOperand(0));
   });
   // What has just been made from weights can be blocked ahead of time too.
   eraseDeadOps(function);

@@ -8,6 +8,7 @@
 #include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/TensorBuilder.h"
 #include "Conversion/Common/Weights.h"
+#include "LayoutConversions.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace mlir::ascend {
@@ -18,7 +19,8 @@ static void blockMatmulWeights(func::FuncOp function) {
   function.walk([&](MatmulOp matmul) {
     Value weight = matmul.getRhs();
     if (matmul.getFractalB() || getShape(weight).size() != 2 ||
-        !isWeight(weight) || isa<KernelOp>(matmul->getParentOp()))
+        !isWeight(weight) || isSubByte(getElementKind(weight.getType())) ||
+        isa<KernelOp>(matmul->getParentOp()))
       return;
     TensorBuilder builder(matmul);
     auto type = cast<RankedTensorType>(weight.getType());
@@ -82,6 +84,8 @@ struct AscendBlockWeightsPass
   using WithOptions::WithOptions;
 
   LogicalResult runOnFunction(func::FuncOp function) override {
+    widenNarrowProducts(function, chip);
+    markSetup(function);
     blockMatmulWeights(function);
     shareFilters(function);
     eraseDeadOps(function);

@@ -6,6 +6,7 @@
 #include "Activations.h"
 #include "Analysis/TensorOps.h"
 #include "BatchNorm.h"
+#include "Conversion/Common/Marks.h"
 #include "Conversion/Common/Weights.h"
 #include "Conversion/Import/Products.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -42,6 +43,9 @@ private:
                                      int64_t channels) const;
   Value getImage(SmallVectorImpl<int64_t> &pads);
   Value getWeights();
+  Value stackDepths(Value blocked);
+  Value convolve(Value image, Value plain, ArrayRef<int64_t> pads, Type type,
+                 bool hf32);
   ChannelAffine findAffine(bool &hasInit);
   Value scaleWeights(Value plain, Value scale);
   void propagateLayout(Operation *conv, Operation *end);
@@ -57,6 +61,11 @@ private:
   SmallVector<int64_t> window, strides, dilations;
   int64_t groups = 1, channels = 1, filters = 1;
   Layout layout = Layout::NCHW;
+  /// The first of three dimensions of pixels counts as a part of the batch, and
+  /// its taps as a part of the channels.
+  struct {
+    int64_t inputs = 1, outputs = 1, window = 1, stride = 1, dilation = 1;
+  } depth;
 };
 } // namespace
 
@@ -129,13 +138,24 @@ bool ConvImporter::classify() {
         dims.batch, dims.group, dims.channel, dims.filter, dims.pixel));
     return all.size() == getShape(tensor).size() && isPermutationVector(all);
   };
-  if (in.pixel.empty() || in.pixel.size() > 2 ||
+  if (in.pixel.empty() || in.pixel.size() > 3 ||
       !isPermutation(filter.tensor, weights) ||
       !isPermutation(result.tensor, out))
     return false;
 
   window = llvm::map_to_vector(
       weights.pixel, [&](int64_t dim) { return getShape(filter.tensor)[dim]; });
+  if (window.size() == 3) {
+    depth = {getShape(input.tensor)[in.pixel[0]],
+             getShape(result.tensor)[out.pixel[0]], window[0], strides[0],
+             dilations[0]};
+    in.batch.push_back(in.pixel[0]);
+    out.batch.push_back(out.pixel[0]);
+    weights.channel.insert(weights.channel.begin(), weights.pixel[0]);
+    for (SmallVector<int64_t> *list :
+         {&in.pixel, &out.pixel, &weights.pixel, &window, &strides, &dilations})
+      list->erase(list->begin());
+  }
   for (SmallVector<int64_t> *pair : {&window, &strides, &dilations})
     pair->insert(pair->begin(), 2 - pair->size(), 1);
   groups = getSize(input.tensor, in.group);
@@ -152,17 +172,25 @@ bool ConvImporter::suitsImg2col(const Chip &chip) const {
   bool isDepthwise = groups > 1 && channels == 1 && filters == 1;
   // Windows that do not overlap, as in a patch embedding, are a plain matmul.
   int64_t taps = computeProduct(window),
-          width = getShape(input.tensor)[in.pixel.back()];
+          pixels = getSize(result.tensor, out.pixel);
   bool isPatching = window == strides && taps >= 16;
-  // L1 must hold one block of channels: whole image rows, and the least
-  // filters.
-  int64_t rows =
-      (window[0] - 1) * dilations[0] + 1 +
-      strides[0] *
-          ceilDiv(kFractalRows, getShape(result.tensor)[out.pixel.back()]);
-  bool fits = (rows * width + taps * kBlockBytes) * kBlockBytes <=
+  // So are a few outputs of a large window, as in a filter's gradient, and many
+  // images that would each fill less than half of a fractal.
+  bool hasFewPixels = (taps > 4 * pixels && taps > 4 * kFractalRows) ||
+                      (2 * pixels <= kFractalRows &&
+                       getSize(result.tensor, out.batch) >= kFractalRows);
+  // L1 must hold one block of channels: the inputs of one fractal, and the
+  // least filters.
+  int64_t width =
+      std::min(getShape(input.tensor)[in.pixel.back()],
+               2 * kFractalRows * strides[1] + window[1] * dilations[1]);
+  bool fits = (window[0] * width + taps * kBlockBytes) * kBlockBytes <=
               chip.getCapacity(MemorySpace::L1) * 3 / 4;
-  return fits && !isDepthwise && !isPatching && !sum.rhs.zeroPoint &&
+  return fits && !isDepthwise && !isPatching &&
+         !(hasFewPixels && channels * filters > 1) && !sum.rhs.zeroPoint &&
+         !isSubByte(getElementKind(sum.element)) &&
+         (depth.inputs == 1 || groups == 1 ||
+          channels % getC0(getElementKind(sum.element)) == 0) &&
          !Img2colOp::findExcess(width, 0, window, strides, dilations);
 }
 
@@ -222,8 +250,79 @@ Value ConvImporter::getWeights() {
       builder.convert(filter.tensor, sum.element),
       llvm::to_vector(llvm::concat<int64_t>(weights.group, weights.filter,
                                             weights.channel, weights.pixel)));
-  return builder.reshape(arranged,
-                         {groups, filters, channels, window[0], window[1]});
+  if (depth.window == 1)
+    return builder.reshape(arranged,
+                           {groups, filters, channels, window[0], window[1]});
+  // Each slice of the image ends in a whole block.
+  int64_t padded = roundUp(channels, getC0(getElementKind(sum.element)));
+  arranged =
+      builder.pad(builder.reshape(arranged, {groups * filters * depth.window,
+                                             channels, window[0] * window[1]}),
+                  {0, 0, 0}, {0, padded - channels, 0});
+  return builder.reshape(
+      arranged, {groups, filters, depth.window * padded, window[0], window[1]});
+}
+
+/// For each slice of the result, those of the image that it needs, as further
+/// channels. Where they lie side by side, the kernel reads them in place.
+Value ConvImporter::stackDepths(Value blocked) {
+  ArrayRef<int64_t> shape = getShape(blocked);
+  int64_t batch = shape[0] / depth.inputs,
+          each = computeProduct(shape.drop_front()) / groups;
+  AffineExpr image, slice, group, tap, element;
+  bindDims(builder.getContext(), image, slice, group, tap, element);
+  Value stacked = builder.copy(
+      builder.reshape(blocked, {batch, depth.inputs, groups, each}),
+      AffineMap::get(
+          5, 0,
+          {image, slice * depth.stride + tap * depth.dilation, group, element},
+          builder.getContext()),
+      {batch, depth.outputs, groups, depth.window, each});
+  return builder.reshape(markStaging(stacked, blocked),
+                         {batch * depth.outputs, depth.window * shape[1],
+                          shape[2], shape[3], shape[4]});
+}
+
+/// Takes and gives an image in `layout`.
+Value ConvImporter::convolve(Value image, Value plain, ArrayRef<int64_t> pads,
+                             Type type, bool hf32) {
+  int64_t c0 = getC0(getElementKind(sum.element)),
+          allFilters = groups * filters;
+  bool isBlocked = !activations.keepsLayouts || depth.inputs > 1;
+  SmallVector<int64_t> shape = getImageShape(result.tensor, out, allFilters),
+                       order = {0, 1, 2, 3};
+  Layout own = layout;
+  if (isBlocked) {
+    image = activations.clean(
+        builder, activations.blockPadded(builder, image, layout, c0),
+        groups * channels);
+    image = depth.inputs > 1 ? stackDepths(image) : image;
+    shape = ConvertLayoutOp::getBlockedShape(shape, layout, Layout::NC1HWC0, c0)
+                .value_or(shape);
+  } else if (SmallVector<int64_t> toOther =
+                 layout == Layout::NCHW ? SmallVector<int64_t>{0, 3, 1, 2}
+                                        : SmallVector<int64_t>{0, 2, 3, 1};
+             getPermutation(image.getDefiningOp()) == toOther) {
+    // An image that was transposed for the convolution's sake need not be.
+    order = toOther;
+    image = image.getDefiningOp()->getOperand(0);
+    own = layout == Layout::NCHW ? Layout::NHWC : Layout::NCHW;
+    shape = applyPermutation(shape, invertPermutationVector(order));
+  }
+  channels = getShape(plain)[2];
+  Value blockedWeights = blockWeights(plain, c0);
+  auto conv = Conv2DOp::create(
+      builder, RankedTensorType::get(shape, type), image, blockedWeights,
+      window, strides, dilations, pads, ArrayRef<int64_t>{channels, filters},
+      hf32 && sum.element.isF32(),
+      isBlocked ? nullptr : LayoutAttr::get(builder.getContext(), own));
+  Attribute macs = op->getAttr(AscendDialect::kMacsAttr);
+  conv->setAttr(AscendDialect::kMacsAttr,
+                macs ? macs
+                     : builder.getI64IntegerAttr(
+                           computeProduct(op.getStaticLoopRanges())));
+  return isBlocked ? Activations::unblock(builder, conv, layout, allFilters)
+                   : builder.transpose(conv, order);
 }
 
 /// Groups that do not fill whole blocks are joined, with zeros between them.
@@ -320,8 +419,7 @@ void ConvImporter::propagateLayout(Operation *conv, Operation *end) {
 void ConvImporter::rewrite(bool hf32) {
   Type element = getElementTypeOrSelf(result.tensor),
        productType = sum.getProductType(element);
-  int64_t c0 = getC0(getElementKind(sum.element)),
-          allFilters = groups * filters;
+  int64_t allFilters = groups * filters;
   bool hasInit = holdsAddend(result.tensor);
   ChannelAffine affine = findAffine(hasInit);
   // The folded coefficients are ready only at the end of the chain.
@@ -335,25 +433,13 @@ void ConvImporter::rewrite(bool hf32) {
   if (sum.lhs.zeroPoint)
     correction = builder.reshape(
         builder.sum(builder.reshape(
-                        plain, {allFilters, channels * window[0] * window[1]}),
+                        plain, {allFilters,
+                                computeProduct(getShape(plain)) / allFilters}),
                     1, -sum.lhs.zeroPoint),
         allFilters);
-  Value blockedImage = activations.blockPadded(builder, image, layout, c0);
-  blockedImage = activations.clean(builder, blockedImage, groups * channels);
-  Value blockedWeights = blockWeights(plain, c0);
   SmallVector<int64_t> shape = getImageShape(result.tensor, out, allFilters);
-  auto type = RankedTensorType::get(
-      ConvertLayoutOp::getBlockedShape(shape, layout, Layout::NC1HWC0, c0)
-          .value_or(shape),
-      productType);
-  auto conv = Conv2DOp::create(
-      builder, type, blockedImage, blockedWeights, window, strides, dilations,
-      pads, ArrayRef<int64_t>{channels, filters}, hf32 && sum.element.isF32());
-  conv->setAttr(
-      AscendDialect::kMacsAttr,
-      builder.getI64IntegerAttr(computeProduct(op.getStaticLoopRanges())));
-
-  Value value = Activations::unblock(builder, conv, layout, allFilters);
+  Value value = convolve(image, plain, pads, productType, hf32);
+  Operation *conv = value.getDefiningOp();
   if (correction && affine.shift && element == productType)
     affine.shift = builder.add(affine.shift, correction);
   else if (correction)

@@ -38,9 +38,11 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
   Effort effort = kernel->hasAttr(AscendDialect::kSetupAttr) ? Effort::Any
                   : kernel.getContext()->getRemarkEngine()   ? Effort::Best
                                                              : Effort::Choose;
-  Outcome outcome{.slowness = (*plan)->getSlowness()};
+  Outcome outcome;
   outcome.error = llvm::toString(
       search.rank(**plan, effort, candidates).moveInto(outcome.ranking));
+  if (!outcome.ranking.empty())
+    outcome.slowness = (*plan)->getSlowness(outcome.ranking.front().tiling);
   if (!outcome.ranking.empty() && !outcome.ranking.front().fixed.empty())
     outcome.applied = (*plan)->getApplied(outcome.ranking.front().tiling);
   return outcome;

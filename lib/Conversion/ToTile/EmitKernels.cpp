@@ -159,6 +159,10 @@ Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
   launch.setLeastVectorCycles(static_cast<uint64_t>(least.vectorCycles));
   if (least.cubeCycles > 0)
     launch.setLeastCubeCycles(static_cast<uint64_t>(least.cubeCycles));
+  if (StringRef slowness = plan->getSlowness(toTiling(kernel.getTilingAttr()));
+      !slowness.empty())
+    launch->setAttr(AscendDialect::kShortcomingAttr,
+                    detached.getStringAttr(slowness));
   if (isStaging(group))
     launch->setAttr(AscendDialect::kStagingAttr, detached.getUnitAttr());
   SmallVector<StringRef> names;

@@ -83,7 +83,7 @@ static void planWorkspace(func::FuncOp function) {
     if (Operation *last = isPlain ? findLastUse(alloc) : nullptr) {
       allocs.push_back(alloc);
       ranges.push_back(
-          {type.getNumElements() * getByteSize(getElementKind(type)),
+          {getByteSize(getElementKind(type), type.getNumElements()),
            positions.lookup(alloc), positions.lookup(last)});
     }
   });

@@ -17,10 +17,10 @@ static constexpr double kMaxElements = 0x1p29;
 static std::optional<ElementKind> findKind(Type element) {
   if (element.isIndex())
     return ElementKind::I64;
-  return findTileElementKind(
-      element.isInteger() ? IntegerType::get(element.getContext(),
-                                             element.getIntOrFloatBitWidth())
-                          : element);
+  return findElementKind(element.isInteger()
+                             ? IntegerType::get(element.getContext(),
+                                                element.getIntOrFloatBitWidth())
+                             : element);
 }
 
 Array::Array(ArrayRef<int64_t> shape, Type element)

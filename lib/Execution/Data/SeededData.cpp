@@ -8,6 +8,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include <numeric>
 
 namespace mlir::ascend {
 
@@ -19,6 +20,9 @@ struct Needs {
   /// It is the right factor in sums of this many products.
   int64_t terms = 1;
   bool isPositive = false;
+  /// No two of its neighbouring elements may be equal, or none may be less than
+  /// the one before.
+  bool isDistinct = false, isSorted = false;
   /// It is the start, the end or the step of a loop, as an operand's number.
   std::optional<unsigned> loopOperand;
   /// It shifts an integer of this many bits.
@@ -48,6 +52,8 @@ static int64_t countTerms(Operation *op, unsigned operand) {
     return 1;
   if (auto matmul = dyn_cast<MatmulOp>(op))
     return matmul.getK();
+  if (isa<GroupedMatmulOp>(op))
+    return getShape(op->getOperand(0))[1];
   if (isa<Conv2DOp>(op))
     return weights[1] * weights[4];
   if (isOneOf(op, {"tosa.matmul"}))
@@ -83,6 +89,32 @@ static std::optional<int64_t> countOffsets(OpOperand &use) {
   return std::nullopt;
 }
 
+/// The least size of what `use` indexes, if it is the indices of a scatter or
+/// of `tensor.gather`.
+static std::optional<int64_t> countScatteredRows(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (isa<PutRowsOp>(user) && use.getOperandNumber() == 2)
+    return getShape(user->getOperand(1))[0];
+  if (isOneOf(user, {"tosa.scatter"}) && use.getOperandNumber() == 1)
+    return getShape(user->getOperand(0))[1];
+  ArrayRef<int64_t> shape;
+  if (auto gather = dyn_cast<tensor::GatherOp>(user);
+      gather && use.getOperandNumber() == 1)
+    return *llvm::min_element(
+        llvm::map_to_vector(gather.getGatherDims(), [&](int64_t dim) {
+          return getShape(gather.getSource())[dim];
+        }));
+  if (isa<tensor::ScatterOp>(user) && use.getOperandNumber() == 2)
+    shape = getShape(user->getOperand(1));
+  else if (isOneOf(user, {"tm_tensor.scatter"}) &&
+           use.getOperandNumber() == 1 && user->getNumOperands() == 3)
+    shape = getShape(user->getOperand(2));
+  if (shape.empty() || getShape(use.get()).empty())
+    return std::nullopt;
+  return *llvm::min_element(
+      shape.take_front(std::max<int64_t>(getShape(use.get()).back(), 1)));
+}
+
 static void addLandmark(Needs &needs, OpOperand &use) {
   Operation *user = use.getOwner();
   if (!isOneOf(user, {"arith.cmpf", "arith.cmpi", "tosa.equal", "tosa.greater",
@@ -109,6 +141,14 @@ static bool noteNeed(Needs &needs, OpOperand &use) {
   bool isExtract = isa<tensor::ExtractOp>(user);
   if (std::optional<int64_t> offsets = countOffsets(use)) {
     needs.bound = std::min(needs.bound, std::max<int64_t>(*offsets, 1));
+  } else if (std::optional<int64_t> rows = countScatteredRows(use)) {
+    needs.bound = std::min(needs.bound, std::max<int64_t>(*rows, 1));
+    needs.isDistinct = isa<PutRowsOp>(user) ? !cast<PutRowsOp>(user).getAdd()
+                                            : !isa<tensor::GatherOp>(user);
+  } else if (auto grouped = dyn_cast<GroupedMatmulOp>(user);
+             grouped && &use == &grouped.getEndsMutable()) {
+    needs.bound = getShape(grouped)[0] + 1;
+    needs.isSorted = true;
   } else if (auto loop = dyn_cast<scf::ForOp>(user);
              loop && number < loop.getNumControlOperands()) {
     needs.loopOperand = number;
@@ -269,11 +309,33 @@ int64_t Drawer::drawInteger(Type type) {
                           : value;
 }
 
+static void putInOrder(Array &indices, const Needs &needs) {
+  auto values =
+      llvm::map_to_vector(llvm::seq(indices.size()), [&](int64_t index) {
+        return indices.getInteger(index);
+      });
+  if (needs.isSorted) {
+    llvm::sort(values);
+    values.back() = needs.bound - 1;
+  }
+  // Steps of a size that shares no factor with the bound reach all below it.
+  int64_t step = values.back() + 1;
+  while (std::gcd(step, needs.bound) > 1)
+    ++step;
+  for (auto [index, value] : llvm::enumerate(values))
+    indices.setInteger(
+        static_cast<int64_t>(index),
+        needs.isSorted ? value
+                       : (values.front() + static_cast<int64_t>(index) * step) %
+                             needs.bound);
+}
+
 llvm::Expected<Array> SeededData::generate(Type type, ArrayRef<Value> uses) {
   llvm::Expected<Array> array = Array::create(type);
   if (!array)
     return array;
-  Drawer drawer(random, style, findNeeds(uses), array->size() == 1);
+  Needs needs = findNeeds(uses);
+  Drawer drawer(random, style, needs, array->size() == 1);
   Type element = array->getElementType();
   for (int64_t index = 0; index < array->size(); ++index) {
     if (auto real = dyn_cast<FloatType>(element))
@@ -281,6 +343,8 @@ llvm::Expected<Array> SeededData::generate(Type type, ArrayRef<Value> uses) {
     else
       array->setInteger(index, drawer.drawInteger(element));
   }
+  if (!isa<FloatType>(element) && (needs.isDistinct || needs.isSorted))
+    putInOrder(*array, needs);
   return array;
 }
 

@@ -332,7 +332,7 @@ FunctionExecutor::run(func::FuncOp function,
   for (auto [argument, array] :
        llvm::zip_equal(function.getArguments(), arguments)) {
     if (isa<ShapedType>(argument.getType()) &&
-        (!findId(argument) || !findTileElementKind(argument.getType())))
+        (!findId(argument) || !findElementKind(argument.getType())))
       return emitError(argument.getLoc())
              << "cannot run with an argument of " << argument.getType();
     if (array)

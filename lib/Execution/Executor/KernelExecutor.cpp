@@ -125,7 +125,7 @@ Operands KernelExecutor::loadOperands(int core, const sim::Issued &issued) {
     std::optional<Tile> &tile = operands.tiles.emplace_back();
     if (!isa<MemRefType>(type)) {
       FloatAttr real = isa<FloatType>(type) ? source.floats[floats++] : nullptr;
-      tile = fromBits(findTileElementKind(type).value_or(ElementKind::I64),
+      tile = fromBits(findElementKind(type).value_or(ElementKind::I64),
                       real ? real.getValue().bitcastToAPInt().getSExtValue()
                            : issued.scalars[integers++]);
       continue;

@@ -7,6 +7,7 @@
 #include "ReferenceSource.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::ascend {
 
@@ -87,15 +88,132 @@ static Value expand(TensorBuilder &builder, MatmulOp op) {
                          getElementTypeOrSelf(op));
 }
 
+static Value toIndex(ImplicitLocOpBuilder &builder, Value integer) {
+  return arith::IndexCastOp::create(builder, builder.getIndexType(), integer);
+}
+
+/// Sums `getTerm` over a last loop of `terms` steps, which follows those of
+/// `shape`.
+static Value sumOver(TensorBuilder &builder, ArrayRef<Access> inputs,
+                     ArrayRef<int64_t> shape, int64_t terms, Type type,
+                     TensorBuilder::Body getTerm) {
+  AffineMap all = builder.getMultiDimIdentityMap(shape.size() + 1);
+  SmallVector<Value> tensors;
+  SmallVector<AffineMap> maps;
+  for (const Access &input : inputs) {
+    tensors.push_back(input.tensor);
+    maps.push_back(AffineMap::get(shape.size() + 1, 0, input.indices,
+                                  builder.getContext()));
+  }
+  tensors.push_back(builder.empty(terms, type));
+  maps.append({all.getMinorSubMap(1), all.dropResult(shape.size())});
+  SmallVector<utils::IteratorType> kinds(shape.size(),
+                                         utils::IteratorType::parallel);
+  kinds.push_back(utils::IteratorType::reduction);
+  Value zeros = builder.fill(shape, builder.getZeroAttr(type));
+  return linalg::GenericOp::create(
+             builder, zeros.getType(), tensors, zeros, maps, kinds,
+             [&](OpBuilder &at, Location loc, ValueRange values) {
+               ImplicitLocOpBuilder inner(loc, at);
+               linalg::YieldOp::create(
+                   inner, ArithBuilder(inner, loc)
+                              .add(values.back(), getTerm(inner, values)));
+             })
+      .getResult(0);
+}
+
+static Value expand(TensorBuilder &builder, GroupedMatmulOp op) {
+  auto [m, n, k] = getLoops<3>(builder);
+  ArrayRef<int64_t> shape = getShape(op), stored = getShape(op.getRhs());
+  Type sum = getAccumulatorType(op.getLhs().getType());
+  // A row's group is the number of those that end at or before it.
+  Value groups = sumOver(
+      builder, {{builder.slice(op.getEnds(), 0, op.getGroups() - 1), {n}}},
+      shape[0], op.getGroups() - 1, builder.getI32Type(),
+      [](ImplicitLocOpBuilder &inner, ValueRange values) {
+        Value isBefore = arith::CmpIOp::create(
+            inner, arith::CmpIPredicate::sle, toIndex(inner, values[0]),
+            linalg::IndexOp::create(inner, 0));
+        return arith::ExtUIOp::create(inner, inner.getI32Type(), isBefore);
+      });
+  Value weights = builder.convert(op.getRhs(), sum);
+  if (op.getFractalB())
+    weights = rearrange(builder,
+                        {weights,
+                         {m, k.floorDiv(stored[4]), n.floorDiv(kFractalRows),
+                          n % kFractalRows, k % stored[4]}},
+                        {stored[0], getShape(op.getLhs())[1], shape[1]});
+  else if (op.getTransposeB())
+    weights = builder.transpose(weights, {0, 2, 1});
+  Value sums = sumOver(
+      builder, {{builder.convert(op.getLhs(), sum), {m, k}}, {groups, {m}}},
+      shape, getShape(op.getLhs())[1], sum,
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        SmallVector<Value> indices = {toIndex(inner, values[1]),
+                                      linalg::IndexOp::create(inner, 2),
+                                      linalg::IndexOp::create(inner, 1)};
+        return ArithBuilder(inner, inner.getLoc())
+            .mul(values[0], tensor::ExtractOp::create(inner, weights, indices));
+      });
+  auto spread = [&](Value rows, Type type) {
+    return builder.takeAlong(builder.convert(rows, type),
+                             rearrange(builder, {groups, {m}}, shape), 0);
+  };
+  if (op.getBias())
+    sums = builder.add(sums, spread(op.getBias(), sum));
+  if (Type f32 = builder.getF32Type(); op.getScale())
+    sums = builder.map(
+        {builder.convert(sums, f32), spread(op.getScale(), f32)}, {}, shape,
+        f32, [](ImplicitLocOpBuilder &inner, ValueRange values) {
+          return arith::MulFOp::create(inner, values[0], values[1]);
+        });
+  return builder.convert(sums, getElementTypeOrSelf(op));
+}
+
+static Value expand(TensorBuilder &builder, ScaledMatmulOp op) {
+  auto [m, n, k] = getLoops<3>(builder);
+  AffineExpr block = k.floorDiv(op.getK() / op.getBlocks());
+  Type f32 = builder.getF32Type();
+  SmallVector<Access> inputs = {
+      {op.getLhs(), {m, k}},
+      {op.getLhsScales(), {m, block}},
+      {op.getRhs(), {op.getTransposeB() ? n : k, op.getTransposeB() ? k : n}},
+      {op.getRhsScales(), {n, block}}};
+  for (Access &input : inputs)
+    input.tensor = builder.convert(input.tensor, f32);
+  return sumOver(builder, inputs, getShape(op), op.getK(), f32,
+                 [](ImplicitLocOpBuilder &inner, ValueRange values) {
+                   ArithBuilder arith(inner, inner.getLoc());
+                   Value left = arith.mul(values[0], values[1]);
+                   return arith.mul(left, arith.mul(values[2], values[3]));
+                 });
+}
+
 static Value expand(TensorBuilder &builder, Conv2DOp op) {
   auto [n, f1, y, x, f0, c1, ky, kx, c0] = getLoops<9>(builder);
-  ArrayRef<int64_t> shape = getShape(op), window = op.getWindow(),
-                    pads = op.getPads();
-  int64_t inputBlocks = getShape(op.getInput())[1] / op.getGroups(),
+  ArrayRef<int64_t> window = op.getWindow(), pads = op.getPads();
+  Value input = op.getInput();
+  SmallVector<int64_t> shape(getShape(op));
+  auto convert = [&](Value image, ArrayRef<int64_t> sizes, Layout from,
+                     Layout to) -> Value {
+    return ConvertLayoutOp::create(
+        builder, RankedTensorType::get(sizes, getElementTypeOrSelf(image)),
+        image, from, to);
+  };
+  if (std::optional<Layout> layout = op.getLayout()) {
+    auto block = [&](ArrayRef<int64_t> plain) {
+      return ConvertLayoutOp::getBlockedShape(plain, *layout, Layout::NC1HWC0,
+                                              getShape(op.getFilter()).back())
+          .value_or(shape);
+    };
+    input = convert(input, block(getShape(input)), *layout, Layout::NC1HWC0);
+    shape = block(shape);
+  }
+  int64_t inputBlocks = getShape(input)[1] / op.getGroups(),
           outputBlocks = shape[1] / op.getGroups();
   AffineExpr group = f1.floorDiv(outputBlocks),
              filter = f1 % outputBlocks * shape[4] + f0;
-  Value image = builder.pad(op.getInput(), {0, 0, pads[0], pads[2], 0},
+  Value image = builder.pad(input, {0, 0, pads[0], pads[2], 0},
                             {0, 0, pads[1], pads[3], 0});
   Value sums =
       sumProducts(builder,
@@ -107,7 +225,110 @@ static Value expand(TensorBuilder &builder, Conv2DOp op) {
                    {group, (c1 * window[0] + ky) * window[1] + kx,
                     filter.floorDiv(kFractalRows), filter % kFractalRows, c0}},
                   shape, {inputBlocks, window[0], window[1], shape[4]});
-  return builder.convert(sums, getElementTypeOrSelf(op));
+  sums = builder.convert(sums, getElementTypeOrSelf(op));
+  return op.getLayout()
+             ? convert(sums, getShape(op), Layout::NC1HWC0, *op.getLayout())
+             : sums;
+}
+
+/// An element's rank is the number of those that come before it.
+static SmallVector<Value> expand(TensorBuilder &builder, TopKOp op) {
+  Value source = op.getSource();
+  size_t dim = op.getDimension(), rank = getShape(source).size();
+  SmallVector<AffineExpr> own(
+      builder.getMultiDimIdentityMap(rank).getResults()),
+      other = own;
+  other[dim] = builder.getAffineDimExpr(rank);
+  Type i32 = builder.getI32Type();
+  int64_t length = getShape(source)[dim];
+  Value ranks = sumOver(
+      builder, {{source, own}, {source, other}}, getShape(source), length, i32,
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        auto beats = [&](Value a, Value b) -> Value {
+          if (!isa<FloatType>(a.getType()))
+            return arith::CmpIOp::create(inner,
+                                         op.getSmallest()
+                                             ? arith::CmpIPredicate::slt
+                                             : arith::CmpIPredicate::sgt,
+                                         a, b);
+          Value isNumber =
+              arith::CmpFOp::create(inner, arith::CmpFPredicate::ORD, b, b);
+          return arith::AndIOp::create(
+              inner, isNumber,
+              arith::CmpFOp::create(inner,
+                                    op.getSmallest()
+                                        ? arith::CmpFPredicate::ULT
+                                        : arith::CmpFPredicate::UGT,
+                                    a, b));
+        };
+        Value mine = linalg::IndexOp::create(inner, dim),
+              isEarlier = arith::CmpIOp::create(
+                  inner, arith::CmpIPredicate::slt,
+                  linalg::IndexOp::create(inner, rank), mine);
+        Value wins = beats(values[1], values[0]),
+              loses = beats(values[0], values[1]);
+        Value holds = arith::XOrIOp::create(
+            inner, loses, arith::ConstantIntOp::create(inner, 1, 1));
+        return arith::ExtUIOp::create(
+            inner, i32, arith::SelectOp::create(inner, isEarlier, holds, wins));
+      });
+  Value places = sumOver(
+      builder, {{ranks, other}}, getShape(op.getValues()), length, i32,
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        Value wanted = linalg::IndexOp::create(inner, dim),
+              isHere = arith::CmpIOp::create(inner, arith::CmpIPredicate::eq,
+                                             toIndex(inner, values[0]), wanted);
+        Value place = arith::IndexCastOp::create(
+            inner, i32, linalg::IndexOp::create(inner, rank));
+        return arith::SelectOp::create(
+            inner, isHere, place, arith::ConstantIntOp::create(inner, 0, 32));
+      });
+  return {builder.takeAlong(source, places, static_cast<int64_t>(dim)),
+          builder.convert(places, getElementTypeOrSelf(op.getPlaces()))};
+}
+
+/// Each step adds what lies twice as far back.
+static Value expand(TensorBuilder &builder, CumsumOp op) {
+  Type element = getElementTypeOrSelf(op);
+  Value sums = builder.convert(
+      op.getSource(), isa<FloatType>(element) ? builder.getF32Type() : element);
+  size_t dim = op.getDimension();
+  SmallVector<int64_t> zeros(getShape(op).size()), low = zeros,
+                                                   sizes(getShape(op));
+  for (low[dim] = 1; low[dim] < getShape(op)[dim]; low[dim] *= 2) {
+    sizes[dim] = getShape(op)[dim] - low[dim];
+    sums = builder.add(
+        sums, builder.pad(builder.slice(sums, zeros, sizes), low, zeros));
+  }
+  return builder.convert(sums, element);
+}
+
+static Value expand(TensorBuilder &builder, PutRowsOp op) {
+  auto get = [&](int64_t number) -> Value {
+    return arith::ConstantIndexOp::create(builder, number);
+  };
+  SmallVector<OpFoldResult> sizes = getAsIndexOpFoldResult(
+                                builder.getContext(), {1, getShape(op)[1]}),
+                            ones(2, builder.getIndexAttr(1));
+  Value first = get(0), end = get(getShape(op.getRows())[0]);
+  auto loop = scf::ForOp::create(builder, first, end, get(1), op.getDest());
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(loop.getBody());
+  SmallVector<OpFoldResult> from = {loop.getInductionVar(),
+                                    builder.getIndexAttr(0)},
+                            to = from;
+  to[0] = toIndex(builder, tensor::ExtractOp::create(builder, op.getRows(),
+                                                     loop.getInductionVar()));
+  Value row = tensor::ExtractSliceOp::create(builder, op.getSource(), from,
+                                             sizes, ones),
+        matrix = loop.getRegionIterArg(0);
+  if (op.getAdd())
+    row = builder.add(
+        row, tensor::ExtractSliceOp::create(builder, matrix, to, sizes, ones));
+  scf::YieldOp::create(builder, tensor::InsertSliceOp::create(
+                                    builder, row, matrix, to, sizes, ones)
+                                    .getResult());
+  return loop.getResult(0);
 }
 
 static Value expand(TensorBuilder &builder, AttentionOp op) {
@@ -188,7 +409,8 @@ void expandGraphOps(func::FuncOp function) {
   function.walk([&](Operation *op) {
     TensorBuilder builder(op);
     TypeSwitch<Operation *>(op)
-        .Case<MatmulOp, Conv2DOp, AttentionOp, ConvertLayoutOp>(
+        .Case<MatmulOp, GroupedMatmulOp, ScaledMatmulOp, Conv2DOp, AttentionOp,
+              TopKOp, CumsumOp, PutRowsOp>(
             [&](auto own) { rewriter.replaceOp(op, expand(builder, own)); })
         .Case([&](KernelOp kernel) {
           Operation *yield = kernel.getBody()->getTerminator();
@@ -196,6 +418,11 @@ void expandGraphOps(func::FuncOp function) {
           rewriter.replaceOp(op, yield->getOperands());
           rewriter.eraseOp(yield);
         });
+  });
+  // A convolution of plain images has added some.
+  function.walk([&](ConvertLayoutOp op) {
+    TensorBuilder builder(op);
+    rewriter.replaceOp(op, expand(builder, op));
   });
 }
 

@@ -48,7 +48,8 @@ LogicalResult runPasses(ModuleOp module, StringRef pipeline) {
 }
 
 Type getStoredType(Type element) {
-  return isa<Float8E4M3FNType, Float8E5M2Type>(element)
+  return isa<Float8E4M3FNType, Float8E5M2Type, Float8E8M0FNUType,
+             Float4E2M1FNType>(element)
              ? Float32Type::get(element.getContext())
              : element;
 }
@@ -56,7 +57,9 @@ Type getStoredType(Type element) {
 static LogicalResult lowerToLLVM(ModuleOp module) {
   Builder types(module);
   for (FloatType narrow : {FloatType(types.getType<Float8E4M3FNType>()),
-                           FloatType(types.getType<Float8E5M2Type>())})
+                           FloatType(types.getType<Float8E5M2Type>()),
+                           FloatType(types.getType<Float8E8M0FNUType>()),
+                           FloatType(types.getType<Float4E2M1FNType>())})
     changeFloatType(module, narrow, types.getF32Type());
   // Upstream has no lowering for it.
   IRRewriter rewriter(module.getContext());

@@ -104,9 +104,11 @@ OwningOpRef<ModuleOp> prepareReference(func::FuncOp function, ValueRange wanted,
       rewriter.getFunctionType(copy.getArgumentTypes(), wanted.getTypes()));
   copy.setPublic();
   forwardGlobals(copy, function);
-  expandGraphOps(copy);
+  decomposeTosa(copy);
   if (failed(runPasses(*module, kFromTosa)))
     return nullptr;
+  convertIndexedOps(copy);
+  expandGraphOps(copy);
   dropIntegerSigns(*module);
   // Upstream takes a pack apart only if its tiles are static.
   if (copy.walk([](linalg::PackOp pack) {
@@ -124,6 +126,7 @@ OwningOpRef<ModuleOp> prepareReference(func::FuncOp function, ValueRange wanted,
   if (failed(runPasses(*module, kToGenerics)))
     return nullptr;
   flattenBranches(copy);
+  expandScalings(copy);
   splitComplexValues(copy);
   // Upstream's rewrite cannot fill with a complex number.
   copy.walk([&](tensor::PadOp op) { rewriteAsLinalg(op); });

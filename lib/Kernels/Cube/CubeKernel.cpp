@@ -25,7 +25,8 @@ CubeSpace CubeKernel::getSpace(const TilingRequest &request) const {
 
 void CubeKernel::printSignature(raw_ostream &os) const {
   os << problem.batch << ' ' << problem.groups << ' ' << problem.m << ' '
-     << problem.n << ' ' << problem.k << problem.element << problem.hf32;
+     << problem.n << ' ' << problem.k << problem.element << problem.hf32
+     << problem.isColumnMajor << ' ' << problem.scaledK << problem.scalesInMmad;
   epilogue.printSignature(os, inputs);
 }
 
@@ -63,8 +64,31 @@ CubeKernel::Tile CubeKernel::getTask(const CubeTiles &tiles,
   return task;
 }
 
+void CubeKernel::forEachPiece(
+    TileBuilder &builder, const CubeTiles &tiles, const Tile &tile,
+    function_ref<void(const Tile &, Index)> body) const {
+  Tile piece = tile;
+  if (!problem.imageRows) {
+    piece.batch = tile.batch / problem.segments;
+    piece.row = tile.batch % problem.segments * problem.m + tile.row;
+    return body(piece, 0);
+  }
+  // A short tile has empty pieces, so that all tiles count as many.
+  int64_t unit = problem.getRowUnit(), images = tiles.tm / unit;
+  builder.forRange(0, images, 1, [&](Index image) {
+    piece.batch = tile.row / unit + image;
+    piece.row = 0;
+    piece.rows =
+        builder.selectLess(image * unit, tile.rows, problem.imageRows, 0);
+    piece.number = tile.number * images + image;
+    piece.count = tile.count * images;
+    body(piece, image * unit);
+  });
+}
+
 void CubeKernel::forEachTile(
-    TileBuilder &builder, const CubeTiles &tiles, Index core, TileBody body,
+    TileBuilder &builder, const CubeTiles &tiles, Index core,
+    function_ref<void(const Tile &)> body,
     function_ref<void(const Tile &)> beforeTask) const {
   Index rounds =
       TileBuilder::countRounds(core, tiles.cores, problem.countTasks(tiles));
@@ -80,20 +104,20 @@ void CubeKernel::forEachTile(
                        (goesDown ? tile.row : tile.column) =
                            (goesDown ? task.row : task.column) + start;
                        (goesDown ? tile.rows : tile.columns) = size;
-                       // Only the Vector cores need the tiles counted.
-                       if (epilogue.isDirect)
-                         body(tile, 0, 0);
-                       else
-                         body(tile, round * tiles.span + start / side,
-                              rounds * tiles.span);
+                       if (!epilogue.isDirect || tiles.span == 1) {
+                         tile.number = round * tiles.span + start / side;
+                         tile.count = rounds * tiles.span;
+                       }
+                       body(tile);
                      });
   });
 }
 
 /// The operand with the longer step along K is loaded in the outer loop.
-void CubeKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
-                             const Tile &tile, const Staged &kept,
-                             Value accumulator, Value bias) const {
+void CubeKernel::forEachStretch(
+    TileBuilder &builder, const CubeTiles &tiles, const Tile &tile,
+    const Staged &kept, const Loader &right,
+    function_ref<void(Multiplication)> multiply) const {
   int64_t partK = problem.getPartK(tiles.splitK);
   Index begin = tile.part * partK,
         length = TileBuilder::clip(begin, partK, problem.k);
@@ -101,12 +125,13 @@ void CubeKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
   if (tiles.keep != CubeTiles::Left)
     loaders[0] = getLeftLoader(builder, tiles, tile);
   if (tiles.keep != CubeTiles::Right)
-    loaders[1] = getRightLoader(builder, tiles, tile);
+    loaders[1] = right ? right : getRightLoader(builder, tiles, tile);
   auto load = [&](size_t side, Index start, Index size) {
     if (!loaders[side])
       return kept;
     Staged staged = loaders[side](begin + start, size);
-    staged.buffer.getDefiningOp<AllocOp>().setBuffers(tiles.depth);
+    for (Value buffer : staged.buffers)
+      buffer.getDefiningOp<AllocOp>().setBuffers(tiles.depth);
     return staged;
   };
   size_t outer = tiles.tk1b > tiles.tk1 || tiles.keep == CubeTiles::Right;
@@ -116,31 +141,33 @@ void CubeKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
     Staged slow = load(outer, first, stretch);
     builder.forTiles(stretch, longer, shorter, [&](Index within, Index size) {
       Index start = first + within;
-      Staged fast = load(!outer, start, size);
-      auto fromSlow = [&](Value target, Index k, Index depth) {
-        slow.toL0(target, within + k, depth);
-      };
-      function_ref<void(Value, Index, Index)> left = fromSlow,
-                                              right = fast.toL0;
+      Staged left = slow, other = load(!outer, start, size);
+      for (auto *fill : {&left.toL0, &left.scalesToL0})
+        if (*fill)
+          *fill = [&, own = *fill](Value target, Index k, Index depth) {
+            own(target, within + k, depth);
+          };
       if (outer)
-        std::swap(left, right);
-      Multiplication{.m = tile.rows,
-                     .n = tile.columns,
-                     .k = size,
-                     .maxM = tiles.tm,
-                     .maxN = tiles.tn,
-                     .maxK = shorter,
-                     .step = tiles.tk0,
-                     .element = problem.element,
-                     .hf32 = problem.hf32,
-                     .loadLeft = left,
-                     .loadRight = right,
-                     .earlierK = start,
-                     .bias = bias,
-                     .laterK = tiles.unitFlag
-                                   ? std::optional(length - start - size)
-                                   : std::nullopt}
-          .emit(builder, accumulator);
+        std::swap(left, other);
+      Multiplication product{.m = tile.rows,
+                             .n = tile.columns,
+                             .k = size,
+                             .maxM = tiles.tm,
+                             .maxN = tiles.tn,
+                             .maxK = shorter,
+                             .step = tiles.tk0,
+                             .element = problem.element,
+                             .hf32 = problem.hf32,
+                             .loadLeft = left.toL0,
+                             .loadRight = other.toL0,
+                             .earlierK = start};
+      if (tiles.unitFlag)
+        product.laterK = length - start - size;
+      if (problem.scalesInMmad) {
+        product.loadLeftScales = left.scalesToL0;
+        product.loadRightScales = other.scalesToL0;
+      }
+      multiply(product);
     });
   });
 }
@@ -148,13 +175,17 @@ void CubeKernel::emitProduct(TileBuilder &builder, const CubeTiles &tiles,
 /// Returns the window of L0C that holds the tile's sum, and in `whole` all of
 /// its buffer.
 Value CubeKernel::emitSum(TileBuilder &builder, const CubeTiles &tiles,
-                          const Tile &tile, const Staged &kept, Value bias,
-                          Value *whole) const {
+                          const Tile &tile, const Staged &kept,
+                          const Loader &right, Value bias, Value *whole) const {
   Value buffer =
       builder.alloc({tiles.tm, tiles.tn}, getAccumulatorType(problem.element),
                     MemorySpace::L0C);
   Value sum = builder.window(buffer, {tile.rows, tile.columns});
-  emitProduct(builder, tiles, tile, kept, sum, bias);
+  forEachStretch(builder, tiles, tile, kept, right,
+                 [&](Multiplication product) {
+                   product.bias = bias;
+                   product.emit(builder, sum);
+                 });
   if (whole)
     *whole = buffer;
   return sum;
@@ -202,15 +233,17 @@ CubeKernel::getBox(const Tile &tile) const {
       batchSizes.push_back(loop.size);
   SmallVector<Index> starts = TileBuilder::delinearize(tile.batch, batchSizes),
                      sizes(starts.size(), 1);
-  for (const Nest::Loop &loop : loops.drop_front(starts.size())) {
+  for (size_t index = starts.size(); index < loops.size(); ++index) {
     std::pair<Index, Index> range = {tile.row, tile.rows};
-    if (Role role = getRole(loop, width); role == Role::Strip)
+    if (Role role = epilogue.getRole(loops[index]); role == Role::Strip)
       range = {getGlobalColumn(tile) / width, tile.columns / width};
     else if (role == Role::Column)
       range = width ? std::pair<Index, Index>(0, width)
-                    : std::pair(tile.column, tile.columns);
-    starts.push_back(range.first);
-    sizes.push_back(range.second);
+                    : std::pair(getGlobalColumn(tile), tile.columns);
+    if (index && loops[index - 1].origin == loops[index].origin)
+      range = {0, loops[index].size};
+    starts.push_back(range.first / epilogue.getStep(index));
+    sizes.push_back(range.second / epilogue.getStep(index));
   }
   return {starts, sizes};
 }
@@ -225,7 +258,7 @@ Value CubeKernel::getDirectTarget(TileBuilder &builder,
        llvm::zip_equal(epilogue.nest.loops, getBox(tile).first,
                        store.linear.coefficients)) {
     offset = offset + start * stride;
-    strides[static_cast<unsigned>(getRole(loop, width))] = stride;
+    strides[static_cast<unsigned>(epilogue.getRole(loop))] = stride;
   }
   Value output = builder.buffers.lookup(store.target);
   if (width)
@@ -236,9 +269,17 @@ Value CubeKernel::getDirectTarget(TileBuilder &builder,
                       ArrayRef(strides).drop_front(2));
 }
 
+/// The bytes of UB that are left for the work after the product.
+static int64_t getEpilogueRoom(const Chip &chip, bool isPrepared) {
+  int64_t room = chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/true);
+  return isPrepared ? room - getPrologueRoom(chip) : room;
+}
+
 /// Each part of K leaves its sums in GM. When all are there, the Vector cores
 /// add them up and do the whole epilogue.
-void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
+void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles,
+                           RightLoader getRight,
+                           const Preparer &prepare) const {
   int64_t width = problem.stripWidth,
           matrix = problem.m * problem.groups * problem.n;
   Partials partials{nullptr, getAccumulatorType(problem.element), tiles.splitK,
@@ -247,8 +288,11 @@ void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
       MemRefType::get({partials.parts, partials.partSize}, partials.element));
   constexpr int64_t cubesDone = 0, sumsReady = 1;
   builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
-    forEachTile(builder, tiles, core, [&](const Tile &tile, Index, Index) {
-      Value sum = emitSum(builder, tiles, tile, {}, nullptr);
+    forEachTile(builder, tiles, core, [&](const Tile &tile) {
+      Value sum = emitSum(builder, tiles, tile, {},
+                          getRight ? getRight(tile, core) : nullptr, nullptr);
+      int64_t down = problem.isColumnMajor ? 1 : problem.groups * problem.n,
+              across = problem.isColumnMajor ? problem.m : 1;
       Index start = tile.part * partials.partSize + tile.batch * matrix;
       Value target =
           width ? builder.view(partials.buffer,
@@ -257,8 +301,9 @@ void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
                                {tile.columns / width, tile.rows, width},
                                {problem.m * width, width, 1})
                 : builder.view(partials.buffer,
-                               start + tile.row * problem.n + tile.column,
-                               {tile.rows, tile.columns}, {problem.n, 1});
+                               start + tile.row * down +
+                                   getGlobalColumn(tile) * across,
+                               {tile.rows, tile.columns}, {down, across});
       auto drain = FixpipeOp::create(builder, sum, target);
       drain.setOnce(true);
       drain.setUnitFlag(tiles.unitFlag);
@@ -280,22 +325,28 @@ void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles) const {
   int64_t cores = tiles.cores * kVectorsPerGroup,
           share = roundUp(ceilDiv(partials.partSize, cores), shareUnit);
   builder.createPart(CoreKind::Vector, cores, [&](Index core) {
+    if (prepare) {
+      Index group = tiles.cores == 1 ? 0 : core / kVectorsPerGroup;
+      forEachTile(builder, tiles, group,
+                  prepare(group, core % kVectorsPerGroup));
+    }
     builder.await(sumsReady);
     emitNest(builder, nest,
              chooseTiles(nest, share * partials.parts,
-                         chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/true),
-                         chip),
+                         getEpilogueRoom(chip, prepare != nullptr), chip),
              core, cores);
   });
 }
 
-void CubeKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
-  CubeTiles tiles = CubeTiles::from(tiling);
+void CubeKernel::emitPrepared(TileBuilder &builder, const CubeTiles &tiles,
+                              RightLoader getRight,
+                              const Preparer &prepare) const {
   if (tiles.splitK > 1)
-    return emitSplit(builder, tiles);
+    return emitSplit(builder, tiles, getRight, prepare);
   std::optional<Handoff> handoff;
   if (!epilogue.isDirect)
-    handoff.emplace(*this, builder, tiles);
+    handoff.emplace(*this, builder, tiles,
+                    getEpilogueRoom(chip, prepare != nullptr));
   Staged kept;
   auto loadKept = [&](const Tile &task) {
     if (tiles.keep)
@@ -304,7 +355,7 @@ void CubeKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
                   : getRightLoader(builder, tiles, task))(0, problem.k);
   };
   builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
-    auto emitTile = [&](const Tile &tile, Index number, Index) {
+    auto emitTile = [&](const Tile &tile) {
       Value bias = epilogue.bias
                        ? loadColumnValues(builder, *epilogue.bias, tiles, tile,
                                           MemorySpace::BT)
@@ -316,7 +367,9 @@ void CubeKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
                           cast<TypedAttr>(epilogue.scale->attribute))
                     : loadColumnValues(builder, *epilogue.scale, tiles, tile,
                                        MemorySpace::FB);
-      Value sum = emitSum(builder, tiles, tile, kept, bias, &accumulator);
+      Value sum = emitSum(builder, tiles, tile, kept,
+                          getRight ? getRight(tile, core) : nullptr, bias,
+                          &accumulator);
       auto drain = [&](Value source, Value target) {
         return FixpipeOp::create(
             builder, source, scale, target, Value(),
@@ -324,15 +377,39 @@ void CubeKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
                                : nullptr,
             epilogue.relu, /*once=*/!handoff, tiles.unitFlag);
       };
-      if (handoff)
-        handoff->send(tile, core, number, drain, accumulator, sum);
-      else
-        drain(sum, getDirectTarget(builder, tile));
+      forEachPiece(builder, tiles, tile, [&](const Tile &piece, Index row) {
+        Value own =
+            problem.imageRows
+                ? builder.window(accumulator, {problem.getRowUnit(), tiles.tn},
+                                 {row, 0})
+                : accumulator;
+        Value part = problem.imageRows
+                         ? builder.window(own, {piece.rows, piece.columns})
+                         : sum;
+        if (handoff)
+          handoff->send(piece, core, drain, own, part);
+        else
+          builder.ifLess(0, problem.imageRows ? piece.rows : 1,
+                         [&] { drain(part, getDirectTarget(builder, piece)); });
+      });
     };
     forEachTile(builder, tiles, core, emitTile, loadKept);
   });
-  if (handoff)
-    handoff->emitVectorPart();
+  if (!handoff && !prepare)
+    return;
+  builder.createGroupedVectorPart(tiles.cores, [&](Index core, Index side) {
+    Preparation prepareTile = prepare ? prepare(core, side) : nullptr;
+    if (handoff)
+      handoff->startReceiving();
+    forEachTile(builder, tiles, core, [&](const Tile &tile) {
+      if (prepareTile)
+        prepareTile(tile);
+      if (handoff)
+        forEachPiece(builder, tiles, tile, [&](const Tile &piece, Index) {
+          handoff->receive(piece, core, side);
+        });
+    });
+  });
 }
 
 } // namespace mlir::ascend

@@ -43,13 +43,16 @@ protected:
   /// A part of the result, and of the sum along K.
   struct Tile {
     Index batch, group, part, row, column, rows, columns;
+    /// Its number among the tiles of its core, and how many these are. Only a
+    /// mixed kernel counts them.
+    Index number, count;
   };
   /// A stretch of an operand in L1.
   struct Staged {
-    Value buffer;
-    /// Fills a window of L0A or L0B, given its start and size along K within
-    /// the stretch.
-    std::function<void(Value, Index, Index)> toL0;
+    SmallVector<Value, 2> buffers;
+    /// Fill a window of L0A or L0B, and one of their MX scales, given its start
+    /// and size along K within the stretch.
+    std::function<void(Value, Index, Index)> toL0, scalesToL0;
   };
   /// Loads a stretch, given its start and size along K.
   using Loader = std::function<Staged(Index, Index)>;
@@ -60,25 +63,47 @@ protected:
   virtual Loader getRightLoader(TileBuilder &builder, const CubeTiles &tiles,
                                 const Tile &tile) const = 0;
 
+  /// `beforeTask` comes before the tiles that share what L1 keeps.
+  virtual void
+  forEachTile(TileBuilder &builder, const CubeTiles &tiles, Index core,
+              function_ref<void(const Tile &)> body,
+              function_ref<void(const Tile &)> beforeTask = {}) const;
+
+  /// The work of one Vector core on a tile before the Cube core can start it.
+  using Preparation = std::function<void(const Tile &)>;
+  /// For a kernel that has such work: takes the group and the side of a core.
+  using Preparer = std::function<Preparation(Index, Index)>;
+  void emit(TileBuilder &builder, const Tiling &tiling) const override {
+    emitPrepared(builder, CubeTiles::from(tiling), nullptr, nullptr);
+  }
+  /// `getRight`, if given, takes the place of getRightLoader, and gets the
+  /// core.
+  using RightLoader = function_ref<Loader(const Tile &, Index)>;
+  void emitPrepared(TileBuilder &builder, const CubeTiles &tiles,
+                    RightLoader getRight, const Preparer &prepare) const;
+
+  /// Calls `multiply` for each stretch along K that both operands have in L1.
+  void forEachStretch(TileBuilder &builder, const CubeTiles &tiles,
+                      const Tile &tile, const Staged &kept, const Loader &right,
+                      function_ref<void(Multiplication)> multiply) const;
+
+  class Handoff;
+
   const CubeProblem problem;
+  const Epilogue epilogue;
 
 private:
-  class Handoff;
-  /// Gets a tile, its number among those of its core, and how many these are.
-  using TileBody = function_ref<void(const Tile &, Index number, Index count)>;
-
-  void emit(TileBuilder &builder, const Tiling &tiling) const override;
   Tile getTask(const CubeTiles &tiles, Index position) const;
-  /// `beforeTask` comes before the tiles that share what L1 keeps.
-  void forEachTile(TileBuilder &builder, const CubeTiles &tiles, Index core,
-                   TileBody body,
-                   function_ref<void(const Tile &)> beforeTask = {}) const;
-  void emitProduct(TileBuilder &builder, const CubeTiles &tiles,
-                   const Tile &tile, const Staged &kept, Value accumulator,
-                   Value bias) const;
+  /// Calls `body` with each part of the tile that is one box of the result, in
+  /// the result's own terms, and with its first row in the tile.
+  void forEachPiece(TileBuilder &builder, const CubeTiles &tiles,
+                    const Tile &tile,
+                    function_ref<void(const Tile &, Index)> body) const;
   Value emitSum(TileBuilder &builder, const CubeTiles &tiles, const Tile &tile,
-                const Staged &kept, Value bias, Value *whole = nullptr) const;
-  void emitSplit(TileBuilder &builder, const CubeTiles &tiles) const;
+                const Staged &kept, const Loader &right, Value bias,
+                Value *whole = nullptr) const;
+  void emitSplit(TileBuilder &builder, const CubeTiles &tiles,
+                 RightLoader getRight, const Preparer &prepare) const;
   Index getGlobalColumn(const Tile &tile) const {
     return tile.group * problem.n + tile.column;
   }
@@ -89,11 +114,20 @@ private:
   /// The start and size of a box of the tile along each loop of the epilogue.
   std::pair<SmallVector<Index>, SmallVector<Index>>
   getBox(const Tile &tile) const;
-
-  const Epilogue epilogue;
 };
 
+/// The bytes of UB that the work before a product may take.
+inline int64_t getPrologueRoom(const Chip &chip) {
+  return chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/true) * 3 / 4;
+}
+
 PlanOrError planMatmulKernel(OpGroup group, MatmulOp matmul, const Chip &chip);
+PlanOrError planGroupedMatmulKernel(OpGroup group, GroupedMatmulOp matmul,
+                                    const Chip &chip);
+/// Whether the op is in the MX formats, and the chip's Mmad takes those.
+bool scalesInMmad(ScaledMatmulOp matmul, const Chip &chip);
+PlanOrError planScaledMatmulKernel(OpGroup group, ScaledMatmulOp matmul,
+                                   const Chip &chip);
 PlanOrError planConvKernel(OpGroup group, Conv2DOp conv, const Chip &chip);
 
 } // namespace mlir::ascend

@@ -76,14 +76,15 @@ private:
 
 Product CubeScore::getProduct() const {
   int64_t shorter = std::min(tiles.tk1, tiles.tk1b),
-          element = space.elementBytes;
+          bytes = getByteSize(space.input, k),
+          step = getByteSize(space.input, tiles.tk0);
   double steps = k / shorter * ceilDiv(shorter, tiles.tk0) +
                  ceilDiv(k % shorter, tiles.tk0);
   // The work of all steps together, and the overheads of each.
   sim::Cost mmad = sim::getMmadCost(chip, space.input, problem.hf32, tiles.tm,
                                     tiles.tn, k),
-            left = sim::getMoveCost(chip, L1, L0A, tiles.tm, k * element),
-            right = sim::getMoveCost(chip, L1, L0B, tiles.tn, k * element);
+            left = sim::getMoveCost(chip, L1, L0A, tiles.tm, bytes),
+            right = sim::getMoveCost(chip, L1, L0B, tiles.tn, bytes);
   bool isOrdered = tiles.tm * tiles.tn >=
                    chip.cube.orderedFractals * kFractalRows * kFractalRows;
   double cube =
@@ -97,8 +98,8 @@ Product CubeScore::getProduct() const {
   double chain =
       cube + mte1 +
       steps * (mmad.latency + left.latency + 2 * chip.sync.flagCycles);
-  bool hasTwoL0 = 2 * tiles.tk0 * element * tiles.tm <= chip.getCapacity(L0A) &&
-                  2 * tiles.tk0 * element * tiles.tn <= chip.getCapacity(L0B);
+  bool hasTwoL0 = 2 * step * tiles.tm <= chip.getCapacity(L0A) &&
+                  2 * step * tiles.tn <= chip.getCapacity(L0B);
   double scalar = steps * (kInstructionsInStep * chip.scalar.issueCycles +
                            kOpsInStep * chip.scalar.opCycles);
   return {std::max({cube, mte1, hasTwoL0 ? chain / 2 : chain, scalar}),
@@ -217,6 +218,10 @@ double CubeScore::getCycles() const {
   sim::Cost drain =
       problem.stripWidth
           ? sim::getFixpipeCost(chip, GM, 1, tiles.tm * columns, resultBytes)
+      : problem.isColumnMajor
+          ? sim::getFixpipeCost(chip, GM, columns,
+                                std::min(tiles.tm, problem.m), resultBytes,
+                                problem.m * resultBytes)
           : sim::getFixpipeCost(chip, GM, tiles.tm, columns, resultBytes,
                                 problem.n * resultBytes);
   double fixpipe = drain.getStartupCycles() +
@@ -231,10 +236,18 @@ double CubeScore::getCycles() const {
                           : fill * tiles.tm * tiles.tn *
                                 space.drain.vectorCycles / kVectorsPerGroup;
 
+  double widening = fills[1] * tiles.tn * k * space.operands[1].vectorCycles /
+                    kVectorsPerGroup;
+  // Each block with scales of its own is drained, and added by the Vector
+  // cores.
+  double blocks =
+      problem.scaledK && !problem.scalesInMmad ? k / problem.scaledK : 0;
   double firstLoad = 0,
-         total =
-             addRounds(streams, product,
-                       std::max(product.cycles + exposed, vector), firstLoad);
+         total = addRounds(
+             streams, product,
+             std::max({product.cycles + exposed, vector + widening,
+                       blocks * (fixpipe + chip.sync.crossCoreCycles)}),
+             firstLoad);
   double read = streams[0].memoryBytes + streams[1].memoryBytes,
          spilled = std::clamp(outputBytes + read - chip.getUsableL2Bytes(), 0.0,
                               outputBytes);
@@ -247,7 +260,7 @@ double CubeScore::getCycles() const {
                                    chip.getPath(GM, L1).latencyCycles +
                                    chip.dma.missLatencyCycles) +
            (fixpipe - exposed) / (tiles.unitFlag ? 2 : 1) + vector;
-  bool isMixed = isSplit || space.drain.vectorCycles;
+  bool isMixed = space.isMixed(tiles);
   return total + (isMixed ? getVectorTail() : 0) +
          chip.getLaunchUs(tiles.cores,
                           isMixed * tiles.cores * kVectorsPerGroup) *

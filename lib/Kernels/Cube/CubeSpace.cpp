@@ -98,21 +98,26 @@ int64_t CubeSpace::getL1Bytes(const CubeTiles &tiles) const {
 }
 
 int64_t CubeSpace::getRoom(MemorySpace space, const CubeTiles &tiles) const {
-  return chip.getUsableBytes(space, /*isMixed=*/drain.vectorCycles > 0 ||
-                                        tiles.splitK > 1);
+  return chip.getUsableBytes(space, isMixed(tiles));
 }
 
 std::optional<std::pair<MemorySpace, int64_t>>
 CubeSpace::findOverflow(const CubeTiles &tiles) const {
   int64_t row = roundUp(tiles.tn, kFractalRows) * kSumBytes,
-          step = roundUp(tiles.tk0 * elementBytes, kBlockBytes);
+          step = roundUp(getByteSize(input, tiles.tk0), kBlockBytes);
   std::pair<MemorySpace, int64_t> needs[] = {
       {L0A, tiles.tm * step},
       {L0B, row / kSumBytes * step},
       {L0C, tiles.tm * row},
       {BT, drain.hasBias ? row : 0},
       {FB, drain.hasScale && chip.getCapacity(FB) ? row : 0},
-      {L1, getL1Bytes(tiles)}};
+      {L1, getL1Bytes(tiles)},
+      // Each Vector core holds half of a block's product, and of the sum.
+      {UB, problem.scaledK && !problem.scalesInMmad
+               ? 3 * roundUp(tiles.tm, 2 * kFractalRows) *
+                         roundUp(tiles.tn, kBlockBytes) * kSumBytes / 2 +
+                     chip.getCapacity(UB) / 5
+               : 0}};
   for (auto need : needs)
     if (need.second > getRoom(need.first, tiles))
       return need;
@@ -121,7 +126,9 @@ CubeSpace::findOverflow(const CubeTiles &tiles) const {
 
 /// Where Fixpipe writes into UB, it drains each half of a tile by itself.
 bool CubeSpace::canUseUnitFlag() const {
-  return !drain.vectorCycles || !chip.hasPath(L0C, UB);
+  if (problem.imageRows || (problem.scaledK && !problem.scalesInMmad))
+    return false;
+  return !drain.vectorCycles || !chip.hasPath(L0C, UB) || problem.isColumnMajor;
 }
 
 StringRef CubeSpace::findConflict(const CubeTiles &tiles) const {
@@ -131,6 +138,19 @@ StringRef CubeSpace::findConflict(const CubeTiles &tiles) const {
       longer < problem.getPartK(tiles.splitK) &&
       longer % std::min(tiles.tk1, tiles.tk1b))
     return "one of tk1 and tk1b must be a multiple of the other";
+  if (tiles.splitK > 1 && !canSplit())
+    return "this kind of product cannot be split along K";
+  if (tiles.keep &&
+      (problem.isIrregular || problem.scaledK || operands[1].canBeMade))
+    return "this kind of product cannot keep an operand in L1";
+  if (tiles.unitFlag &&
+      (problem.imageRows || (problem.scaledK && !problem.scalesInMmad)))
+    return "this kind of product cannot use the unit flag";
+  if (problem.scalesInMmad && tiles.tk0 % (2 * kMXGroup))
+    return "with MX scales, tk0 must be a multiple of 64";
+  if (operands[1].canBeMade && !operands[1].canBeMade(tiles))
+    return "the loads of the right operand must line up with the groups of its "
+           "scales, and be as many in each part of K";
   if (tiles.keep && tiles.splitK > 1)
     return "an operand cannot be kept in L1 while K is split";
   if (tiles.keep && drain.vectorCycles &&
@@ -179,8 +199,8 @@ void CubeSpace::completeSteps(CubeTiles &tiles) const {
   int64_t whole = roundUp(problem.getPartK(tiles.splitK), problem.kUnit);
   // The longest Mmad whose operands can be double buffered.
   int64_t room = std::min(chip.getCapacity(L0A) / tiles.tm,
-                          chip.getCapacity(L0B) / tiles.tn) /
-                 elementBytes / 2;
+                          chip.getCapacity(L0B) / tiles.tn) *
+                 CHAR_BIT / getBitSize(input) / 2;
   // Beyond this, its start-up no longer matters.
   constexpr int64_t mostUnits = 16;
   choose(tiles.tk0, std::clamp<int64_t>(llvm::bit_floor<uint64_t>(room), unit,
@@ -193,7 +213,8 @@ void CubeSpace::completeSteps(CubeTiles &tiles) const {
        mayLoseDepth = tiles.depth == kFree;
   int64_t step = std::max(
       {tiles.tk1, tiles.tk1b,
-       mayShrink ? std::max(tiles.tk0, requestBytes / elementBytes) : 0});
+       mayShrink ? std::max(tiles.tk0, countElements(input, requestBytes))
+                 : 0});
   CubeTiles given = tiles;
   choose(given.depth, kDoubleBuffering);
   for (step = roundUp(std::min(step, whole), problem.kUnit);;
@@ -217,8 +238,9 @@ void CubeSpace::completeSteps(CubeTiles &tiles) const {
 void CubeSpace::completeOrder(CubeTiles &tiles) const {
   int64_t count = problem.countTasks(tiles),
           most = std::min(chip.cubeCores, count);
-  tiles.cores = tiles.cores == kFree ? countUsefulCores(count, most)
-                                     : std::min(tiles.cores, most);
+  if (tiles.cores == kFree && !problem.isIrregular)
+    tiles.cores = countUsefulCores(count, most);
+  tiles.cores = tiles.cores == kFree ? most : std::min(tiles.cores, most);
   int64_t down = ceilDiv(problem.m, tiles.getTaskRows()),
           across = ceilDiv(problem.n, tiles.getTaskColumns());
   choose(tiles.order, 0);
@@ -241,6 +263,8 @@ void CubeSpace::completeOrder(CubeTiles &tiles) const {
 
 CubeTiles CubeSpace::complete(CubeTiles tiles) const {
   tiles.tm = std::min(tiles.tm, roundUp(problem.m, kFractalRows));
+  if (int64_t image = problem.getRowUnit(); problem.imageRows)
+    tiles.tm = std::max(tiles.tm / image * image, image);
   tiles.tn =
       tiles.tn < problem.n
           ? tiles.tn

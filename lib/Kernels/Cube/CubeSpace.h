@@ -44,6 +44,25 @@ struct CubeProblem {
   bool hf32 = false;
   /// What one load into L1 must be a multiple of, along K.
   int64_t kUnit = 16;
+  /// If not zero, m is a run of small images. Each has this many rows, and is
+  /// padded to whole fractals.
+  int64_t imageRows = 0;
+  /// The products of the batch that lie one below the other in a matrix of the
+  /// result, as the rows of a wide image do.
+  int64_t segments = 1;
+  /// The result has a row for each column.
+  bool isColumnMajor = false;
+  /// The sizes are only typical: the kernel finds the real ones as it runs.
+  bool isIrregular = false;
+  /// If not zero, K is made of blocks of this length that have scales.
+  int64_t scaledK = 0;
+  /// Mmad applies those scales.
+  bool scalesInMmad = false;
+
+  /// What `tm` must be a multiple of.
+  int64_t getRowUnit() const {
+    return imageRows ? roundUp(imageRows, kFractalRows) : kFractalRows;
+  }
 
   int64_t countTasks(const CubeTiles &tiles) const {
     return batch * groups * tiles.splitK * ceilDiv(m, tiles.getTaskRows()) *
@@ -68,6 +87,12 @@ struct CubeOperand {
   std::function<sim::Cost(int64_t side, int64_t k)> getLoadCost;
   /// Its rows in GM run along M or N, so a tile's side is their length.
   bool hasRowsAcrossK = false;
+  /// img2col expands it.
+  bool isImage = false;
+  /// For one that the Vector cores make: their cycles for an element, and
+  /// whether they can make these loads.
+  double vectorCycles = 0;
+  std::function<bool(const CubeTiles &)> canBeMade;
 };
 
 /// The same for what follows the product.
@@ -98,6 +123,14 @@ public:
     return !findOverflow(tiles) && findConflict(tiles).empty();
   }
   bool canUseUnitFlag() const;
+  bool canSplit() const {
+    return !problem.imageRows && problem.segments == 1 &&
+           !problem.isIrregular && !problem.scaledK;
+  }
+  bool isMixed(const CubeTiles &tiles) const {
+    return drain.vectorCycles > 0 || operands[1].vectorCycles > 0 ||
+           tiles.splitK > 1;
+  }
   bool hasRoomForTwoSums(const CubeTiles &tiles) const {
     return 2 * tiles.tm * tiles.tn * kSumBytes <=
            chip.getCapacity(MemorySpace::L0C);

@@ -3,14 +3,18 @@
 // Splits the work after a product between the Cube unit and the Vector cores.
 
 #include "Epilogue.h"
+#include "Kernels/Vector/Arrangements.h"
 #include "Support/Spelling.h"
 
 namespace mlir::ascend {
 
 using enum NodeKind;
 
-Role getRole(const Nest::Loop &loop, bool hasStrips) {
-  return static_cast<Role>(loop.origin + (!hasStrips && loop.origin > 0));
+int64_t Epilogue::getStep(size_t loop) const {
+  int64_t step = 1;
+  for (const Nest::Loop &inner : llvm::drop_begin(nest.loops, loop + 1))
+    step *= inner.origin == nest.loops[loop].origin ? inner.size : 1;
+  return step;
 }
 
 namespace {
@@ -72,7 +76,7 @@ bool Peeler::isPerColumn(const Node &node) const {
   return llvm::all_of(
       llvm::zip_equal(nest.loops, node.linear.coefficients), [&](auto pair) {
         auto [loop, stride] = pair;
-        Role role = getRole(loop, shape.size() == 4);
+        Role role = epilogue.getRole(loop);
         return loop.size == 1 || stride == (role == Role::Column  ? 1
                                             : role == Role::Strip ? shape.back()
                                                                   : 0);
@@ -180,8 +184,14 @@ NodeId Peeler::run() {
 
 llvm::Expected<Epilogue> Epilogue::analyze(const OpGroup &group, Value product,
                                            ArrayRef<int64_t> shape,
-                                           const Chip &chip) {
+                                           const Chip &chip, bool isColumnMajor,
+                                           bool peels) {
+  using enum Role;
   Epilogue epilogue;
+  epilogue.roles = {Batch, isColumnMajor ? Column : Row,
+                    isColumnMajor ? Row : Column};
+  if (shape.size() == 4)
+    epilogue.roles.insert(epilogue.roles.begin() + 1, Strip);
   Nest &nest = epilogue.nest;
   if (llvm::Error error =
           buildEpilogueNest(group, product, shape).moveInto(nest))
@@ -190,26 +200,36 @@ llvm::Expected<Epilogue> Epilogue::analyze(const OpGroup &group, Value product,
       nest.nodes, [](const Node &node) { return node.kind == Product; });
   if (found == nest.nodes.end())
     return makeError("the product is not used");
-  for (auto [outer, inner] :
-       llvm::zip(nest.loops, llvm::drop_begin(nest.loops)))
-    if (outer.origin == inner.origin && inner.origin > 0)
+  if (nest.has(Scan))
+    return makeError("a running sum cannot follow a product in one kernel");
+  bool isSplit = false;
+  for (auto [index, loop] : llvm::enumerate(nest.loops)) {
+    int64_t step = loop.origin ? epilogue.getStep(index) : 1;
+    if (step > 1 && (step != kFractalRows || shape.size() == 4))
       return makeError("an op after the product splits its rows or columns");
+    isSplit |= step > 1;
+  }
 
   epilogue.whole = nest;
   LinearIndex linear = found->linear;
-  NodeId last = Peeler(epilogue, shape, chip, found - nest.nodes.begin()).run();
+  NodeId last = found - nest.nodes.begin();
+  if (peels)
+    last = Peeler(epilogue, shape, chip, last).run();
   epilogue.type = nest[last].type;
   nest.nodes[last] = {.kind = Product, .type = epilogue.type, .linear = linear};
   nest.removeDeadNodes();
   const Nest::Store &store = nest.stores.front();
-  bool hasColumns =
-      getRole(nest.loops.back(), shape.size() == 4) == Role::Column;
-  epilogue.isDirect = nest.stores.size() == 1 &&
+  bool hasRows = epilogue.getRole(nest.loops.back()) == epilogue.roles.back();
+  epilogue.isDirect = peels && !isSplit && nest.stores.size() == 1 &&
                       nest[store.node].kind == Product &&
-                      (!hasColumns || store.linear.coefficients.back() == 1);
+                      (!hasRows || store.linear.coefficients.back() == 1);
   epilogue.leastWork.add(nest, chip);
   if (!epilogue.isDirect)
     nest = legalize(nest, chip);
+  if (llvm::Error error = checkHalfBytes(nest))
+    return error;
+  if (nest.has(Lookup))
+    return makeError("a table would leave too little of UB for the product");
   return epilogue;
 }
 

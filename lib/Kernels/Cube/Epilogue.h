@@ -10,6 +10,9 @@
 
 namespace mlir::ascend {
 
+/// The part that a loop of an epilogue plays.
+enum class Role : uint8_t { Batch, Strip, Row, Column };
+
 struct Epilogue {
   /// What the Cube unit does itself, in this order. The bias and the scale are
   /// each a Constant, or a Load with one value for each column.
@@ -30,17 +33,22 @@ struct Epilogue {
   /// All of it, from the product as its op gives it, and not legalised.
   Nest whole;
 
-  /// The product is [batch, rows, columns], or [batch, strips, rows, width].
-  static llvm::Expected<Epilogue> analyze(const OpGroup &group, Value product,
-                                          ArrayRef<int64_t> shape,
-                                          const Chip &chip);
+  /// That of each dimension of the product.
+  SmallVector<Role, 4> roles;
+  Role getRole(const Nest::Loop &loop) const { return roles[loop.origin]; }
+  /// The rows or columns in one step of a loop. An op may split either into
+  /// parts of a fractal, or into whole ones.
+  int64_t getStep(size_t loop) const;
+
+  /// The product is [batch, rows, columns], [batch, strips, rows, width], or
+  /// with `isColumnMajor` [batch, columns, rows]. Without `peels`, all work is
+  /// left to the Vector cores.
+  static llvm::Expected<Epilogue>
+  analyze(const OpGroup &group, Value product, ArrayRef<int64_t> shape,
+          const Chip &chip, bool isColumnMajor = false, bool peels = true);
 
   void printSignature(raw_ostream &os, const SetVector<Value> &inputs) const;
 };
-
-/// The part that a loop of an epilogue plays.
-enum class Role : uint8_t { Batch, Strip, Row, Column };
-Role getRole(const Nest::Loop &loop, bool hasStrips);
 
 } // namespace mlir::ascend
 

@@ -2,49 +2,22 @@
 //
 // The matmul kernel.
 
-#include "CubeKernel.h"
+#include "MatmulKernel.h"
 #include "Sim/Cost/Cost.h"
 #include "Sim/Program/Storage.h"
 #include "Support/Spelling.h"
 
 namespace mlir::ascend {
 
-namespace {
-class MatmulKernel : public CubeKernel {
-public:
-  MatmulKernel(OpGroup group, const Chip &chip, CubeProblem problem,
-               Epilogue epilogue, MatrixView lhs, MatrixView rhs,
-               bool isFractal)
-      : CubeKernel(std::move(group), chip, problem, std::move(epilogue)),
-        lhs(std::move(lhs)), rhs(std::move(rhs)), isFractal(isFractal) {}
-
-  void printSignature(raw_ostream &os) const override {
-    CubeKernel::printSignature(os);
-    lhs.printSignature(os);
-    rhs.printSignature(os << isFractal << (lhs.source == rhs.source));
-  }
-
-private:
-  std::array<CubeOperand, 2> getOperands() const override {
-    return {describe(lhs, false), describe(rhs, true)};
-  }
-  Loader getLeftLoader(TileBuilder &builder, const CubeTiles &tiles,
-                       const Tile &tile) const override;
-  Loader getRightLoader(TileBuilder &builder, const CubeTiles &tiles,
-                        const Tile &tile) const override;
-  CubeOperand describe(const MatrixView &view, bool isRight) const;
-  L1Matrix loadFractals(TileBuilder &builder, const CubeTiles &tiles,
-                        const Tile &tile, Index start, Index size) const;
-
-  MatrixView lhs, rhs;
-  /// The right operand is in FRACTAL_NZ; `rhs` gives only where it starts.
-  bool isFractal;
-};
-} // namespace
+void MatmulKernel::printSignature(raw_ostream &os) const {
+  CubeKernel::printSignature(os);
+  lhs.printSignature(os);
+  rhs.printSignature(os << isFractal << (lhs.source == rhs.source));
+}
 
 CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
-  int64_t element = getByteSize(getElementKind(problem.element)),
-          pitch = std::max(view.rowStride, view.columnStride) * element;
+  ElementKind element = getElementKind(problem.element);
+  int64_t pitch = std::max(view.rowStride, view.columnStride);
   bool isBlocked = isRight && isFractal,
        runsAlongK = isRight == view.isTransposed();
   double matrices = 1;
@@ -53,24 +26,28 @@ CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
     matrices *= stride ? size : 1;
   auto getL1Bytes = [=](int64_t side, int64_t k) {
     return roundUp(runsAlongK ? side : k, kFractalRows) *
-           roundUp((runsAlongK ? k : side) * element, kBlockBytes);
+           roundUp(getByteSize(element, runsAlongK ? k : side), kBlockBytes);
   };
   int64_t extent = isRight ? problem.n : problem.m;
   auto getLoadCost = [=, this](int64_t side, int64_t k) {
     side = std::min(side, extent);
     k = std::min(k, problem.k);
     if (isBlocked)
-      return getStripsCost(chip, ceilDiv(side * element, kBlockBytes), k,
-                           problem.k, kFractalRows);
+      return getStripsCost(chip, ceilDiv(side, getC0(element)), k, problem.k,
+                           kFractalRows);
     int64_t rows = runsAlongK ? side : k,
-            rowBytes = (runsAlongK ? k : side) * element;
-    return pitch / element > chip.limits.nd2nzPitch
+            rowBytes = getByteSize(element, runsAlongK ? k : side);
+    if (view.isInFractals())
+      return getStripsCost(chip, rowBytes / kBlockBytes, rows, rows,
+                           kFractalRows);
+    return pitch > chip.limits.nd2nzPitch
                ? sim::getRowByRowCost(chip, rows, rowBytes)
                : sim::getMoveCost(chip, MemorySpace::GM, MemorySpace::L1, rows,
-                                  rowBytes, pitch);
+                                  rowBytes, getByteSize(element, pitch));
   };
   return {.source = view.source,
-          .bytes = matrices * extent * problem.k * element,
+          .bytes =
+              matrices * extent * problem.k * getBitSize(element) / CHAR_BIT,
           .isTransposed = view.isTransposed(),
           .getL1Bytes = getL1Bytes,
           .getLoadCost = getLoadCost,
@@ -84,7 +61,7 @@ L1Matrix MatmulKernel::loadFractals(TileBuilder &builder,
           strip = roundUp(problem.k, kFractalRows) * c0;
   Index strips = (tile.columns + (c0 - 1)) / c0;
   Value source = builder.view(builder.buffers.lookup(rhs.source),
-                              builder.getOffset(rhs.start) +
+                              rhs.getOffset(builder, tile.batch, 0, 0) +
                                   tile.column / c0 * strip + start * c0,
                               {strips, size, c0}, {strip, c0, 1});
   Value buffer =
@@ -99,7 +76,7 @@ CubeKernel::Loader MatmulKernel::getLeftLoader(TileBuilder &builder,
   return [=, &builder, this](Index start, Index size) -> Staged {
     L1Matrix left = L1Matrix::load(builder, lhs, tile.batch, {tile.row, start},
                                    {tile.rows, size}, {tiles.tm, tiles.tk1});
-    return {left.buffer, [=, &builder](Value target, Index k, Index depth) {
+    return {{left.buffer}, [=, &builder](Value target, Index k, Index depth) {
               left.copyTo(builder, target, {0, k}, {tile.rows, depth});
             }};
   };
@@ -114,20 +91,25 @@ CubeKernel::Loader MatmulKernel::getRightLoader(TileBuilder &builder,
             ? loadFractals(builder, tiles, tile, start, size)
             : L1Matrix::load(builder, rhs, tile.batch, {start, tile.column},
                              {size, tile.columns}, {tiles.tk1b, tiles.tn});
-    return {right.buffer, [=, &builder](Value target, Index k, Index depth) {
+    return {{right.buffer}, [=, &builder](Value target, Index k, Index depth) {
               right.copyTo(builder, target, {k, 0}, {depth, tile.columns});
             }};
   };
 }
 
-/// The view of an operand as [rows, columns], however it is stored.
-static llvm::Expected<MatrixView>
-findOperand(const OpGroup &group, Value operand, bool isTransposed) {
+llvm::Expected<MatrixView> findOperand(const OpGroup &group, Value operand,
+                                       bool isTransposed) {
   ArrayRef<int64_t> shape = getShape(operand);
-  llvm::Expected<MatrixView> view =
-      MatrixView::find(group, operand,
-                       {shape.size() == 3 ? shape[0] : 1,
-                        shape[shape.size() - 2], shape.back()});
+  llvm::Expected<MatrixView> view = MatrixView::find(
+      group, operand,
+      {shape.size() == 3 ? shape[0] : 1, shape[shape.size() - 2], shape.back()},
+      /*takesFractals=*/true);
+  if (view && isSubByte(getElementKind(view->element)) &&
+      ((view->isTransposed() ? shape[shape.size() - 2] | view->columnStride
+                             : shape.back() | view->rowStride) |
+       view->start.offset) %
+          2)
+    return makeError("the rows of a 4-bit matrix must be whole bytes");
   if (!view || !isTransposed)
     return view;
   // A single row or column is contiguous either way.
@@ -160,12 +142,15 @@ PlanOrError planMatmulKernel(OpGroup group, MatmulOp matmul, const Chip &chip) {
       matmul.getFractalB()
           ? MatrixView::findContiguous(group, matmul.getRhs())
           : findOperand(group, matmul.getRhs(), matmul.getTransposeB());
-  if (!rhs)
-    return rhs.takeError();
   llvm::Expected<Epilogue> epilogue = Epilogue::analyze(
       group, matmul, {problem.batch, problem.m, problem.n}, chip);
-  if (!epilogue)
-    return epilogue.takeError();
+  if (!rhs && epilogue && !matmul.getFractalB()) {
+    llvm::consumeError(rhs.takeError());
+    return planWideningKernel(std::move(group), matmul, chip, problem,
+                              std::move(*epilogue), *lhs);
+  }
+  if (!rhs || !epilogue)
+    return llvm::joinErrors(rhs.takeError(), epilogue.takeError());
   return std::make_unique<MatmulKernel>(std::move(group), chip, problem,
                                         std::move(*epilogue), *lhs, *rhs,
                                         matmul.getFractalB());

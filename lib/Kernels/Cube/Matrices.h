@@ -18,20 +18,26 @@ struct MatrixView {
   /// The batch index is split over these, outermost first.
   SmallVector<int64_t> batchSizes, batchStrides;
   int64_t rowStride = 0, columnStride = 1;
+  /// For a matrix that is stored in fractals: how far apart those lie, down and
+  /// across. Either is zero if the plain stride goes on.
+  int64_t fractalsDown = 0, fractalsAcross = 0;
 
   /// Reads the view off `linear`, for a nest whose origins are batch, row and
   /// column. Fails if rows or columns are not evenly spaced.
   static std::optional<MatrixView> get(const Nest &nest,
-                                       const LinearIndex &linear, Value source);
+                                       const LinearIndex &linear, Value source,
+                                       bool takesFractals = false);
   /// The view through which `group` gives `operand`, seen as `shape`.
   static llvm::Expected<MatrixView> find(const OpGroup &group, Value operand,
-                                         ArrayRef<int64_t> shape);
+                                         ArrayRef<int64_t> shape,
+                                         bool takesFractals = false);
 
   /// The same for an operand in a blocked layout, which must be contiguous.
   static llvm::Expected<MatrixView> findContiguous(const OpGroup &group,
                                                    Value operand);
 
   bool isTransposed() const { return columnStride != 1; }
+  bool isInFractals() const { return fractalsDown || fractalsAcross; }
   MatrixView transpose() const;
   Index getOffset(TileBuilder &builder, Index batch, Index row,
                   Index column) const;
@@ -74,6 +80,9 @@ struct Multiplication {
   Value bias;
   /// With the unit flag: what the sum still lacks after this product.
   std::optional<Index> laterK;
+
+  /// In the MX formats, these fill a window of L0A_MX or L0B_MX likewise.
+  function_ref<void(Value, Index, Index)> loadLeftScales, loadRightScales;
 
   void emit(TileBuilder &builder, Value accumulator) const;
 };

@@ -78,7 +78,7 @@ public:
   /// `tiling`, with each value that the kernel cannot keep replaced by its own.
   virtual Tiling getApplied(const Tiling &tiling) const { return tiling; }
   /// Why the kernel is a slow one, if it is.
-  virtual StringRef getSlowness() const { return ""; }
+  virtual StringRef getSlowness(const Tiling &) const { return ""; }
 
   /// Creates the launch, with buffers, addresses and flags; nothing if it does
   /// not fit the chip.
@@ -110,7 +110,7 @@ using PlanOrError = llvm::Expected<std::unique_ptr<KernelPlan>>;
 inline int64_t countBytes(Value value) {
   auto tensor = dyn_cast<RankedTensorType>(value.getType());
   return tensor && findElementKind(tensor)
-             ? tensor.getNumElements() * getByteSize(getElementKind(tensor))
+             ? getByteSize(getElementKind(tensor), tensor.getNumElements())
              : 0;
 }
 

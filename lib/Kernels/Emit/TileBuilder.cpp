@@ -144,14 +144,15 @@ void TileBuilder::forRange(Index begin, Index end, int64_t step,
   body({loop.getInductionVar(), *this});
 }
 
-void TileBuilder::forRangeCarrying(Index end,
-                                   function_ref<Index(Index, Index)> body) {
+Index TileBuilder::forRangeCarrying(Index end,
+                                    function_ref<Index(Index, Index)> body) {
   auto loop = scf::ForOp::create(*this, get(0), get(end), get(1), get(0));
   InsertionGuard guard(*this);
   setInsertionPointToEnd(loop.getBody());
   Value next = get(
       body({loop.getInductionVar(), *this}, {loop.getRegionIterArg(0), *this}));
   scf::YieldOp::create(*this, next);
+  return {loop.getResult(0), *this};
 }
 
 Index TileBuilder::selectLess(Index a, Index b, Index ifLess, Index otherwise) {
@@ -237,7 +238,10 @@ Value TileBuilder::view(Value memref, Index offset, ArrayRef<Index> sizes,
 Index TileBuilder::getOffset(const LinearIndex &linear) {
   Index offset = linear.offset;
   for (auto [symbol, factor] : linear.symbols)
-    offset = offset + Index(buffers.lookup(symbol), *this) * factor;
+    offset = offset + (symbols.contains(symbol)
+                           ? symbols.at(symbol)
+                           : Index(buffers.lookup(symbol), *this)) *
+                          factor;
   return offset;
 }
 

@@ -83,9 +83,9 @@ public:
   void forRange(Index begin, Index end, int64_t step,
                 function_ref<void(Index)> body);
   /// The same from 0 in steps of 1, with a value that starts at 0 and that
-  /// `body` updates.
-  void forRangeCarrying(Index end,
-                        function_ref<Index(Index, Index carried)> body);
+  /// `body` updates. Returns its last value.
+  Index forRangeCarrying(Index end,
+                         function_ref<Index(Index, Index carried)> body);
   /// `a < b ? ifLess : otherwise`
   Index selectLess(Index a, Index b, Index ifLess, Index otherwise);
   /// Cuts `extent`, which is at most `limit`, into tiles; the last may be
@@ -119,6 +119,13 @@ public:
   /// The constant and run-time parts of `linear`, without the loops'.
   Index getOffset(const LinearIndex &linear);
 
+  /// The same bytes as elements of another type.
+  Value retype(Value memref, Type element) {
+    return ReinterpretOp::create(
+        *this,
+        ReinterpretOp::inferType(cast<MemRefType>(memref.getType()), element),
+        memref);
+  }
   Value getSlot(Value buffers, Index index) {
     return SlotOp::create(*this, getSlotType(buffers.getType()), buffers,
                           get(index));
@@ -130,6 +137,8 @@ public:
   LaunchOp launch;
   KernelBuffers &buffers;
   const Chip &chip;
+  /// What the symbols of indices stand for that are no scalars of the host.
+  DenseMap<Value, Index> symbols;
 
 private:
   OpFoldResult fold(Index index) {

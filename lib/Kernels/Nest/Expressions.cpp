@@ -100,6 +100,13 @@ NodeId ExpressionBuilder::cast(NodeId value, Type type,
       (isa<FloatType>(type) || node.type.getIntOrFloatBitWidth() <= 32) &&
       (isa<FloatType>(type) || node.type.isInteger()))
     return getConstant(type, *number);
+  // Every float of 16 bits holds every integer of 8.
+  if (node.kind == Cast && !rounding && isa<FloatType>(type) &&
+      isa<FloatType>(node.type) &&
+      node.type.getIntOrFloatBitWidth() > CHAR_BIT &&
+      nest[node.operands[0]].type.isInteger() &&
+      nest[node.operands[0]].type.getIntOrFloatBitWidth() <= CHAR_BIT)
+    return cast(node.operands[0], type);
   // Widening and narrowing again gives the value back.
   if (node.kind == Cast && !node.attribute && !rounding &&
       nest[node.operands[0]].type == type &&
@@ -145,6 +152,40 @@ NodeId ExpressionBuilder::select(NodeId condition, NodeId onTrue,
                    {onTrue, onFalse});
   }
   return add({Select, nest[onTrue].type, {condition, onTrue, onFalse}});
+}
+
+NodeId ExpressionBuilder::spread(NodeId value, uint32_t mask, bool always) {
+  if (!always && !nest[value].isScalar() &&
+      (nest.getMasks()[value] & mask) == mask)
+    return value;
+  LinearIndex linear = LinearIndex::getConstant(nest.loops.size(), 0);
+  for (auto [loop, coefficient] : llvm::enumerate(linear.coefficients))
+    coefficient = (mask >> loop) & 1;
+  return add({.kind = Copy,
+              .type = nest[value].type,
+              .operands = {value},
+              .linear = linear});
+}
+
+Nest rewriteNodes(
+    const Nest &source,
+    function_ref<NodeId(ExpressionBuilder &, const Nest &, Node)> replace) {
+  Nest nest = source;
+  nest.nodes.clear();
+  ExpressionBuilder builder(nest, source.nodes.front().type.getContext());
+  std::vector<NodeId> renamed;
+  for (Node node : source.nodes) {
+    for (NodeId &operand : node.operands)
+      operand = renamed[operand];
+    renamed.push_back(replace(builder, nest, std::move(node)));
+  }
+  for (Nest::Store &store : nest.stores) {
+    store.node = renamed[store.node];
+    if (store.offsets)
+      store.offsets = renamed[*store.offsets];
+  }
+  nest.removeDeadNodes();
+  return nest;
 }
 
 } // namespace mlir::ascend

@@ -28,6 +28,9 @@ public:
   NodeId compare(Comparison predicate, NodeId lhs, NodeId rhs);
   NodeId select(NodeId condition, NodeId onTrue, NodeId onFalse);
 
+  /// `value` in a buffer that spans at least the loops of `mask`.
+  NodeId spread(NodeId value, uint32_t mask, bool always = false);
+
   /// Lowers an op of `arith` or `math`; nothing if there is no way to.
   std::optional<NodeId> lower(Operation *op, ArrayRef<NodeId> operands);
 
@@ -74,6 +77,12 @@ private:
   Nest &nest;
   Builder builder;
 };
+
+/// A nest like `source`, with what `replace` makes of each node in `nest`. The
+/// node that it gets has its operands there already.
+Nest rewriteNodes(
+    const Nest &source,
+    function_ref<NodeId(ExpressionBuilder &, const Nest &nest, Node)> replace);
 
 } // namespace mlir::ascend
 

@@ -48,7 +48,7 @@ void LeastWork::add(const Nest &nest, const Chip &chip) {
   std::vector<bool> isData(nest.nodes.size()), isOnCube(isData);
   for (auto [id, node] : llvm::enumerate(nest.nodes)) {
     isData[id] =
-        llvm::is_contained({Load, Product, Gather, Carry}, node.kind) ||
+        llvm::is_contained({Load, Product, Extract, Carry}, node.kind) ||
         llvm::any_of(node.operands,
                      [&](NodeId operand) { return isData[operand]; });
     if (node.kind != Reduce ||
@@ -63,7 +63,7 @@ void LeastWork::add(const Nest &nest, const Chip &chip) {
   }
   for (auto [id, node] : llvm::enumerate(nest.nodes)) {
     if (!isData[id] || isOnCube[id] ||
-        (node.kind < Compare && node.kind != Reduce))
+        (node.kind < Compare && node.kind != Reduce && node.kind != Scan))
       continue;
     int64_t elements = nest.countElements(
                 masks[node.kind == Reduce ? node.operands[0] : id]),

@@ -18,6 +18,8 @@ std::optional<Mnemonic> findMnemonic(NodeKind kind) {
   if (kind >= Compare)
     return fromCompare[static_cast<unsigned>(kind) -
                        static_cast<unsigned>(Compare)];
+  if (kind == Scan)
+    return M::Add;
   if (kind == Cast || kind == Reduce)
     return kind == Cast ? M::Cast : M::Reduce;
   return std::nullopt;
@@ -28,19 +30,18 @@ class Legalizer {
 public:
   Legalizer(const Nest &source, const Chip &chip)
       : source(source), chip(chip),
-        types(source.nodes.front().type.getContext()),
-        nest{.loops = source.loops, .followsBarrier = source.followsBarrier},
-        builder(nest, types.getContext()) {}
+        types(source.nodes.front().type.getContext()), nest(source),
+        builder(nest, types.getContext()) {
+    nest.nodes.clear();
+    nest.stores.clear();
+  }
   Nest run();
 
 private:
   NodeId legalize(Node node);
   NodeId legalizeIndex(const LinearIndex &linear);
-  NodeId legalizeGather(Node node);
   Type getComputeType(const Node &node);
   NodeId widen(NodeId value, Type type);
-  /// `value` in a buffer that spans at least the loops of `mask`.
-  NodeId spread(NodeId value, uint32_t mask, bool always = false);
 
   const Nest &source;
   const Chip &chip;
@@ -53,39 +54,29 @@ private:
 };
 } // namespace
 
-NodeId Legalizer::spread(NodeId value, uint32_t mask, bool always) {
-  if (!always && !nest[value].isScalar() &&
-      (nest.getMasks()[value] & mask) == mask)
-    return value;
-  LinearIndex linear = LinearIndex::getConstant(nest.loops.size(), 0);
-  for (auto [loop, coefficient] : llvm::enumerate(linear.coefficients))
-    coefficient = (mask >> loop) & 1;
-  return builder.add({.kind = Copy,
-                      .type = nest[value].type,
-                      .operands = {value},
-                      .linear = linear});
-}
-
 NodeId Legalizer::widen(NodeId value, Type type) {
   NodeId cast = builder.cast(
       narrowings.contains(value) ? nest[value].operands[0] : value, type);
   if (nest[cast].kind != Cast || !nest[nest[cast].operands[0]].isScalar())
     return cast;
-  return builder.cast(spread(value, 0), type);
+  return builder.cast(builder.spread(value, 0), type);
 }
 
 Type Legalizer::getComputeType(const Node &node) {
   Type type = nest[node.operands.back()].type;
   ElementKind kind = getElementKind(type);
-  bool isSum = node.kind == Reduce &&
-               cast<ReductionAttr>(node.attribute).getValue() == Reduction::Add;
+  bool isSum =
+      node.kind == Scan ||
+      (node.kind == Reduce &&
+       cast<ReductionAttr>(node.attribute).getValue() == Reduction::Add);
   if (isFloat(kind))
     return isSum || getByteSize(kind) == 1 ||
                    (type.isBF16() && node.kind != Select &&
                     !chip.instructions.has({*findMnemonic(node.kind), kind}))
                ? types.getF32Type()
                : type;
-  bool takesBytes = llvm::is_contained({Select, And, Or, Xor}, node.kind);
+  bool takesBytes =
+      !isSubByte(kind) && llvm::is_contained({Select, And, Or, Xor}, node.kind);
   return getByteSize(kind) == 1 && !takesBytes ? types.getI16Type() : type;
 }
 
@@ -96,9 +87,7 @@ NodeId Legalizer::legalizeIndex(const LinearIndex &linear) {
   for (auto [loop, coefficient] : llvm::enumerate(linear.coefficients)) {
     if (!coefficient)
       continue;
-    LinearIndex counter = LinearIndex::getConstant(nest.loops.size(), 0);
-    counter.coefficients[loop] = 1;
-    NodeId term = builder.getIndex(counter);
+    NodeId term = builder.getIndex(nest.getCounter(loop));
     if (coefficient != 1)
       term = builder.add(
           {Mul,
@@ -109,24 +98,7 @@ NodeId Legalizer::legalizeIndex(const LinearIndex &linear) {
               ? term
               : builder.add({Add, types.getI32Type(), {term, sum}});
   }
-  return nest[sum].isScalar() ? spread(sum, 0) : sum;
-}
-
-/// Leaves in the linear index only the step along a row, if whole rows can be
-/// loaded.
-NodeId Legalizer::legalizeGather(Node node) {
-  uint32_t last = 1U << (nest.loops.size() - 1);
-  LinearIndex row = LinearIndex::getConstant(nest.loops.size(), 0);
-  if (node.linear.coefficients.back() == 1 &&
-      !(nest.getMasks()[node.operands[0]] & last))
-    std::swap(row.coefficients.back(), node.linear.coefficients.back());
-  NodeId offsets = node.operands[0];
-  if (node.linear.getMask() || node.linear.offset)
-    offsets = builder.add(
-        {Add, types.getI32Type(), {legalizeIndex(node.linear), offsets}});
-  node.operands = {spread(offsets, 0)};
-  node.linear = row;
-  return builder.add(std::move(node));
+  return nest[sum].isScalar() ? builder.spread(sum, 0) : sum;
 }
 
 NodeId Legalizer::legalize(Node node) {
@@ -135,18 +107,22 @@ NodeId Legalizer::legalize(Node node) {
   case Index:
     return legalizeIndex(node.linear);
   case Gather:
-    return legalizeGather(std::move(node));
+  case Table:
+  case Lookup:
+    for (NodeId &operand : node.operands)
+      operand = builder.spread(operand, 0);
+    return builder.add(std::move(node));
   case Fold:
     // All updates are computed before any is applied.
-    node.operands[1] =
-        spread(node.operands[1], 0, nest[node.operands[1]].kind == Carry);
+    node.operands[1] = builder.spread(node.operands[1], 0,
+                                      nest[node.operands[1]].kind == Carry);
     return builder.add(std::move(node));
   case Cast:
     if (!node.attribute && isa<FloatType>(node.type))
       return widen(node.operands[0], node.type);
     [[fallthrough]];
   case Bitcast:
-    node.operands[0] = spread(node.operands[0], 0);
+    node.operands[0] = builder.spread(node.operands[0], 0);
     return builder.add(std::move(node));
   default:
     break;
@@ -158,7 +134,8 @@ NodeId Legalizer::legalize(Node node) {
   for (NodeId &operand : llvm::drop_begin(node.operands, node.kind == Select))
     operand = widen(operand, wide);
   node.operands[0] =
-      spread(node.operands[0], node.kind == Reduce ? reduction : 0);
+      builder.spread(node.operands[0],
+                     node.kind == Reduce || node.kind == Scan ? reduction : 0);
   if (node.kind == Compare)
     return builder.add(std::move(node));
   node.type = wide;
@@ -179,16 +156,42 @@ Nest Legalizer::run() {
   for (Nest::Store store : source.stores) {
     // A product in UB has to be released by the vector unit, not by a store.
     NodeId value = renamed[store.node];
-    store.node =
-        spread(value, store.linear.getMask(), nest[value].kind == Product);
+    uint32_t mask = store.linear.getMask();
+    if (store.offsets) {
+      store.offsets = builder.spread(renamed[*store.offsets],
+                                     nest.getMasks()[value] & ~mask);
+      mask |= nest.getMasks()[*store.offsets];
+    }
+    store.node = builder.spread(value, mask, nest[value].kind == Product);
     nest.stores.push_back(std::move(store));
   }
   nest.removeDeadNodes();
   return std::move(nest);
 }
 
+Nest spreadOverRows(const Nest &source) {
+  if (source.rowLoops == 1)
+    return source;
+  return rewriteNodes(
+      source, [](ExpressionBuilder &builder, const Nest &nest, Node node) {
+        if (node.kind == Copy || node.kind == Lookup || node.operands.empty())
+          return builder.add(std::move(node));
+        std::vector<uint32_t> masks = nest.getMasks();
+        uint32_t row = 0;
+        for (NodeId operand : node.operands)
+          row |= masks[operand] & nest.getRowMask();
+        // One value for a whole row needs no copy.
+        for (NodeId &operand : node.operands)
+          if (masks[operand] & row)
+            operand = builder.spread(operand, row);
+        return builder.add(std::move(node));
+      });
+}
+
 Nest legalize(const Nest &nest, const Chip &chip) {
-  return Legalizer(nest, chip).run();
+  if (nest.has(Extract))
+    return legalize(chooseGathers(nest, chip), chip);
+  return spreadOverRows(Legalizer(nest, chip).run());
 }
 
 } // namespace mlir::ascend

@@ -10,8 +10,8 @@
 
 namespace mlir::ascend {
 
-Operation *OpGroup::findCubeOp() const {
-  const auto *found = llvm::find_if(ops, isCubeOp);
+Operation *OpGroup::findLeadOp() const {
+  const auto *found = llvm::find_if(ops, isLeadOp);
   return found == ops.end() ? nullptr : *found;
 }
 
@@ -64,6 +64,39 @@ uint32_t Nest::getReductionMask() const {
   return mask;
 }
 
+LinearIndex Nest::getCounter(size_t loop, int64_t step) const {
+  LinearIndex counter = LinearIndex::getConstant(loops.size(), 0);
+  counter.coefficients[loop] = step;
+  return counter;
+}
+
+std::pair<int64_t, int64_t> Nest::getRange(const LinearIndex &linear) const {
+  int64_t least = linear.offset, greatest = linear.offset;
+  for (auto [coefficient, loop] : llvm::zip_equal(linear.coefficients, loops))
+    (coefficient < 0 ? least : greatest) += coefficient * (loop.size - 1);
+  return {least, greatest};
+}
+
+SmallVector<LinearIndex *> Nest::getLinearIndices() {
+  SmallVector<LinearIndex *> linears;
+  for (Store &store : stores)
+    linears.push_back(&store.linear);
+  for (Node &node : nodes) {
+    if (!node.linear.coefficients.empty())
+      linears.push_back(&node.linear);
+    for (Axis &axis : node.axes)
+      linears.push_back(&axis.index);
+  }
+  return linears;
+}
+
+void Nest::permuteLoops(ArrayRef<size_t> order) {
+  for (LinearIndex *linear : getLinearIndices())
+    linear->coefficients = llvm::map_to_vector<6>(
+        order, [&](size_t loop) { return linear->coefficients[loop]; });
+  loops = llvm::map_to_vector(order, [&](size_t loop) { return loops[loop]; });
+}
+
 std::vector<uint32_t> Nest::getMasks() const {
   std::vector<uint32_t> masks;
   uint32_t reduction = getReductionMask(),
@@ -76,6 +109,8 @@ std::vector<uint32_t> Nest::getMasks() const {
       mask |= masks[operand];
     if (node.kind == NodeKind::Carry)
       mask = all;
+    if (node.kind == NodeKind::Scan)
+      mask |= reduction;
     masks.push_back(node.kind == NodeKind::Reduce || node.kind == NodeKind::Fold
                         ? mask & ~reduction
                         : mask);
@@ -96,6 +131,12 @@ bool Nest::has(NodeKind kind) const {
                       [&](const Node &node) { return node.kind == kind; });
 }
 
+bool Nest::hasHalfBytes() const {
+  return llvm::any_of(nodes, [](const Node &node) {
+    return node.type.getIntOrFloatBitWidth() == CHAR_BIT / 2;
+  });
+}
+
 int64_t Nest::countElements(uint32_t mask) const {
   uint64_t elements = 1;
   for (auto [index, loop] : llvm::enumerate(loops))
@@ -107,7 +148,7 @@ int64_t Nest::countElements(uint32_t mask) const {
 void Nest::removeDeadNodes() {
   std::vector<bool> isLive(nodes.size());
   for (const Store &store : stores)
-    isLive[store.node] = true;
+    isLive[store.node] = isLive[store.offsets.value_or(store.node)] = true;
   // A Fold keeps those alive whose Carry it reads, wherever they stand.
   for (bool grew = true; std::exchange(grew, false);) {
     for (NodeId id = nodes.size(); id-- > 0;) {
@@ -133,8 +174,11 @@ void Nest::removeDeadNodes() {
     kept.push_back(std::move(node));
   }
   nodes = std::move(kept);
-  for (Store &store : stores)
+  for (Store &store : stores) {
     store.node = renamed[store.node];
+    if (store.offsets)
+      store.offsets = renamed[*store.offsets];
+  }
 }
 
 /// The strides of the access that should decide the order of the loops.
@@ -156,16 +200,7 @@ static SmallVector<int64_t, 6> getLeadingStrides(const Nest &nest) {
 }
 
 void Nest::simplifyLoops(bool reorder) {
-  SmallVector<LinearIndex *> linears;
-  for (Store &store : stores)
-    linears.push_back(&store.linear);
-  for (Node &node : nodes) {
-    if (!node.linear.coefficients.empty())
-      linears.push_back(&node.linear);
-    for (Axis &axis : node.axes)
-      linears.push_back(&axis.index);
-  }
-
+  SmallVector<LinearIndex *> linears = getLinearIndices();
   auto order =
       llvm::filter_to_vector(llvm::seq(loops.size()), [&](size_t loop) {
         return loops[loop].size != 1;
@@ -193,6 +228,7 @@ void Nest::simplifyLoops(bool reorder) {
                  });
     if (joins) {
       joined.back().size *= loop.size;
+      joined.back().isWhole &= loop.isWhole;
       innermost.back() = index;
     } else {
       joined.push_back(loop);
@@ -226,11 +262,12 @@ void Nest::printSignature(raw_ostream &os,
     print(node.linear);
     for (const Axis &axis : node.axes) {
       print(axis.index);
-      os << axis.stride << ' ' << axis.size << axis.isPadded;
+      os << axis.stride << ' ' << axis.size << axis.isPadded << axis.isWhole;
     }
   }
   for (const Store &store : stores) {
-    os << '>' << store.node << ' ' << followsBarrier;
+    os << '>' << store.node << ' ' << followsBarrier
+       << store.offsets.has_value() << store.adds;
     print(store.linear);
   }
 }

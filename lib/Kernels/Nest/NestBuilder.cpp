@@ -38,6 +38,55 @@ void NestBuilder::store(NodeId node, Value target, const LinearIndex &element) {
   nest.stores.push_back({node, target, element});
 }
 
+void NestBuilder::scatter(NodeId node, Value target, NodeId row,
+                          const LinearIndex &column, bool adds) {
+  // What the last loop does not run along belongs to the offset.
+  LinearIndex step =
+      nest.getCounter(nest.loops.size() - 1, column.coefficients.back() == 1);
+  NodeId start =
+      expressions.apply(Mul, row, static_cast<double>(getShape(target)[1]));
+  nest.stores.push_back(
+      {node, target, step,
+       expressions.apply(Add, {start, expressions.getIndex(
+                                          LinearIndex(column).add(step, -1))}),
+       adds});
+}
+
+/// A grouped product has a bias and a scale of its own. In their indices, the
+/// symbol `ends` stands for the group.
+NodeId NestBuilder::pullProduct(const LinearIndex &element) {
+  auto grouped = product.getDefiningOp<GroupedMatmulOp>();
+  Type type = getElementType(product);
+  if (!grouped || (!grouped.getBias() && !grouped.getScale()))
+    return expressions.add({.kind = Product, .type = type, .linear = element});
+  NodeId node =
+      expressions.add({.kind = Product,
+                       .type = getAccumulatorType(grouped.getLhs().getType()),
+                       .linear = element});
+  LinearIndex column = delinearize(element, getShape(product))[1];
+  column.symbols.emplace_back(grouped.getEnds(), getShape(product)[1]);
+  if (Value bias = grouped.getBias())
+    node = expressions.apply(
+        Add, {node, expressions.cast(pull(bias, column), nest[node].type)});
+  Type real = Float32Type::get(type.getContext());
+  if (Value scale = grouped.getScale())
+    node =
+        expressions.apply(Mul, {expressions.cast(node, real),
+                                expressions.cast(pull(scale, column), real)});
+  return expressions.cast(node, type);
+}
+
+NodeId NestBuilder::pullScan(CumsumOp op, const LinearIndex &element) {
+  int64_t length = getShape(op)[op.getDimension()];
+  NodeId terms = pull(op.getSource(), element);
+  if (length == 1)
+    return terms;
+  if (delinearize(element, getShape(op))[op.getDimension()] !=
+      getReductionIndices(length).front())
+    return fail("it sums along other elements than the rest of the kernel");
+  return expressions.add({Scan, nest[terms].type, {terms}});
+}
+
 NodeId NestBuilder::pull(Value tensor, const LinearIndex &element) {
   if (!failure.empty() || split || nest.nodes.size() > kMaxNodes)
     return fail("the kernel would have too many instructions");
@@ -52,8 +101,7 @@ NodeId NestBuilder::pull(Value tensor, const LinearIndex &element) {
 
   NodeId node = 0;
   if (tensor == product)
-    node = expressions.add(
-        {.kind = Product, .type = getElementType(tensor), .linear = element});
+    node = pullProduct(element);
   else if (group.contains(tensor))
     node = pullOp(cast<OpResult>(tensor), element);
   else
@@ -77,6 +125,7 @@ NodeId NestBuilder::pullOp(OpResult result, const LinearIndex &element) {
       .Case([&](linalg::LinalgOp linalgOp) {
         return pullLinalg(linalgOp, result.getResultNumber(), element);
       })
+      .Case([&](CumsumOp sums) { return pullScan(sums, element); })
       .Case([&](tensor::EmptyOp) {
         return expressions.getConstant(getElementType(result), 0);
       })
@@ -145,11 +194,7 @@ NodeId NestBuilder::pullWindow(Value tensor, ArrayRef<LinearIndex> given) {
   load.linear = getConstant(offset);
   for (auto [index, size, stride] : llvm::zip_equal(
            indices, getShape(tensor), computeStrides(getShape(tensor)))) {
-    int64_t last = index.offset;
-    for (auto [coefficient, loop] :
-         llvm::zip_equal(index.coefficients, nest.loops))
-      last += coefficient * (loop.size - 1);
-    bool isPadded = index.offset < 0 || last >= size;
+    bool isPadded = index.offset < 0 || nest.getRange(index).second >= size;
     if (isPadded && !load.attribute)
       return fail("an index is out of bounds");
     if (isPadded || !countElements(index))
@@ -160,82 +205,6 @@ NodeId NestBuilder::pullWindow(Value tensor, ArrayRef<LinearIndex> given) {
   return expressions.add(std::move(load));
 }
 
-/// A load at indices that are computed, and perhaps come from data.
-NodeId NestBuilder::pullIndexed(Value tensor, ArrayRef<NodeId> indices) {
-  auto type = dyn_cast<RankedTensorType>(tensor.getType());
-  if (!type || !type.hasStaticShape())
-    return fail("a size is not known at compile time");
-  LinearIndex element = getConstant(0);
-  NodeId zero = expressions.getIndex(element), data = zero;
-  for (auto [index, stride] :
-       llvm::zip_equal(indices, computeStrides(type.getShape()))) {
-    Node node = nest[index];
-    if (std::optional<double> constant = node.getNumber())
-      element.offset += static_cast<int64_t>(*constant) * stride;
-    else if (node.kind == Index &&
-             llvm::all_of(node.linear.coefficients,
-                          [](int64_t c) { return c >= 0; }))
-      element.add(node.linear, stride);
-    else
-      data = expressions.apply(
-          Add,
-          {data, expressions.apply(Mul, index, static_cast<double>(stride))});
-  }
-  int64_t last = element.offset;
-  for (auto [coefficient, loop] :
-       llvm::zip_equal(element.coefficients, nest.loops))
-    last += coefficient * (loop.size - 1);
-  if (data == zero && element.offset >= 0 && last < type.getNumElements())
-    return pull(tensor, element);
-  if (SplatElementsAttr splat; matchPattern(tensor, m_Constant(&splat)))
-    return expressions.getConstant(splat.getSplatValue<TypedAttr>());
-  auto [source, offset] = findContiguousSource(tensor);
-  if (!source)
-    return fail("a gather needs its table in memory");
-  if (type.getNumElements() > INT32_MAX)
-    return fail("a gather's table has more than 2^31 elements");
-  return expressions.add(
-      {Gather,
-       getElementType(tensor),
-       {data},
-       nullptr,
-       source,
-       element,
-       {Axis{getConstant(offset), 1, type.getNumElements()}}});
-}
-
-NodeId NestBuilder::evaluateAffine(AffineExpr expr, ArrayRef<NodeId> operands,
-                                   unsigned numDims) {
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return expressions.getIndex(getConstant(constant.getValue()));
-  if (auto dim = dyn_cast<AffineDimExpr>(expr))
-    return operands[dim.getPosition()];
-  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
-    return operands[numDims + symbol.getPosition()];
-  NodeId lhs = evaluateAffine(cast<AffineBinaryOpExpr>(expr).getLHS(), operands,
-                              numDims);
-  NodeId rhs = evaluateAffine(cast<AffineBinaryOpExpr>(expr).getRHS(), operands,
-                              numDims);
-  if (expr.getKind() == AffineExprKind::Add ||
-      expr.getKind() == AffineExprKind::Mul)
-    return expressions.apply(expr.getKind() == AffineExprKind::Add ? Add : Mul,
-                             {lhs, rhs});
-  NodeId slack = expressions.apply(Add, rhs, -1);
-  if (expr.getKind() == AffineExprKind::CeilDiv)
-    lhs = expressions.apply(Add, {lhs, slack});
-  // Division rounds towards zero, so a negative value is moved down first.
-  NodeId isNegative = expressions.compare(Comparison::LT, lhs,
-                                          expressions.getIndex(getConstant(0)));
-  NodeId quotient = expressions.apply(
-      Div, {expressions.select(isNegative, expressions.apply(Sub, {lhs, slack}),
-                               lhs),
-            rhs});
-  return expr.getKind() == AffineExprKind::Mod
-             ? expressions.apply(Sub,
-                                 {lhs, expressions.apply(Mul, {quotient, rhs})})
-             : quotient;
-}
-
 NodeId NestBuilder::pullOperand(Body &body, OpOperand &operand) {
   Value value = operand.get();
   if (!isa<ShapedType>(value.getType()))
@@ -243,20 +212,16 @@ NodeId NestBuilder::pullOperand(Body &body, OpOperand &operand) {
   if (body.element)
     return pull(value, *body.element);
   AffineMap map = body.op.getMatchingIndexingMap(&operand);
+  if (!body.computed.empty())
+    return pullMapped(value, map, body.computed);
   std::optional<SmallVector<LinearIndex>> indices = applyMap(map, body.indices);
-  auto runsBackwards = [](const LinearIndex &index) {
-    return llvm::any_of(index.coefficients, [](int64_t c) { return c < 0; });
-  };
-  if (!indices || llvm::any_of(*indices, runsBackwards)) {
-    auto loops =
+  if (!indices ||
+      llvm::any_of(*indices, std::mem_fn(&LinearIndex::runsBackwards)))
+    return pullMapped(
+        value, map,
         llvm::map_to_vector(body.indices, [&](const LinearIndex &index) {
           return expressions.getIndex(index);
-        });
-    return pullIndexed(
-        value, llvm::map_to_vector(map.getResults(), [&](AffineExpr expr) {
-          return evaluateAffine(expr, loops, map.getNumDims());
         }));
-  }
   bool slides = llvm::any_of(*indices, [&](const LinearIndex &index) {
     return !countElements(index);
   });
@@ -291,7 +256,9 @@ NodeId NestBuilder::evaluate(Value scalar, Body *body) {
   } else if (auto index = dyn_cast<linalg::IndexOp>(op)) {
     if (body->op.getStaticLoopRanges()[index.getDim()] > int64_t{1} << 31)
       return fail("it takes the index of a loop of more than 2^31 iterations");
-    node = expressions.getIndex(body->indices[index.getDim()]);
+    node = body->computed.empty()
+               ? expressions.getIndex(body->indices[index.getDim()])
+               : body->computed[index.getDim()];
   } else {
     auto extract = dyn_cast<tensor::ExtractOp>(op);
     if (!extract &&
@@ -299,8 +266,10 @@ NodeId NestBuilder::evaluate(Value scalar, Body *body) {
       return fail("there is no vector instruction for " +
                   op->getName().getStringRef());
     auto operands = llvm::map_to_vector(
-        op->getOperands().drop_front(extract ? 1 : 0),
-        [&](Value operand) { return evaluate(operand, body); });
+        op->getOperands().drop_front(extract ? 1 : 0), [&](Value operand) {
+          return extract ? evaluateIndex(operand, body)
+                         : evaluate(operand, body);
+        });
     if (!failure.empty() || split)
       return fail("");
     if (extract)

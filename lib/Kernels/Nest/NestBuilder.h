@@ -24,7 +24,9 @@ public:
                                     Value product = nullptr);
 
   /// The index of each of the first `rank` dimensions that the nest began with.
-  SmallVector<LinearIndex> getOriginIndices(size_t rank) const;
+  SmallVector<LinearIndex> getOriginIndices(size_t rank) const {
+    return ascend::getOriginIndices(nest.loops, rank);
+  }
   LinearIndex linearize(ArrayRef<LinearIndex> indices,
                         ArrayRef<int64_t> shape) const;
   SmallVector<LinearIndex> delinearize(const LinearIndex &element,
@@ -42,6 +44,13 @@ public:
                          ArrayRef<int64_t> source, const LinearIndex &element);
 
   NodeId pull(Value tensor, const LinearIndex &element);
+  /// The elements of an integer tensor as i32, which they are known to fit.
+  NodeId pullIndices(Value tensor, const LinearIndex &element) {
+    return narrowIndex(pull(tensor, element));
+  }
+  /// Stores each element in row `row` of `target`, at `column`.
+  void scatter(NodeId node, Value target, NodeId row, const LinearIndex &column,
+               bool adds);
   void store(NodeId node, Value target, const LinearIndex &element);
   /// The number of different elements that `element` names.
   int64_t countElements(const LinearIndex &element) const;
@@ -61,6 +70,8 @@ private:
     SmallVector<LinearIndex> indices;
     /// Set if every operand is read at this element, so no index is needed.
     std::optional<LinearIndex> element;
+    /// If not empty, these take the place of `indices`.
+    SmallVector<NodeId> computed;
     DenseMap<Value, NodeId> values;
   };
 
@@ -69,7 +80,22 @@ private:
                     const LinearIndex &element);
   NodeId pullOperand(Body &body, OpOperand &operand);
   NodeId pullWindow(Value tensor, ArrayRef<LinearIndex> indices);
+  NodeId pullScan(CumsumOp op, const LinearIndex &element);
+  NodeId pullProduct(const LinearIndex &element);
+
+  // NestExtracts.cpp
   NodeId pullIndexed(Value tensor, ArrayRef<NodeId> indices);
+  std::optional<NodeId> pullProducerAt(Value tensor, ArrayRef<NodeId> indices);
+  NodeId pullMapped(Value tensor, AffineMap map, ArrayRef<NodeId> loops);
+  NodeId evaluateIndex(Value index, Body *body);
+  NodeId narrowIndex(NodeId index);
+  std::optional<LinearIndex> findLinear(NodeId index) const;
+  std::optional<LinearIndex> findLinear(Value index, Body *body,
+                                        unsigned depth = 0);
+  std::optional<LinearIndex>
+  findLinear(AffineExpr expr, ArrayRef<LinearIndex> operands, unsigned numDims);
+  std::optional<LinearIndex> divide(const LinearIndex &dividend,
+                                    int64_t divisor, bool wantsRemainder);
   NodeId reduce(Body &body, unsigned result);
   NodeId fold(Body &body, unsigned result);
   NodeId evaluate(Value scalar, Body *body);
@@ -85,8 +111,7 @@ private:
   ExpressionBuilder expressions;
   Value product;
   std::string failure;
-  /// The loop to cut, and the size of its inner part.
-  std::optional<std::pair<size_t, int64_t>> split;
+  LoopCut split;
   DenseMap<Value, SmallVector<std::pair<LinearIndex, NodeId>, 1>> pulled;
 };
 

@@ -26,11 +26,7 @@ NestBuilder::build(const OpGroup &group, SmallVector<Nest::Loop> loops,
     NestBuilder builder(group, loops, product);
     define(builder);
     if (builder.split) {
-      auto [loop, inner] = *builder.split;
-      Nest::Loop outer = loops[loop];
-      outer.size /= inner;
-      loops[loop].size = inner;
-      loops.insert(loops.begin() + loop, outer);
+      applyCut(loops, *builder.split);
       continue;
     }
     if (!builder.failure.empty())
@@ -48,13 +44,24 @@ NodeId NestBuilder::fail(const Twine &reason) {
       Builder(group.ops.front()->getContext()).getF32FloatAttr(0));
 }
 
-SmallVector<LinearIndex> NestBuilder::getOriginIndices(size_t rank) const {
-  SmallVector<LinearIndex> indices(rank, getConstant(0));
-  for (auto [position, loop] : llvm::enumerate(nest.loops)) {
-    if (loop.size == 1)
+void applyCut(SmallVectorImpl<Nest::Loop> &loops,
+              std::pair<size_t, int64_t> cut) {
+  auto [loop, inner] = cut;
+  Nest::Loop outer = loops[loop];
+  outer.size /= inner;
+  loops[loop].size = inner;
+  loops.insert(loops.begin() + loop, outer);
+}
+
+SmallVector<LinearIndex> getOriginIndices(ArrayRef<Nest::Loop> loops,
+                                          size_t rank) {
+  LinearIndex zero = LinearIndex::getConstant(loops.size(), 0);
+  SmallVector<LinearIndex> indices(rank, zero);
+  for (auto [position, loop] : llvm::enumerate(loops)) {
+    if (loop.size == 1 || loop.origin >= rank)
       continue;
     LinearIndex &index = indices[loop.origin];
-    index = getConstant(0).add(index, loop.size);
+    index = LinearIndex(zero).add(index, loop.size);
     index.coefficients[position] = 1;
   }
   return indices;
@@ -71,7 +78,17 @@ LinearIndex NestBuilder::linearize(ArrayRef<LinearIndex> indices,
 std::optional<SmallVector<LinearIndex>>
 NestBuilder::tryDelinearize(const LinearIndex &element,
                             ArrayRef<int64_t> shape) {
-  SmallVector<LinearIndex> indices(shape.size(), getConstant(0));
+  LoopCut unused;
+  return splitIndex(element, shape, nest.loops,
+                    failure.empty() ? split : unused);
+}
+
+std::optional<SmallVector<LinearIndex>> splitIndex(const LinearIndex &element,
+                                                   ArrayRef<int64_t> shape,
+                                                   ArrayRef<Nest::Loop> loops,
+                                                   LoopCut &cut) {
+  SmallVector<LinearIndex> indices(shape.size(),
+                                   LinearIndex::getConstant(loops.size(), 0));
   SmallVector<int64_t> strides = computeStrides(shape);
   if (!element.symbols.empty() || element.offset < 0 ||
       llvm::any_of(element.coefficients, [](int64_t c) { return c < 0; }))
@@ -79,7 +96,7 @@ NestBuilder::tryDelinearize(const LinearIndex &element,
   bool fits = true;
   for (auto [index, size, stride] : llvm::zip_equal(indices, shape, strides)) {
     int64_t last = index.offset = element.offset / stride % size;
-    for (auto [position, loop] : llvm::enumerate(nest.loops)) {
+    for (auto [position, loop] : llvm::enumerate(loops)) {
       int64_t step = index.coefficients[position] =
           element.coefficients[position] / stride % size;
       last += step * (loop.size - 1);
@@ -87,8 +104,7 @@ NestBuilder::tryDelinearize(const LinearIndex &element,
       if (int64_t inner = step ? size / step : 0;
           inner > 1 && inner < loop.size && size % step == 0 &&
           loop.size % inner == 0)
-        if (!split && failure.empty())
-          split = {position, inner};
+        cut = cut.value_or(std::pair(position, inner));
     }
     fits &= last < size;
   }

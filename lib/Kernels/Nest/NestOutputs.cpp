@@ -63,7 +63,8 @@ static void followOperand(NestBuilder &builder, linalg::LinalgOp op,
 /// Stores every output, given the order in which some tensor is visited.
 static void storeOutputs(NestBuilder &builder) {
   for (Operation *op : builder.group.ops) {
-    if (isReshape(op) && builder.visits.contains(op->getOperand(0)))
+    if ((isReshape(op) || isa<CumsumOp>(op)) &&
+        builder.visits.contains(op->getOperand(0)))
       builder.visits.try_emplace(op->getResult(0),
                                  builder.visits.lookup(op->getOperand(0)));
     auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
@@ -137,8 +138,9 @@ struct Piece {
 } // namespace
 
 /// The first of the insertions in `group` that lead to `output`, if any.
-static tensor::InsertSliceOp findFirstInsertion(const OpGroup &group,
-                                                Value output) {
+static Operation *findFirstInsertion(const OpGroup &group, Value output) {
+  if (output.getDefiningOp<PutRowsOp>())
+    return output.getDefiningOp();
   tensor::InsertSliceOp first;
   while (group.contains(output) &&
          output.getDefiningOp<tensor::InsertSliceOp>()) {
@@ -149,10 +151,10 @@ static tensor::InsertSliceOp findFirstInsertion(const OpGroup &group,
 }
 
 Value OpGroup::findOverwrittenInput() const {
-  tensor::InsertSliceOp first = findFirstInsertion(*this, outputs.back());
+  Operation *first = findFirstInsertion(*this, outputs.back());
   if (!first || !first->hasAttr(AscendDialect::kInPlaceAttr))
     return nullptr;
-  Value base = first.getDest();
+  Value base = first->getOperand(1);
   while (contains(base) && isView(base.getDefiningOp()))
     base = base.getDefiningOp()->getOperand(0);
   return contains(base) ? nullptr : base;
@@ -241,33 +243,125 @@ buildPieceNests(const OpGroup &group, ArrayRef<Piece> pieces) {
   return nests;
 }
 
+/// The destination is copied first, unless it is overwritten or holds nothing.
+static llvm::Expected<SmallVector<Nest, 1>>
+buildScatterNests(const OpGroup &group, PutRowsOp put) {
+  if (group.outputs.size() > 1)
+    return makeError("a scatter cannot have other results beside it");
+  if (put.getType().getNumElements() > INT32_MAX)
+    return makeError("a scatter's destination has more than 2^31 elements");
+  Value overwritten = group.findOverwrittenInput();
+  SmallVector<Piece> base;
+  if (!overwritten && !put.getDest().getDefiningOp<tensor::EmptyOp>())
+    base.push_back({put.getDest(), {0, 0}, llvm::to_vector(getShape(put))});
+  llvm::Expected<SmallVector<Nest, 1>> nests = buildPieceNests(group, base);
+  if (!nests)
+    return nests;
+  ArrayRef<int64_t> shape = getShape(put.getSource());
+  auto define = [&](NestBuilder &builder) {
+    SmallVector<LinearIndex> indices = builder.getOriginIndices(2);
+    builder.scatter(
+        builder.pull(put.getSource(), builder.linearize(indices, shape)), put,
+        builder.pullIndices(put.getRows(), indices[0]), indices[1],
+        put.getAdd());
+  };
+  if (llvm::Error error =
+          simplified(NestBuilder::build(group, getLoops(shape), define), false)
+              .moveInto(nests->emplace_back()))
+    return error;
+  nests->back().followsBarrier = !base.empty();
+  if (overwritten && llvm::any_of(nests->back().nodes, [&](const Node &node) {
+        return node.source == overwritten;
+      }))
+    return makeError("it reads the tensor that it overwrites");
+  return nests;
+}
+
+std::optional<Nest> buildJoinedNest(const OpGroup &group) {
+  // Pieces of one length share a loop, and more loops make smaller tiles.
+  constexpr size_t mostLengths = 3;
+  auto concat = group.outputs.back().getDefiningOp<tensor::ConcatOp>();
+  if (!concat)
+    return std::nullopt;
+  ArrayRef<int64_t> shape = getShape(concat);
+  int64_t rows = computeProduct(shape.take_front(concat.getDim())),
+          row = computeProduct(shape) / rows;
+  SetVector<int64_t> lengths;
+  for (Value piece : concat.getInputs())
+    lengths.insert(computeProduct(getShape(piece)) / rows);
+  int64_t bytes = getByteSize(getElementKind(concat.getType()));
+  if (rows == 1 || lengths.size() > mostLengths ||
+      row * bytes > 2 * kShortRowBytes ||
+      *llvm::min_element(lengths) * bytes >= kShortRowBytes / 2)
+    return std::nullopt;
+  SmallVector<int64_t> sizes(lengths.getArrayRef());
+  sizes.push_back(rows);
+  auto define = [&](NestBuilder &builder) {
+    SmallVector<LinearIndex> indices = builder.getOriginIndices(sizes.size());
+    int64_t start = 0;
+    for (Value piece : concat.getInputs()) {
+      int64_t length = computeProduct(getShape(piece)) / rows;
+      LinearIndex inner =
+                      indices[llvm::find(lengths, length) - lengths.begin()],
+                  place = inner;
+      place.add(indices.back(), row).offset =
+          std::exchange(start, start + length);
+      builder.nest.stores.push_back(
+          {builder.pull(piece, inner.add(indices.back(), length)), concat,
+           place});
+    }
+  };
+  std::optional<Nest> nest = llvm::expectedToStdOptional(
+      simplified(NestBuilder::build(group, getLoops(sizes), define), false));
+  if (!nest)
+    return nest;
+  nest->joinedRow = row;
+  for (Nest::Loop &loop : nest->loops)
+    loop.isWhole = loop.origin < lengths.size();
+  return nest;
+}
+
+/// The loops of the group's first reduction or running sum, if it has one. That
+/// has loops which other results lack.
+static Operation *findLeadingOp(const OpGroup &group,
+                                SmallVector<Nest::Loop> &loops,
+                                AffineMap &written) {
+  for (Operation *op : group.ops) {
+    SmallVector<Nest::Loop> own;
+    AffineMap map;
+    if (auto sums = dyn_cast<CumsumOp>(op)) {
+      own = getLoops(getShape(sums));
+      own[sums.getDimension()].isReduction = own[sums.getDimension()].size > 1;
+      map = AffineMap::getMultiDimIdentityMap(own.size(), op->getContext());
+    } else if (auto reduction = dyn_cast<linalg::LinalgOp>(op)) {
+      own = getLoops(reduction.getStaticLoopRanges());
+      map = reduction.getIndexingMapMatchingResult(op->getResult(0));
+      for (Nest::Loop &loop : own)
+        loop.isReduction = loop.size > 1 && !map.isFunctionOfDim(loop.origin);
+    }
+    if (llvm::any_of(own, std::mem_fn(&Nest::Loop::isReduction))) {
+      std::tie(loops, written) = std::pair(own, map);
+      return op;
+    }
+  }
+  return nullptr;
+}
+
 llvm::Expected<SmallVector<Nest, 1>> buildVectorNests(const OpGroup &group) {
   Value last = group.outputs.back();
+  if (auto put = last.getDefiningOp<PutRowsOp>())
+    return buildScatterNests(group, put);
   if (SmallVector<Piece> pieces = findPieces(group, last); !pieces.empty()) {
     if (group.outputs.size() > 1)
       return makeError("a concatenation cannot have other results beside it");
     return buildPieceNests(group, pieces);
   }
 
-  // A reduction decides the loops, since it has some that its result lacks.
   SmallVector<Nest::Loop> loops = getLoops(getShape(last));
-  Value anchor = last;
   AffineMap written =
       AffineMap::getMultiDimIdentityMap(loops.size(), last.getContext());
-  for (Operation *op : group.ops) {
-    auto reduction = dyn_cast<linalg::LinalgOp>(op);
-    if (!reduction)
-      continue;
-    SmallVector<Nest::Loop> own = getLoops(reduction.getStaticLoopRanges());
-    AffineMap map = reduction.getIndexingMapMatchingResult(op->getResult(0));
-    for (Nest::Loop &loop : own)
-      loop.isReduction = loop.size > 1 && !map.isFunctionOfDim(loop.origin);
-    if (llvm::any_of(own,
-                     [](const Nest::Loop &loop) { return loop.isReduction; })) {
-      std::tie(loops, anchor, written) = std::tuple(own, op->getResult(0), map);
-      break;
-    }
-  }
+  Operation *leader = findLeadingOp(group, loops, written);
+  Value anchor = leader ? leader->getResult(0) : last;
   auto define = [&](NestBuilder &builder) {
     std::optional<SmallVector<LinearIndex>> indices = builder.applyMap(
         written, builder.getOriginIndices(written.getNumDims()));
@@ -288,6 +382,12 @@ llvm::Expected<SmallVector<Nest, 1>> buildVectorNests(const OpGroup &group) {
           simplified(NestBuilder::build(group, loops, define), true)
               .moveInto(nests.front()))
     return error;
+  if (const Nest &nest = nests.front();
+      nest.has(NodeKind::Scan) &&
+      (nest.has(NodeKind::Reduce) || nest.has(NodeKind::Fold) ||
+       !llvm::has_single_bit(nest.getReductionMask())))
+    return makeError(
+        "a running sum needs its loop to itself, and in one piece");
   if (nests.front().has(NodeKind::Fold) &&
       llvm::count_if(group.ops, [](Operation *op) {
         return isa<linalg::LinalgOp>(op) &&

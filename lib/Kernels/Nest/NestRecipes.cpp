@@ -6,14 +6,28 @@
 
 namespace mlir::ascend {
 
+SmallVector<int64_t, 4> getRecipeShape(const Nest &nest,
+                                       ArrayRef<int64_t> tiles) {
+  SmallVector<int64_t, 4> shape(tiles);
+  for (int64_t &size :
+       MutableArrayRef(shape).take_back(nest.rowLoops).drop_back())
+    shape.back() *= std::exchange(size, 1);
+  return shape;
+}
+
 SmallVector<Recipe, 0> findRecipes(const Nest &nest, NodeId id,
                                    ArrayRef<uint32_t> masks,
                                    ArrayRef<int64_t> shape, const Chip &chip) {
   const Node &node = nest[id];
+
+  auto getDims = [&](uint32_t mask) {
+    uint32_t row = nest.getRowMask();
+    return (mask & ~row) | (mask & row ? llvm::bit_floor(row) : 0);
+  };
   auto describe = [&](NodeId value) {
     auto integer = dyn_cast_or_null<IntegerAttr>(nest[value].attribute);
     bool isConstant = nest[value].kind == NodeKind::Constant;
-    return VectorValue{getElementKind(nest[value].type), masks[value],
+    return VectorValue{getElementKind(nest[value].type), getDims(masks[value]),
                        nest[value].isScalar(), isConstant,
                        isConstant && integer ? integer.getValue().getSExtValue()
                                              : 0};
@@ -27,11 +41,14 @@ SmallVector<Recipe, 0> findRecipes(const Nest &nest, NodeId id,
   VectorOperation operation{{*mnemonic},
                             llvm::map_to_vector<3>(node.operands, describe),
                             describe(id),
-                            llvm::to_vector<4>(shape)};
+                            getRecipeShape(nest, shape)};
+
   auto add = [&] {
     if (std::optional<Recipe> recipe = findRecipe(operation, chip))
       recipes.push_back(std::move(*recipe));
   };
+  if (node.kind == NodeKind::Scan)
+    operation.sources.assign(2, operation.result);
   if (auto comparison = dyn_cast_or_null<ComparisonAttr>(node.attribute))
     operation.opcode.comparison = comparison.getValue();
   if (auto rounding = dyn_cast_or_null<RoundingAttr>(node.attribute))

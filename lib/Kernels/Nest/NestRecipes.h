@@ -11,6 +11,10 @@
 
 namespace mlir::ascend {
 
+/// `tiles` as recipes see them: a packed row is all in the last dimension.
+SmallVector<int64_t, 4> getRecipeShape(const Nest &nest,
+                                       ArrayRef<int64_t> tiles);
+
 /// The recipes of a legalised node in tiles of `shape`: its own, and for a
 /// reduction that of adding one tile's result to another's.
 SmallVector<Recipe, 0> findRecipes(const Nest &nest, NodeId id,

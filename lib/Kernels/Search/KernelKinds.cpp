@@ -4,6 +4,7 @@
 
 #include "KernelKinds.h"
 #include "Analysis/TensorOps.h"
+#include "Kernels/Sort/SortKernel.h"
 #include "Kernels/Vendor/Vendor.h"
 #include "Support/Spelling.h"
 
@@ -30,6 +31,11 @@ static constexpr KernelKind describe(KernelKind kind) {
 static constexpr KernelKind kKinds[] = {
     describe<MatmulOp, CubeKernel, planMatmulKernel>(
         {.name = "matmul", .takesTilingOption = true}),
+    describe<GroupedMatmulOp, CubeKernel, planGroupedMatmulKernel>(
+        {.name = "grouped_matmul"}),
+    describe<ScaledMatmulOp, CubeKernel, planScaledMatmulKernel>(
+        {.name = "scaled_matmul"}),
+    describe<TopKOp, SortKernel, planSortKernel>({.name = "sort"}),
     describe<Conv2DOp, CubeKernel, planConvKernel>({.name = "conv"}),
     describe<AttentionOp, AttentionKernel, planAttentionKernel>(
         {.name = "attention", .mayNotFit = true}),
@@ -41,13 +47,13 @@ static constexpr KernelKind kKinds[] = {
          },
      .getVendorTiling = askVendor<VectorKernel>}};
 
-static const KernelKind &findKind(Operation *cubeOp) {
+static const KernelKind &findKind(Operation *leadOp) {
   return *llvm::find_if(
-      kKinds, [&](const KernelKind &kind) { return kind.matches(cubeOp); });
+      kKinds, [&](const KernelKind &kind) { return kind.matches(leadOp); });
 }
 
 const KernelKind &getKind(const KernelPlan &plan) {
-  return findKind(plan.group.findCubeOp());
+  return findKind(plan.group.findLeadOp());
 }
 
 /// Keeps byte counts and their products with strides within 64 bits.
@@ -95,13 +101,13 @@ PlanOrError planKernel(OpGroup group, const Chip &chip) {
     return makeError("a kernel must compute each of its results, once");
   if (llvm::Error error = checkSizes(group))
     return error;
-  if (llvm::count_if(group.ops, isCubeOp) > 1)
-    return makeError("a kernel holds one Cube op at most");
-  Operation *cubeOp = group.findCubeOp();
-  if (cubeOp)
-    if (llvm::Error error = checkCubeMode(cubeOp, chip))
+  if (llvm::count_if(group.ops, isLeadOp) > 1)
+    return makeError("a kernel holds one Cube op or sort at most");
+  Operation *leadOp = group.findLeadOp();
+  if (leadOp && isCubeOp(leadOp))
+    if (llvm::Error error = checkCubeMode(leadOp, chip))
       return error;
-  return findKind(cubeOp).plan(std::move(group), cubeOp, chip);
+  return findKind(leadOp).plan(std::move(group), leadOp, chip);
 }
 
 } // namespace mlir::ascend

@@ -12,9 +12,9 @@ namespace mlir::ascend {
 /// All that the rest of the compiler knows of a kind. Its plans do the rest.
 struct KernelKind {
   StringLiteral name;
-  /// `cubeOp` is the group's op on the Cube unit, or null if it has none.
-  bool (*matches)(Operation *cubeOp);
-  PlanOrError (*plan)(OpGroup group, Operation *cubeOp, const Chip &chip);
+  /// `leadOp` is the op that decides the group's kind, or null if it has none.
+  bool (*matches)(Operation *leadOp);
+  PlanOrError (*plan)(OpGroup group, Operation *leadOp, const Chip &chip);
   /// Nothing if the rules of the vendor's library lead to no legal tiling.
   std::optional<Tiling> (*getVendorTiling)(const KernelPlan &,
                                            const TilingRequest &);

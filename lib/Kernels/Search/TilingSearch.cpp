@@ -60,6 +60,8 @@ std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
     }
     View view = host.addBuffer(type, 0);
     host.bind(value, view);
+    if (contents)
+      host.contents[view.window.buffer] = contents;
     if (!plan.inputs.contains(source) || !isResident(source) || room <= 0)
       continue;
     l2.push_back({view.window.buffer, 0, countBytes(source),

@@ -11,9 +11,9 @@ namespace mlir::ascend {
 using Kind = NestSchedule::Step::Kind;
 
 NestEmitter::NestEmitter(TileBuilder &builder, const NestSchedule &schedule)
-    : builder(builder), schedule(schedule), nest(schedule.nest),
-      starts(nest.loops.size()),
-      sizes(schedule.tiles.begin(), schedule.tiles.end()) {
+    : builder(builder), schedule(schedule), layout(schedule.layout),
+      nest(schedule.nest), starts(nest.loops.size()),
+      sizes(layout.tiles.begin(), layout.tiles.end()) {
   emitScope(NestSchedule::kOnce);
 }
 
@@ -55,18 +55,16 @@ Value NestEmitter::getBuffer(int number) {
   return buffer;
 }
 
-SmallVector<Index> NestEmitter::getSizes(uint32_t mask) const {
-  return llvm::map_to_vector(schedule.active, [&](unsigned loop) {
-    return (mask >> loop) & 1 ? sizes[loop] : Index(1);
-  });
-}
-
 Value NestEmitter::getOperand(NodeId id) {
   const Node &node = nest[id];
   if (node.kind == NodeKind::Constant)
     return builder.getConstant(cast<TypedAttr>(node.attribute));
+  if (node.kind == NodeKind::Table)
+    return flatten(values.lookup(id));
   if (node.kind != NodeKind::Scalar)
-    return values.lookup(id);
+    return schedule.isHoisted(id)
+               ? builder.window(values.lookup(id), getSizes(schedule.masks[id]))
+               : values.lookup(id);
   Value scalar = builder.buffers.lookup(node.source);
   return scalar.getType().isIndex()
              ? arith::IndexCastOp::create(builder, node.type, scalar)
@@ -80,123 +78,6 @@ Index NestEmitter::getOffset(const LinearIndex &linear) {
   return offset;
 }
 
-std::tuple<Value, Value, SmallVector<Value>>
-NestEmitter::getTransfer(const Box &box, Value global, Index offset,
-                         Value local) {
-  SmallVector<Index> extents, counts, lows;
-  SmallVector<int64_t> strides;
-  bool isPadded = false;
-  for (const Box::Dim &dim : box.dims) {
-    Index extent = 1;
-    for (auto [step, size] : llvm::zip_equal(dim.steps, sizes))
-      if (step)
-        extent = step == 1 && extent.is(1) ? size : extent + (size - 1) * step;
-    Index first = dim.axis ? getOffset(dim.axis->index) : 0, count = extent,
-          low = 0;
-    if (dim.axis && dim.axis->isPadded) {
-      Index start = first;
-      first = min(max(start, 0), dim.axis->size - 1);
-      count = max(min(start + extent, dim.axis->size) - max(start, 0), 0);
-      low = first - start;
-      isPadded = true;
-    }
-    offset = offset + first * dim.globalStride;
-    extents.push_back(extent);
-    counts.push_back(count);
-    lows.push_back(low);
-    strides.push_back(dim.globalStride);
-  }
-  if (!isPadded)
-    lows.clear();
-  return {
-      builder.view(global, offset, counts, strides),
-      builder.window(local, extents),
-      llvm::map_to_vector(lows, [&](Index low) { return builder.get(low); })};
-}
-
-void NestEmitter::emitTranspose(const Box &box, Value boxBuffer, Value tile,
-                                uint32_t mask, bool intoBox) {
-  // The box is viewed with its contiguous loop last, which the unit wants.
-  auto order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(schedule.active)));
-  auto strides = llvm::map_to_vector(
-      schedule.active, [&](unsigned loop) { return box.loopStrides[loop]; });
-  if (auto *unit = llvm::find(strides, 1); unit != strides.end())
-    std::swap(order[unit - strides.begin()], order.back());
-  Value view =
-      builder.view(boxBuffer, 0, applyPermutation(getSizes(mask), order),
-                   applyPermutation(strides, order));
-  VTransposeOp::create(builder, intoBox ? tile : view, intoBox ? view : tile,
-                       order);
-}
-
-void NestEmitter::emitGather(const Step &step) {
-  const Node &node = nest[step.index];
-  // The offsets name the starts of whole rows; the tile's part starts further
-  // on.
-  Index skipped = getOffset(node.linear);
-  Value table = builder.view(builder.buffers.lookup(node.source),
-                             skipped + node.axes[0].index.offset,
-                             Index(node.axes[0].size) - skipped, 1);
-  Value target = values[step.index] = builder.window(
-      getBuffer(step.buffer), getSizes(schedule.masks[step.index]));
-  GatherOp::create(builder, table, getOperand(node.operands[0]), target);
-}
-
-void NestEmitter::emitFetch(const Step &step) {
-  const Node &node = nest[step.index];
-  if (node.kind == NodeKind::Gather)
-    return emitGather(step);
-  SmallVector<Index> tileSizes = getSizes(schedule.masks[step.index]);
-  auto view = [&](Value buffer, Index offset, ArrayRef<int64_t> loopStrides) {
-    auto strides = llvm::map_to_vector(
-        schedule.active, [&](unsigned loop) { return loopStrides[loop]; });
-    strides.back() = 1;
-    return builder.view(buffer, offset, tileSizes, strides);
-  };
-  bool isProduct = node.kind == NodeKind::Product;
-  if (isProduct && schedule.productIsInUB) {
-    values[step.index] = view(product, productOffset, node.linear.coefficients);
-    return;
-  }
-  Box box = schedule.getBox(node.linear, node.axes, node.type);
-  Value buffer = getBuffer(step.buffer);
-  auto [global, local, lows] =
-      getTransfer(box, isProduct ? product : builder.getBuffer(node.source),
-                  isProduct ? productOffset : getOffset(node.linear), buffer);
-  CopyOp::create(builder, global, local, lows,
-                 lows.empty()
-                     ? Value()
-                     : builder.getConstant(cast<TypedAttr>(node.attribute)),
-                 Value());
-  bool isSameView = box.dims.size() == schedule.active.size() &&
-                    llvm::equal(box.dims, schedule.active,
-                                [](const Box::Dim &dim, unsigned loop) {
-                                  return !dim.axis && dim.steps[loop];
-                                });
-  if (!box.isDirect)
-    values[step.index] = buffer;
-  else
-    values[step.index] = isSameView ? local : view(buffer, 0, box.loopStrides);
-}
-
-void NestEmitter::emitStore(const Step &step) {
-  const Nest::Store &store = nest.stores[step.index];
-  Value output = builder.getBuffer(store.target), global, local;
-  if (schedule.needsPack(step.index)) {
-    Box box = schedule.getBox(store.linear, {}, nest[store.node].type);
-    std::tie(global, local, std::ignore) = getTransfer(
-        box, output, getOffset(store.linear), packed.lookup(step.index));
-  } else {
-    local = getOperand(store.node);
-    global = builder.view(
-        output, getOffset(store.linear), getSizes(store.linear.getMask()),
-        llvm::map_to_vector(schedule.active, [&](unsigned loop) {
-          return store.linear.coefficients[loop];
-        }));
-  }
-  builder.copy(local, global).setOnce(true);
-}
-
 static std::string getOpName(NodeKind kind) {
   return "ascend." + getName(*findMnemonic(kind)).str();
 }
@@ -208,23 +89,78 @@ static void emitCopy(TileBuilder &builder, Value source, Value target) {
     VDupOp::create(builder, source, target);
 }
 
+void NestEmitter::emitCounter(const Node &node, Value target) {
+  unsigned loop = llvm::countr_zero(node.linear.getMask());
+  // Along a loop that is not tiled, the last dimension has size 1 and will do.
+  int64_t dim =
+      std::min<int64_t>(llvm::find(layout.active, loop) - layout.active.begin(),
+                        std::ssize(getShape(target)) - 1);
+  Index start = node.kind == NodeKind::Index  ? starts[loop]
+                : node.linear.runsBackwards() ? Index(1) - sizes[loop]
+                                              : 0;
+  VIotaOp::create(builder, builder.get(start), dim, target);
+}
+
+/// Brent and Kung's scan: sums over pairs, fours and so on, and then back down.
+/// That is twice the additions of a plain loop, but few and long instructions.
+void NestEmitter::emitScan(NodeId id, Value target) {
+  unsigned loop = llvm::countr_zero(nest.getReductionMask());
+  size_t dim = llvm::find(layout.active, loop) - layout.active.begin();
+  VCopyOp::create(builder, getOperand(nest[id].operands[0]), target);
+  auto getRows = [&](Index first, int64_t step, Index count) {
+    if (dim == layout.active.size())
+      return target;
+    SmallVector<int64_t> strides =
+        cast<MemRefType>(target.getType()).getStridesAndOffset().first;
+    SmallVector<Index> shape = getSizes(schedule.masks[id]);
+    shape[dim] = count;
+    Index offset = first * std::exchange(strides[dim], strides[dim] * step);
+    return builder.view(target, offset, shape, strides);
+  };
+  Value carry = carries.lookup(id);
+  if (carry)
+    VAddOp::create(builder, getRows(0, 1, 1), carry, getRows(0, 1, 1));
+  auto addEarlier = [&](int64_t first, int64_t distance) {
+    if (first >= layout.tiles[loop])
+      return;
+    Index count =
+        (max(sizes[loop] - first, 0) + (2 * distance - 1)) / (2 * distance);
+    Value later = getRows(first, 2 * distance, count);
+    VAddOp::create(builder, later,
+                   getRows(first - distance, 2 * distance, count), later);
+  };
+  int64_t distance = 1;
+  for (; 2 * distance <= layout.tiles[loop]; distance *= 2)
+    addEarlier(2 * distance - 1, distance);
+  while (distance /= 2)
+    addEarlier(3 * distance - 1, distance);
+  if (carry)
+    VCopyOp::create(builder, getRows(sizes[loop] - 1, 1, 1), carry);
+}
+
 void NestEmitter::emitCompute(NodeId id, Value target) {
+  if (nest[id].kind == NodeKind::Scan)
+    return emitScan(id, target);
   const Node &node = nest[id];
   auto operands = llvm::map_to_vector(
       node.operands, [&](NodeId operand) { return getOperand(operand); });
   switch (node.kind) {
-  case NodeKind::Index: {
-    unsigned loop = llvm::countr_zero(node.linear.getMask());
-    // Along a loop that is not tiled, the last dimension has size 1 and will
-    // do.
-    int64_t dim = std::min<int64_t>(llvm::find(schedule.active, loop) -
-                                        schedule.active.begin(),
-                                    std::ssize(schedule.active) - 1);
-    VIotaOp::create(builder, builder.get(starts[loop]), dim, target);
+  case NodeKind::Index:
+  case NodeKind::Lane:
+    return emitCounter(node, target);
+  case NodeKind::Lookup:
+    VGatherOp::create(builder, operands[0], operands[1], target);
+    return;
+  case NodeKind::Copy: {
+    if (!schedule.spreadsWithinRow(id))
+      return emitCopy(builder, operands[0], target);
+    uint32_t mask = schedule.masks[id];
+    Value source =
+        viewByLoops(operands[0], schedule.masks[node.operands[0]], mask);
+    VTransposeOp::create(builder, source, viewByLoops(target, mask, mask),
+                         llvm::to_vector(llvm::seq(std::ssize(layout.active))));
     return;
   }
-  case NodeKind::Copy:
-    return emitCopy(builder, operands[0], target);
   case NodeKind::Reduce:
     VReduceOp::create(builder, cast<ReductionAttr>(node.attribute), operands[0],
                       target);
@@ -255,6 +191,9 @@ void NestEmitter::emitStart(NodeId id, Value target) {
     return emitCopy(builder, getOperand(nest[node.operands[0]].operands[0]),
                     target);
   }
+  if (node.kind == NodeKind::Scan)
+    return emitCopy(builder, builder.getConstant(node.type, 0),
+                    carries[id] = target);
   arith::AtomicRMWKind kind = getCombinerKind(
       cast<ReductionAttr>(node.attribute).getValue(), node.type);
   emitCopy(builder,
@@ -284,13 +223,13 @@ void NestEmitter::emitPass(size_t scope, size_t loop) {
   if (!nest.loops[loop].isReduction)
     return emitPass(scope, loop + 1);
   builder.forTiles(nest.loops[loop].size, nest.loops[loop].size,
-                   schedule.tiles[loop], [&](Index start, Index size) {
+                   layout.tiles[loop], [&](Index start, Index size) {
                      starts[loop] = start;
                      sizes[loop] = size;
                      emitPass(scope, loop + 1);
                    });
   starts[loop] = 0;
-  sizes[loop] = schedule.tiles[loop];
+  sizes[loop] = layout.tiles[loop];
 }
 
 void NestEmitter::emitStep(const Step &step) {
@@ -303,30 +242,27 @@ void NestEmitter::emitStep(const Step &step) {
     return emitPass(step.index, 0);
   case Kind::Accumulate:
     return emitAccumulate(step);
-  case Kind::Pack: {
-    const Nest::Store &store = nest.stores[step.index];
-    return emitTranspose(
-        schedule.getBox(store.linear, {}, nest[store.node].type),
-        packed[step.index] = getBuffer(step.buffer), getOperand(store.node),
-        store.linear.getMask(),
-        /*intoBox=*/true);
-  }
+  case Kind::FetchGaps:
+  case Kind::Pack:
+    return emitPack(step);
   default:
     break;
   }
   const Node &node = nest[step.index];
-  uint32_t mask = schedule.masks[step.index];
+  uint32_t mask = schedule.masks[step.index] &
+                  ~(step.kind == Kind::Start ? nest.getReductionMask() : 0);
   Value buffer = getBuffer(step.buffer), target;
   {
     // A window of UB may be needed after the vector function has ended.
     OpBuilder::InsertionGuard guard(builder);
     if (function && getSpace(buffer.getType()) == MemorySpace::UB)
       builder.setInsertionPoint(function);
-    target = builder.window(buffer, getSizes(mask));
+    target = node.kind == NodeKind::Table
+                 ? buffer
+                 : builder.window(buffer, getSizes(mask));
   }
   if (step.kind == Kind::Unpack)
-    emitTranspose(schedule.getBox(node.linear, node.axes, node.type),
-                  values.lookup(step.index), target, mask, /*intoBox=*/false);
+    emitUnpack(step, target);
   else if (step.kind == Kind::Start)
     emitStart(step.index, target);
   else

@@ -22,6 +22,9 @@ public:
                 Value product = nullptr, Index productOffset = 0,
                 function_ref<void()> awaitProduct = {});
 
+  /// Moves the places of all stores from here on.
+  void shiftStores(Index offset) { storeOffset = offset; }
+
 private:
   using Step = NestSchedule::Step;
 
@@ -29,34 +32,55 @@ private:
   void emitSteps(ArrayRef<Step> steps);
   void emitPass(size_t scope, size_t firstLoop);
   void emitStep(const Step &step);
-  void emitFetch(const Step &step);
-  void emitGather(const Step &step);
-  void emitStore(const Step &step);
   void emitCompute(NodeId id, Value target);
+  void emitCounter(const Node &node, Value target);
+  void emitScan(NodeId id, Value target);
   void emitStart(NodeId id, Value target);
   void emitAccumulate(const Step &step);
-  void emitTranspose(const Box &box, Value boxBuffer, Value tile, uint32_t mask,
+
+  // NestTransfers.cpp
+  void emitFetch(const Step &step);
+  void emitGather(const Step &step);
+  void emitUnpack(const Step &step, Value target);
+  void emitPack(const Step &step);
+  void emitStore(const Step &step);
+  /// `boxStrides` has one for each loop.
+  void emitTranspose(Value boxBuffer, int64_t offset,
+                     ArrayRef<int64_t> boxStrides, Value tile, uint32_t mask,
                      bool intoBox);
   /// The windows of GM and of `local` that hold the box, and the padding
   /// before.
   std::tuple<Value, Value, SmallVector<Value>>
   getTransfer(const Box &box, Value global, Index offset, Value local);
+  /// A tile of a value that spans `own`, with a dimension for each loop, as
+  /// large as one that spans `mask`.
+  Value viewByLoops(Value tile, uint32_t own, uint32_t mask);
+  SmallVector<Index> getLoopSizes(uint32_t mask) const;
+  /// The window of `memref` for a value that spans `mask`, whose row is dense.
+  Value viewAsTile(Value memref, Index offset, ArrayRef<int64_t> loopStrides,
+                   uint32_t mask);
+  Value flatten(Value buffer);
 
   Value getBuffer(int number);
-  SmallVector<Index> getSizes(uint32_t mask) const;
+  SmallVector<Index> getSizes(uint32_t mask) const {
+    return layout.getSizes<Index>(mask, sizes);
+  }
   Value getOperand(NodeId id);
   Index getOffset(const LinearIndex &linear);
 
   TileBuilder &builder;
   const NestSchedule &schedule;
+  const TileLayout &layout;
   const Nest &nest;
   SmallVector<Index> starts, sizes;
   Value product;
-  Index productOffset;
+  Index productOffset, storeOffset;
   /// The vector function that is being written, if any.
   Operation *function = nullptr;
   DenseMap<int, Value> buffers;
   DenseMap<NodeId, Value> values;
+  /// By Scan: the sum of the tiles before.
+  DenseMap<NodeId, Value> carries;
   /// By store: the buffer that it was transposed into.
   DenseMap<uint32_t, Value> packed;
 };

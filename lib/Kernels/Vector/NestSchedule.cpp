@@ -11,61 +11,22 @@ namespace mlir::ascend {
 using enum NodeKind;
 using Kind = NestSchedule::Step::Kind;
 
-static int64_t padRow(int64_t size, Type element) {
-  return roundUp(size, getC0(getElementKind(element)));
+bool NestSchedule::spreadsWithinRow(NodeId id) const {
+  if (nest[id].kind != Copy)
+    return false;
+  uint32_t row = masks[nest[id].operands[0]] & nest.getRowMask();
+  return row && row != (masks[id] & nest.getRowMask());
 }
 
-SmallVector<int64_t> Box::getBufferShape(Type element) const {
-  auto shape =
-      llvm::map_to_vector(dims, [](const Dim &dim) { return dim.extent; });
-  shape.back() = padRow(shape.back(), element);
-  return shape;
+bool NestSchedule::isHoisted(NodeId id) const {
+  return nest[id].kind != Carry && levels[id] < 2 &&
+         (masks[id] & tiled & (levels[id] ? nest.getReductionMask() : tiled));
 }
 
-Box NestSchedule::getBox(const LinearIndex &linear, ArrayRef<Axis> axes,
-                         Type element) const {
-  Box box;
-  size_t numLoops = nest.loops.size(), last = numLoops - 1;
-  auto addDim = [&](ArrayRef<int64_t> steps, int64_t stride, const Axis *axis) {
-    Box::Dim dim{SmallVector<int64_t, 6>(steps), stride, 1, 1, axis};
-    for (auto [step, tile] : llvm::zip_equal(steps, tiles))
-      dim.extent += step * (tile - 1);
-    box.dims.push_back(dim);
-  };
-  for (unsigned loop : active) {
-    SmallVector<int64_t> steps(numLoops);
-    steps[loop] = 1;
-    if (linear.coefficients[loop])
-      addDim(steps, linear.coefficients[loop], nullptr);
-  }
-  for (const Axis &axis : axes)
-    addDim(axis.index.coefficients, axis.stride, &axis);
-  llvm::stable_sort(box.dims, [](const Box::Dim &a, const Box::Dim &b) {
-    return a.globalStride > b.globalStride;
-  });
-  // A transfer moves rows, so without a contiguous one each element is a row.
-  bool hasLastLoop = llvm::any_of(
-      box.dims, [&](const Box::Dim &dim) { return dim.steps[last]; });
-  if (!hasLastLoop || box.dims.back().globalStride != 1)
-    addDim(SmallVector<int64_t>(numLoops), 1, nullptr);
-
-  box.loopStrides.resize(numLoops);
-  for (auto [dim, stride] :
-       llvm::zip_equal(box.dims, computeStrides(box.getBufferShape(element)))) {
-    dim.localStride = stride;
-    for (auto [total, step] : llvm::zip_equal(box.loopStrides, dim.steps))
-      total += step * stride;
-  }
-  box.isDirect = llvm::all_of(active, [&](unsigned loop) {
-    int64_t stride = box.loopStrides[loop];
-    return loop == last ? stride <= 1 || tiles[loop] == 1
-                        : stride == padRow(stride, element);
-  });
-  return box;
-}
-
-bool NestSchedule::needsPack(size_t index) const {
-  return nest.stores[index].linear.coefficients.back() > 1 && tiles.back() > 1;
+bool NestSchedule::isElementwise(const Step &step) const {
+  return step.kind == Kind::Compute &&
+         !llvm::is_contained({Reduce, Lookup, Scan}, nest[step.index].kind) &&
+         !spreadsWithinRow(step.index);
 }
 
 void NestSchedule::require(NodeId id, size_t pass) {
@@ -77,12 +38,10 @@ void NestSchedule::require(NodeId id, size_t pass) {
   for (NodeId operand : node.operands)
     require(operand, pass);
   placed[id] = scope;
-  bool isFetched =
-      node.kind == Load || node.kind == Product || node.kind == Gather;
-  scopes[scope].push_back({isFetched ? Kind::Fetch : Kind::Compute, id});
-  if (isFetched && node.kind != Gather &&
-      !(node.kind == Product && productIsInUB) &&
-      !getBox(node.linear, node.axes, node.type).isDirect)
+  scopes[scope].push_back({node.isFetched() ? Kind::Fetch : Kind::Compute, id});
+  bool isBoxed = node.kind == Load || (node.kind == Product && !productIsInUB);
+  if (isBoxed ? !layout.getBox(node).isDirect
+              : node.kind == Table && node.attribute)
     scopes[scope].push_back({Kind::Unpack, id});
 }
 
@@ -131,12 +90,19 @@ void NestSchedule::addStores() {
         return getScope(store) == pass;
       }))
     scopes.emplace_back();
-  for (const Nest::Store &store : nest.stores)
+  for (const Nest::Store &store : nest.stores) {
     require(store.node, pass);
-  for (Kind kind : {Kind::Pack, Kind::Store})
+    require(store.offsets.value_or(store.node), pass);
+  }
+  for (Kind kind : {Kind::FetchGaps, Kind::Pack, Kind::Store})
     for (auto [index, store] : llvm::enumerate(nest.stores))
-      if (kind == Kind::Store || needsPack(index))
+      if (kind == Kind::Store ? !nest.joinedRow || index == 0
+                              : needsPack(index) && (kind == Kind::Pack ||
+                                                     getBox(index).hasGaps))
         scopes[getScope(store)].push_back({kind, static_cast<uint32_t>(index)});
+  for (auto [id, node] : llvm::enumerate(nest.nodes))
+    if (node.kind == Scan && hasPasses)
+      scopes[kEachTile].push_back({Kind::Start, static_cast<NodeId>(id)});
   if (pass < scopes.size())
     scopes[kEachTile].push_back({Kind::Pass, static_cast<uint32_t>(pass)});
 }
@@ -145,10 +111,18 @@ SmallVector<NodeId, 3> NestSchedule::getReads(const Step &step) const {
   switch (step.kind) {
   case Kind::Pass:
   case Kind::Unpack:
+  case Kind::FetchGaps:
     return {};
   case Kind::Pack:
-  case Kind::Store:
-    return {nest.stores[step.index].node};
+  case Kind::Store: {
+    const Nest::Store &store = nest.stores[step.index];
+    if (store.offsets)
+      return {store.node, *store.offsets};
+    // A store from a box reads only that.
+    return step.kind == Kind::Store && needsPack(step.index)
+               ? SmallVector<NodeId, 3>()
+               : SmallVector<NodeId, 3>{store.node};
+  }
   case Kind::Start:
     return nest[step.index].kind == Fold
                ? nest[nest[step.index].operands[0]].operands
@@ -171,12 +145,35 @@ bool NestSchedule::isReadInOtherScope(NodeId node, size_t scope) const {
 }
 
 int NestSchedule::addBuffer(NodeId node, MemorySpace space, bool rotates) {
-  auto shape = llvm::map_to_vector(active, [&](unsigned loop) {
-    return (masks[node] >> loop) & 1 ? tiles[loop] : 1;
-  });
-  shape.back() = padRow(shape.back(), nest[node].type);
-  buffers.push_back({shape, nest[node].type, space, rotates, masks[node]});
+  buffers.push_back({layout.getBufferShape(masks[node], nest[node].type),
+                     nest[node].type, space, rotates, masks[node]});
   return static_cast<int>(buffers.size()) - 1;
+}
+
+/// The buffer of a step that fills a box, or a table.
+int NestSchedule::addBoxBuffer(const Step &step, bool rotates) {
+  auto number = static_cast<int>(buffers.size());
+  if (step.kind == Kind::Pack || step.kind == Kind::FetchGaps) {
+    auto [known, isNew] =
+        boxBuffers.try_emplace(nest.joinedRow ? 0 : step.index, number);
+    Type element = nest[nest.stores[step.index].node].type;
+    if (isNew)
+      buffers.push_back({getBox(step.index).getBufferShape(element), element,
+                         MemorySpace::UB, rotates});
+    return known->second;
+  }
+  const Node &node = nest[step.index];
+  SmallVector<int64_t> shape =
+      node.operands.empty()
+          ? layout.getBox(node).getBufferShape(node.type)
+          : layout.getBufferShape(masks[step.index], node.type);
+  if (!node.operands.empty())
+    shape.back() = roundUp(node.axes[0].size, shape.back());
+  bool widens = step.kind == Kind::Unpack;
+  buffers.push_back(
+      {shape, widens ? cast<TypeAttr>(node.attribute).getValue() : node.type,
+       MemorySpace::UB, rotates && !widens});
+  return number;
 }
 
 /// Reuses the buffers and registers that only the vector unit touches.
@@ -213,8 +210,7 @@ private:
 int NestSchedule::Temporaries::take(NodeId id, size_t position,
                                     ArrayRef<size_t> readers) {
   // An elementwise instruction may write over an operand that it ends.
-  bool worksInPlace =
-      steps[position].kind == Kind::Compute && schedule.nest[id].kind != Reduce;
+  bool worksInPlace = schedule.isElementwise(steps[position]);
   llvm::erase_if(busy, [&](std::pair<size_t, int> use) {
     auto [lastReader, buffer] = use;
     bool hasEnded = lastReader < position + worksInPlace;
@@ -224,8 +220,11 @@ int NestSchedule::Temporaries::take(NodeId id, size_t position,
     return hasEnded;
   });
   auto takesElementwise = [&](size_t reader) {
-    return steps[reader].kind != Kind::Pack &&
-           (schedule.masks[steps[reader].index] & ~schedule.masks[id]) == 0;
+    const Step &step = steps[reader];
+    return step.kind != Kind::Pack &&
+           (step.kind != Kind::Compute || schedule.isElementwise(step) ||
+            schedule.nest[step.index].kind == Reduce) &&
+           (schedule.masks[step.index] & ~schedule.masks[id]) == 0;
   };
   // One register is left for the expansion.
   bool streams = worksInPlace &&
@@ -265,19 +264,23 @@ void NestSchedule::assignBuffers(size_t scope) {
       temporaries.endVectorFunction();
     if (step.kind == Kind::Pass || step.kind == Kind::Store)
       continue;
-    NodeId id =
-        step.kind == Kind::Pack ? nest.stores[step.index].node : step.index;
+    if (step.kind == Kind::Pack || step.kind == Kind::FetchGaps) {
+      step.buffer = addBoxBuffer(step, repeats);
+      continue;
+    }
+    NodeId id = step.index;
     const Node &node = nest[id];
-    if (step.kind == Kind::Pack ||
+    if (node.kind == Table ||
         (step.kind == Kind::Fetch && node.kind != Gather)) {
-      if (step.kind == Kind::Fetch && node.kind == Product && productIsInUB)
-        continue;
-      Box box = step.kind == Kind::Pack
-                    ? getBox(nest.stores[step.index].linear, {}, node.type)
-                    : getBox(node.linear, node.axes, node.type);
+      if (node.kind != Product || !productIsInUB)
+        step.buffer = addBoxBuffer(step, repeats);
+      continue;
+    }
+    if (step.kind == Kind::Start && node.kind == Scan) {
       step.buffer = static_cast<int>(buffers.size());
-      buffers.push_back(
-          {box.getBufferShape(node.type), node.type, MemorySpace::UB, repeats});
+      buffers.push_back({layout.getBufferShape(
+                             masks[id] & ~nest.getReductionMask(), node.type),
+                         node.type});
       continue;
     }
     if (step.kind == Kind::Accumulate && node.kind == Fold)
@@ -300,36 +303,48 @@ void NestSchedule::assignBuffers(size_t scope) {
   }
 }
 
-NestSchedule::NestSchedule(const Nest &nest, ArrayRef<int64_t> tileSizes,
-                           const Chip &chip, bool isPartial, bool productIsInUB)
-    : nest(nest), tiles(tileSizes), masks(nest.getMasks()),
-      productIsInUB(productIsInUB), chip(chip), placed(nest.nodes.size()) {
-  uint32_t tiled = 0, reduction = nest.getReductionMask();
-  for (auto [loop, tile] : llvm::enumerate(tiles)) {
-    if (tile > 1 || loop + 1 == tiles.size())
-      active.push_back(loop);
+void NestSchedule::findLevels(bool isPartial) {
+  for (auto [loop, tile] : llvm::enumerate(layout.tiles))
     tiled |= static_cast<uint32_t>(isPartial || tile < nest.loops[loop].size)
              << loop;
-  }
-  hasPasses = tiled & reduction;
+  uint32_t passes = tiled & nest.getReductionMask();
+  hasPasses = passes;
   for (auto [node, mask] : llvm::zip_equal(nest.nodes, masks)) {
-    unsigned level = mask & tiled & reduction
+    // The others change from tile to tile only if their operands do.
+    bool knowsPlace = node.isFetched() ||
+                      llvm::is_contained({Index, Carry, Scan}, node.kind) ||
+                      node.linear.runsBackwards();
+    unsigned level = !knowsPlace ? 0
+                     : mask & passes
                          ? 2
-                         : (mask & tiled) != 0 || node.kind == Product;
+                         : (mask & tiled) || node.kind == Product ||
+                               (isPartial && !node.linear.symbols.empty());
     for (NodeId operand : node.operands)
       level = std::max(level, levels[operand]);
     levels.push_back(
         hasPasses && (node.kind == Reduce || node.kind == Fold) ? 1 : level);
   }
+}
+
+NestSchedule::NestSchedule(const Nest &given, ArrayRef<int64_t> tiles,
+                           const Chip &chip, bool isPartial, bool productIsInUB)
+    : layout(given, tiles, chip),
+      placedNest(given.has(Lookup) ? std::optional(placeLookups(given, layout))
+                                   : std::nullopt),
+      nest(placedNest ? *placedNest : given), masks(nest.getMasks()),
+      productIsInUB(productIsInUB), chip(chip), placed(nest.nodes.size()) {
+  findLevels(isPartial);
   if (hasPasses)
     addPasses();
   addStores();
   for (size_t scope = 0; scope < scopes.size(); ++scope) {
     // Loads go first, so that they overlap with the work on the tile before.
-    std::stable_partition(
-        scopes[scope].begin(), scopes[scope].end(), [&](const Step &step) {
-          return step.kind == Kind::Fetch && nest[step.index].operands.empty();
-        });
+    std::stable_partition(scopes[scope].begin(), scopes[scope].end(),
+                          [&](const Step &step) {
+                            return step.kind == Kind::FetchGaps ||
+                                   (step.kind == Kind::Fetch &&
+                                    nest[step.index].operands.empty());
+                          });
     assignBuffers(scope);
   }
 }
@@ -338,90 +353,16 @@ int64_t NestSchedule::getBytes() const {
   int64_t bytes = 0;
   // In a vector function the temporaries are registers.
   for (NodeId id = 0; id < nest.nodes.size() && !chip.vector.registers; ++id)
-    for (const Recipe &recipe : findRecipes(nest, id, masks, tiles, chip))
-      bytes = std::max(bytes, recipe.getScratchBytes(tiles));
+    for (const Recipe &recipe :
+         findRecipes(nest, id, masks, layout.tiles, chip))
+      bytes = std::max(
+          bytes, recipe.getScratchBytes(getRecipeShape(nest, layout.tiles)));
   for (const Buffer &buffer : buffers)
     if (buffer.space == MemorySpace::UB)
-      bytes += computeProduct(buffer.shape) *
-               getByteSize(getElementKind(buffer.element)) *
+      bytes += getByteSize(getElementKind(buffer.element),
+                           computeProduct(buffer.shape)) *
                (buffer.rotates ? 2 : 1);
   return bytes;
-}
-
-/// Spends `elements` on the loops: rows first, then what must be kept together.
-static SmallVector<int64_t>
-distribute(const Nest &nest, ArrayRef<int64_t> limits, int64_t elements) {
-  // Rows of this many elements use whole requests in any type.
-  constexpr int64_t kGoodRow = 256, kBlockRow = 32;
-  SmallVector<int64_t> tiles(limits.size(), 1);
-  size_t last = tiles.size() - 1;
-  bool isSequential = nest.has(Fold);
-  auto grow = [&](size_t loop, int64_t cap, bool isRow) {
-    if (isSequential && nest.loops[loop].isReduction)
-      return;
-    int64_t size =
-        std::clamp<int64_t>(elements / (computeProduct(tiles) / tiles[loop]), 1,
-                            std::min(cap, limits[loop]));
-    // Equal parts leave no short tile at the end.
-    int64_t even = ceilDiv(limits[loop], ceilDiv(limits[loop], size));
-    int64_t unit = !isRow              ? 1
-                   : size >= kGoodRow  ? kGoodRow
-                   : size >= kBlockRow ? kBlockRow
-                                       : 1;
-    if (size < limits[loop])
-      size = roundUp(even, unit) <= size ? roundUp(even, unit)
-                                         : size / unit * unit;
-    tiles[loop] = std::max(tiles[loop], size);
-  };
-
-  // A transposed access has its rows along another loop than the last.
-  SetVector<size_t> otherRows;
-  auto noteRows = [&](LinearIndex linear, ArrayRef<Axis> axes) {
-    for (const Axis &axis : axes)
-      linear.add(axis.index, axis.stride);
-    if (const int64_t *unit = llvm::find(linear.coefficients, 1);
-        linear.coefficients.back() > 1 && unit != linear.coefficients.end())
-      otherRows.insert(unit - linear.coefficients.begin());
-  };
-  for (const Node &node : nest.nodes)
-    if (node.kind == Load)
-      noteRows(node.linear, node.axes);
-  for (const Nest::Store &store : nest.stores)
-    noteRows(store.linear, {});
-
-  grow(last,
-       otherRows.empty() ? kGoodRow : std::max<int64_t>(1, std::sqrt(elements)),
-       true);
-  for (size_t loop : otherRows)
-    grow(loop, kGoodRow, true);
-  for (bool onlyReductions : {true, false})
-    for (size_t loop = tiles.size(); loop-- > 0;)
-      if (nest.loops[loop].isReduction || !onlyReductions)
-        grow(loop, INT64_MAX, loop == last || otherRows.contains(loop));
-  return tiles;
-}
-
-SmallVector<int64_t> chooseTiles(const Nest &nest, int64_t elements,
-                                 int64_t bytes, const Chip &chip,
-                                 ArrayRef<int64_t> given, bool productIsInUB) {
-  SmallVector<int64_t> limits(given);
-  for (const Nest::Loop &loop : ArrayRef(nest.loops).drop_front(limits.size()))
-    limits.push_back(loop.size);
-  // Reducing in one pass spares reading the data again, if UB allows it.
-  int64_t reduced = 1;
-  for (const Nest::Loop &loop : nest.loops)
-    reduced *= loop.isReduction && !nest.has(Fold) ? loop.size : 1;
-  elements = std::min(std::max(elements, reduced), bytes);
-  while (true) {
-    SmallVector<int64_t> tiles = distribute(nest, limits, elements);
-    int64_t needed =
-        NestSchedule(nest, tiles, chip, !given.empty(), productIsInUB)
-            .getBytes();
-    int64_t used = computeProduct(tiles);
-    if (needed <= bytes || used == 1)
-      return tiles;
-    elements = std::clamp<int64_t>(used * bytes / needed, 1, used - 1);
-  }
 }
 
 } // namespace mlir::ascend

@@ -5,27 +5,9 @@
 #ifndef ASCEND_KERNELS_VECTOR_NESTSCHEDULE_H
 #define ASCEND_KERNELS_VECTOR_NESTSCHEDULE_H
 
-#include "Kernels/Nest/Nest.h"
+#include "TileLayout.h"
 
 namespace mlir::ascend {
-
-/// The part of a GM tensor that one tile touches, as it lies in UB.
-struct Box {
-  struct Dim {
-    /// The tile's own loops move along it by these steps.
-    SmallVector<int64_t, 6> steps;
-    int64_t globalStride = 1, extent = 1, localStride = 1;
-    const Axis *axis = nullptr;
-  };
-  /// Outermost first.
-  SmallVector<Dim> dims;
-  /// The UB stride of each loop.
-  SmallVector<int64_t, 6> loopStrides;
-  /// Whether the vector unit can use it as it is, without a transpose.
-  bool isDirect = false;
-
-  SmallVector<int64_t> getBufferShape(Type element) const;
-};
 
 class NestSchedule {
 public:
@@ -40,9 +22,11 @@ public:
   };
   struct Step {
     enum class Kind : uint8_t {
-      /// Brings a Load, Gather or Product into UB.
+      /// Brings a node into UB, or what lies around the elements of a store.
       Fetch,
-      /// Transposes what was fetched, or what is to be stored.
+      FetchGaps,
+      /// Transposes or widens what was fetched, or transposes what is to be
+      /// stored.
       Unpack,
       Pack,
       Compute,
@@ -54,12 +38,13 @@ public:
       Store
     };
     Kind kind;
-    /// A node, or for Pack and Store one of the nest's stores.
+    /// A node, or for FetchGaps, Pack and Store one of the nest's stores.
     uint32_t index;
     int buffer = -1;
 
     bool isOnVectorUnit() const {
-      return kind != Kind::Fetch && kind != Kind::Store && kind != Kind::Pass;
+      return kind != Kind::Fetch && kind != Kind::FetchGaps &&
+             kind != Kind::Store && kind != Kind::Pass;
     }
   };
   /// Steps that run once, and once for each tile. Passes follow.
@@ -73,16 +58,30 @@ public:
   /// UB bytes, with two copies of what rotates, and the expansion's
   /// temporaries.
   int64_t getBytes() const;
-  Box getBox(const LinearIndex &linear, ArrayRef<Axis> axes,
-             Type element) const;
-  /// Whether the nest's store `index` needs a transpose first.
-  bool needsPack(size_t index) const;
+  /// The box of the nest's store `index`.
+  Box getBox(size_t index) const {
+    return layout.getBox(nest.stores[index],
+                         nest[nest.stores[index].node].type);
+  }
+  /// Whether that store needs a transpose first.
+  bool needsPack(size_t index) const {
+    return !nest.stores[index].offsets && !getBox(index).isDirect;
+  }
+  /// Whether a Copy repeats elements within a packed row, which takes a gather.
+  bool spreadsWithinRow(NodeId id) const;
+  /// Whether a node is computed for the largest tile, outside the loops that
+  /// cut it.
+  bool isHoisted(NodeId id) const;
 
+  const TileLayout layout;
+
+private:
+  /// Set if the nest that was given has lookups.
+  std::optional<Nest> placedNest;
+
+public:
   const Nest &nest;
-  SmallVector<int64_t> tiles;
   std::vector<uint32_t> masks;
-  /// The loops that buffers have a dimension for.
-  SmallVector<unsigned> active;
   bool productIsInUB;
   std::vector<std::vector<Step>> scopes = {{}, {}};
   std::vector<Buffer> buffers;
@@ -97,13 +96,21 @@ private:
   SmallVector<NodeId, 3> getReads(const Step &step) const;
   bool isReadInOtherScope(NodeId node, size_t scope) const;
   int addBuffer(NodeId node, MemorySpace space, bool rotates);
+  int addBoxBuffer(const Step &step, bool rotates);
+  /// Whether each element of its result comes from the same of its operands.
+  bool isElementwise(const Step &step) const;
+  void findLevels(bool isPartial);
 
   const Chip &chip;
   /// 0, 1 or 2: whether it is computed once, for each tile, or in each pass.
   std::vector<unsigned> levels;
   /// The scope in which each node was last placed.
   std::vector<std::optional<size_t>> placed;
+  /// The loops that take several tiles.
+  uint32_t tiled = 0;
   bool hasPasses = false;
+  /// By store: the buffer of its box.
+  DenseMap<uint32_t, int> boxBuffers;
 };
 
 /// Tile sizes for a nest: about `elements` at most, fewer if `bytes` of UB need

@@ -3,6 +3,7 @@
 // Lets several cores share one reduction, through partial results in GM.
 
 #include "PartialSums.h"
+#include "Kernels/Nest/Expressions.h"
 
 namespace mlir::ascend {
 
@@ -12,18 +13,9 @@ using enum NodeKind;
 /// there.
 static void insertLoop(Nest &nest, size_t position, Nest::Loop loop,
                        int64_t factor) {
-  auto widen = [&](LinearIndex &linear) {
-    if (!linear.coefficients.empty())
-      linear.coefficients.insert(linear.coefficients.begin() + position,
-                                 linear.coefficients[position] * factor);
-  };
-  for (Node &node : nest.nodes) {
-    widen(node.linear);
-    for (Axis &axis : node.axes)
-      widen(axis.index);
-  }
-  for (Nest::Store &store : nest.stores)
-    widen(store.linear);
+  for (LinearIndex *linear : nest.getLinearIndices())
+    linear->coefficients.insert(linear->coefficients.begin() + position,
+                                linear->coefficients[position] * factor);
   nest.loops.insert(nest.loops.begin() + position, loop);
 }
 
@@ -58,24 +50,34 @@ Nest combinePartials(Nest nest, NodeId whole, Reduction kind, LinearIndex place,
   return nest;
 }
 
-std::optional<NodeId> findSharableReduction(const Nest &nest) {
-  auto isReduce = [](const Node &node) { return node.kind == Reduce; };
+bool canShareReductions(const Nest &nest) {
   uint32_t reduced = nest.getReductionMask();
-  if (!reduced || llvm::count_if(nest.nodes, isReduce) != 1 || nest.has(Fold) ||
-      nest.has(Index) || nest.has(Gather) ||
-      llvm::any_of(nest.stores, [&](const Nest::Store &store) {
-        return store.linear.getMask() & reduced;
-      }))
-    return std::nullopt;
-  auto id = static_cast<NodeId>(llvm::find_if(nest.nodes, isReduce) -
-                                nest.nodes.begin());
-  bool spansAll = (nest.getMasks()[id] | reduced) ==
-                  llvm::maskTrailingOnes<uint32_t>(nest.loops.size());
-  return spansAll ? std::optional(id) : std::nullopt;
+  // Otherwise several cores would write each partial result.
+  auto spansAll = [&](auto pair) {
+    auto &[node, mask] = pair;
+    return node.kind == Reduce
+               ? (mask | reduced) ==
+                     llvm::maskTrailingOnes<uint32_t>(nest.loops.size())
+               : !node.isFetched() || node.operands.empty();
+  };
+  return reduced && nest.has(Reduce) && !nest.has(Fold) &&
+         llvm::all_of(llvm::zip_equal(nest.nodes, nest.getMasks()), spansAll);
 }
 
+/// The outermost, unless it has too few steps to share out.
 static size_t getSharedLoop(const Nest &nest) {
-  return llvm::countr_zero(nest.getReductionMask());
+  constexpr int64_t enoughSteps = 1024;
+  return llvm::max_element(nest.loops,
+                           [](const Nest::Loop &a, const Nest::Loop &b) {
+                             auto getKey = [](const Nest::Loop &loop) {
+                               return loop.isReduction && !loop.isWhole
+                                          ? std::min(loop.size,
+                                                     int64_t{enoughSteps})
+                                          : loop.isReduction;
+                             };
+                             return getKey(a) < getKey(b);
+                           }) -
+         nest.loops.begin();
 }
 
 int64_t getSharedLength(const Nest &nest) {
@@ -89,31 +91,150 @@ int64_t countResults(const Nest &nest) {
   return count;
 }
 
-std::array<Nest, 2> splitReduction(const Nest &nest, NodeId reduction,
-                                   const Partials &partials) {
-  LinearIndex place = LinearIndex::getConstant(nest.loops.size(), 0);
-  Nest first = nest, second = nest;
-  for (int64_t stride = 1, loop = std::ssize(nest.loops) - 1; loop >= 0;
-       --loop) {
-    if (nest.loops[loop].isReduction)
-      second.loops[loop] = {};
-    else
-      place.coefficients[loop] =
-          std::exchange(stride, stride * nest.loops[loop].size);
-  }
-  size_t shared = getSharedLoop(nest);
-  int64_t length = first.loops[shared].size /= partials.parts;
-  first.stores = {{reduction, partials.buffer, place}};
-  insertLoop(first, shared, {partials.parts}, length);
-  first.stores.front().linear.coefficients[shared] = partials.partSize;
-  first.removeDeadNodes();
+namespace {
+/// The reductions that depend on no other, and where their results go.
+class ReductionRound {
+public:
+  ReductionRound(const Nest &nest, int64_t parts,
+                 function_ref<Value(MemRefType)> createBuffer);
 
-  second =
-      combinePartials(std::move(second), reduction,
-                      cast<ReductionAttr>(nest[reduction].attribute).getValue(),
-                      place, partials);
-  second.followsBarrier = true;
-  return {std::move(first), std::move(second)};
+  /// The nest for `count` parts of `steps` each, from part `first` on.
+  Nest getParts(int64_t first, int64_t count, int64_t steps) const;
+  /// `own`, which has the nodes of the nest, on the partial results.
+  Nest combine(Nest own) const;
+
+  const Nest &nest;
+  const size_t shared = getSharedLoop(nest);
+  int64_t length;
+  LinearIndex place = nest.getCounter(0, 0);
+  SmallVector<std::pair<NodeId, Partials>> reductions;
+};
+} // namespace
+
+ReductionRound::ReductionRound(const Nest &nest, int64_t parts,
+                               function_ref<Value(MemRefType)> createBuffer)
+    : nest(nest), length(ceilDiv(getSharedLength(nest), parts)) {
+  // Parts of whole blocks load faster.
+  if (length > kShortRowBytes)
+    length = std::min(roundUp(length, kBlockBytes), getSharedLength(nest));
+  int64_t results = 1;
+  for (size_t loop = nest.loops.size(); loop-- > 0;)
+    if (!nest.loops[loop].isReduction)
+      place.coefficients[loop] =
+          std::exchange(results, results * nest.loops[loop].size);
+  parts = ceilDiv(getSharedLength(nest), length);
+  std::vector<bool> isReduced;
+  for (auto [id, node] : llvm::enumerate(nest.nodes)) {
+    bool followsOne = llvm::any_of(
+        node.operands, [&](NodeId operand) { return isReduced[operand]; });
+    isReduced.push_back(followsOne || node.kind == Reduce);
+    if (node.kind == Reduce && !followsOne)
+      reductions.emplace_back(
+          id,
+          Partials{createBuffer(MemRefType::get({parts, results}, node.type)),
+                   node.type, parts, results});
+  }
+}
+
+Nest ReductionRound::getParts(int64_t first, int64_t count,
+                              int64_t steps) const {
+  Nest own = nest;
+  own.stores.clear();
+  for (const auto &[id, partials] : reductions)
+    own.stores.push_back({id, partials.buffer, place});
+  own.removeDeadNodes();
+  for (LinearIndex *linear : own.getLinearIndices())
+    linear->offset += linear->coefficients[shared] * first * length;
+  own.loops[shared].size = steps;
+  insertLoop(own, shared, {count}, length);
+  for (Nest::Store &store : own.stores) {
+    store.linear.offset = first * countResults(nest);
+    store.linear.coefficients[shared] = countResults(nest);
+  }
+  return own;
+}
+
+/// Makes plain loops of the parallel ones, and drops the others.
+static void dropReductionLoops(Nest &nest) {
+  nest.rowLoops = 1;
+  for (Nest::Loop &loop : nest.loops)
+    loop = {loop.isReduction ? 1 : loop.size, false, loop.origin};
+}
+
+Nest ReductionRound::combine(Nest own) const {
+  dropReductionLoops(own);
+  for (const auto &[id, partials] : reductions)
+    own.nodes[id].source = partials.buffer;
+  insertLoop(own, 0,
+             {reductions.front().second.parts, /*isReduction=*/true,
+              /*origin=*/UINT_MAX},
+             0);
+  LinearIndex element = place;
+  element.coefficients.insert(element.coefficients.begin(), countResults(nest));
+  own = rewriteNodes(
+      own, [&](ExpressionBuilder &builder, const Nest &, Node node) {
+        if (node.kind == Reduce)
+          node.operands = {
+              builder.add({.kind = Load,
+                           .type = node.type,
+                           .source = std::exchange(node.source, nullptr),
+                           .linear = element})};
+        return builder.add(std::move(node));
+      });
+  own.simplifyLoops(/*reorder=*/false);
+  own.followsBarrier = true;
+  return own;
+}
+
+SmallVector<Nest> splitReductions(Nest nest, int64_t parts,
+                                  function_ref<Value(MemRefType)> createBuffer,
+                                  const Chip &chip) {
+  SmallVector<Nest> nests;
+  uint32_t reduced = nest.getReductionMask();
+  while (nest.has(Reduce) && !nest.stores.empty()) {
+    ReductionRound round(nest, parts, createBuffer);
+    auto [count, rest] = std::div(getSharedLength(nest), round.length);
+    nests.push_back(round.getParts(0, count, round.length));
+    if (rest) {
+      nests.push_back(round.getParts(count, 1, rest));
+      nests.back().followsBarrier = false;
+    }
+
+    // The last round stores the small results itself. Others keep their totals.
+    Nest combined = nest, later = nest;
+    bool isLast = llvm::count_if(nest.nodes, [](const Node &node) {
+                    return node.kind == Reduce;
+                  }) == std::ssize(round.reductions);
+    auto isSmall = [&](const Nest::Store &store) {
+      return isLast && !(store.linear.getMask() & reduced);
+    };
+    llvm::erase_if(combined.stores, std::not_fn(isSmall));
+    llvm::erase_if(later.stores, isSmall);
+    for (const auto &[id, partials] : later.stores.empty()
+                                          ? decltype(round.reductions)()
+                                          : round.reductions) {
+      Value totals =
+          createBuffer(MemRefType::get(partials.partSize, partials.element));
+      combined.stores.push_back({id, totals, round.place});
+      later.nodes[id] = {.kind = Load,
+                         .type = partials.element,
+                         .source = totals,
+                         .linear = round.place};
+    }
+    nests.push_back(round.combine(std::move(combined)));
+    later.removeDeadNodes();
+    later.followsBarrier = true;
+    nest = std::move(later);
+  }
+  if (!nest.stores.empty()) {
+    for (Nest::Loop &loop : nest.loops)
+      loop.isReduction = false;
+    nests.push_back(std::move(nest));
+  }
+  // A counter along the shared loop has become a sum of two.
+  for (Nest &own : nests)
+    own = own.has(Index) ? legalize(own, chip) : std::move(own);
+  return nests;
 }
 
 } // namespace mlir::ascend

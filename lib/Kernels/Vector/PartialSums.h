@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Lets several cores share one reduction, through partial results in GM.
+// Lets several cores share a reduction, through partial results in GM.
 
 #ifndef ASCEND_KERNELS_VECTOR_PARTIALSUMS_H
 #define ASCEND_KERNELS_VECTOR_PARTIALSUMS_H
@@ -21,17 +21,22 @@ struct Partials {
 Nest combinePartials(Nest nest, NodeId whole, Reduction kind, LinearIndex place,
                      const Partials &partials);
 
-/// The Reduce of a nest that can be shared: its only one, on which all that it
-/// stores depends.
-std::optional<NodeId> findSharableReduction(const Nest &nest);
-/// The length of the loop that splitReduction cuts.
+/// Whether splitReductions takes the nest: all that it reduces are sums, maxima
+/// and minima.
+bool canShareReductions(const Nest &nest);
+
+/// The length of the loop that splitReductions cuts.
 int64_t getSharedLength(const Nest &nest);
+
 /// The elements of one partial result.
 int64_t countResults(const Nest &nest);
 
-/// A nest that writes the partial results, and one that finishes from them.
-std::array<Nest, 2> splitReduction(const Nest &nest, NodeId reduction,
-                                   const Partials &partials);
+/// Nests that do the work of a legalised one in at most `parts` parts. For each
+/// round of reductions there is one for the equal parts, perhaps one for a
+/// shorter last part, and one that combines them.
+SmallVector<Nest> splitReductions(Nest nest, int64_t parts,
+                                  function_ref<Value(MemRefType)> createBuffer,
+                                  const Chip &chip);
 
 } // namespace mlir::ascend
 

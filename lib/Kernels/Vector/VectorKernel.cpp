@@ -3,7 +3,6 @@
 // Kernels that run on the Vector cores alone.
 
 #include "VectorKernel.h"
-#include "Kernels/Emit/KernelPlan.h"
 #include "Kernels/Emit/ScratchBuffers.h"
 #include "NestEmitter.h"
 #include "PartialSums.h"
@@ -13,44 +12,67 @@
 
 namespace mlir::ascend {
 
-using enum MemorySpace;
-
-const Nest &VectorKernel::getLargest() const {
-  return *llvm::max_element(nests, [](const Nest &a, const Nest &b) {
-    return a.countElements() < b.countElements();
-  });
+VectorSpace VectorKernel::getSpace(const Tiling &tiling) const {
+  const Arrangement *found =
+      llvm::find_if(arrangements, [&](const Arrangement &own) {
+        return static_cast<int64_t>(own.rows) == getFixed(tiling, "rows", -1);
+      });
+  return {found == arrangements.end() ? arrangements.front() : *found, chip};
 }
 
-std::optional<NodeId> VectorKernel::findSharable() const {
-  return nests.size() == 1 ? findSharableReduction(nests.front())
-                           : std::nullopt;
+llvm::Expected<SmallVector<Tiling>>
+VectorKernel::getFinalists(const TilingRequest &request) const {
+  SmallVector<Tiling> finalists = getSpace(request.fixed).getFinalists(request);
+  for (const Arrangement &other : llvm::drop_begin(arrangements))
+    if (other.isPromising && !request.fixed.contains("rows"))
+      addOnce(finalists,
+              VectorSpace(other, chip).getFinalists(request).front());
+  return finalists;
 }
 
-StringRef VectorKernel::getSlowness() const {
-  for (const Nest &nest : nests) {
+SmallVector<Tiling> VectorKernel::getGrid(const TilingRequest &request) const {
+  SmallVector<Tiling> grid = getSpace(request.fixed).getGrid(request);
+  for (const Arrangement &other : llvm::drop_begin(arrangements))
+    if (!request.fixed.contains("rows"))
+      llvm::append_range(grid, VectorSpace(other, chip).getGrid(request));
+  return grid;
+}
+
+void VectorKernel::printSignature(raw_ostream &os) const {
+  for (const Arrangement &arrangement : arrangements)
+    for (const Nest &nest : arrangement.nests)
+      nest.printSignature(os << '/' << static_cast<int>(arrangement.rows),
+                          inputs);
+}
+
+StringRef VectorKernel::getSlowness(const Tiling &tiling) const {
+  for (const Nest &nest : getSpace(tiling).nests) {
     if (nest.has(NodeKind::Fold))
       return "its reduction is not a sum, a maximum or a minimum, so it goes "
              "one step at a time";
-    if (llvm::any_of(nest.nodes, [](const Node &node) {
-          return node.kind == NodeKind::Gather && !node.linear.getMask();
+    auto isShort = [&](const LinearIndex &row, Type element) {
+      return !row.getMask() ||
+             getByteSize(getElementKind(element), nest.loops.back().size) <
+                 kShortRowBytes;
+    };
+    if (llvm::any_of(nest.nodes, [&](const Node &node) {
+          return node.kind == NodeKind::Gather &&
+                 isShort(node.linear, node.type);
         }))
-      return "it loads elements one by one, from computed indices";
+      return "it gathers from a table that UB cannot hold, so each element or "
+             "short row takes a transfer";
+    if (const Nest::Store &store = nest.stores.front();
+        store.offsets && isShort(store.linear, nest[store.node].type))
+      return "it scatters elements or short rows, and each takes a transfer";
   }
   return "";
 }
 
-std::array<Nest, 2> VectorKernel::split(int64_t parts, Value buffer) const {
-  const Nest &nest = nests.front();
-  return splitReduction(
-      nest, *findSharable(),
-      {buffer, nest[*findSharable()].type, parts, countResults(nest)});
-}
-
 Tiling VectorKernel::getApplied(const Tiling &tiling) const {
   Tiling applied = tiling;
-  int64_t parts = tiling.at("split");
-  applied["tile"] = computeProduct(getTiles(
-      parts > 1 ? split(parts, nullptr)[0] : getLargest(), tiling.at("tile")));
+  VectorSpace space = getSpace(tiling);
+  applied["tile"] = computeProduct(space.getTiles(
+      space.getTiledNest(tiling.at("split")), tiling.at("tile")));
   Location loc = group.ops.back()->getLoc();
   ScratchBuffers scratch(loc);
   OpBuilder builder(loc.getContext());
@@ -61,177 +83,23 @@ Tiling VectorKernel::getApplied(const Tiling &tiling) const {
   return applied;
 }
 
-int64_t VectorKernel::chooseSplit(int64_t cores) const {
-  // A core needs a whole row of results, or else a whole one of terms, to load
-  // well.
-  constexpr int64_t resultsInRow = 128, leastTerms = 16;
-  if (!findSharable())
-    return 1;
-  const Nest &nest = nests.front();
-  int64_t tasks = ceilDiv(countResults(nest),
-                          nest.loops.back().isReduction ? 1 : resultsInRow),
-          length = getSharedLength(nest);
-  int64_t parts = std::min(cores / tasks, length / leastTerms);
-  while (parts > 1 && length % parts)
-    --parts;
-  return std::max<int64_t>(parts, 1);
-}
-
-/// Rows are rounded down to whole requests, so a share is rounded up to them.
-int64_t VectorKernel::divideInto(int64_t elements, int64_t tiles) {
-  constexpr int64_t longShare = 1024, longUnit = 256, shortUnit = 32;
-  return roundUp(ceilDiv(elements, tiles),
-                 elements >= longShare * tiles ? longUnit : shortUnit);
-}
-
-/// Gives each of `cores` at least `rounds` equal tiles, more if UB needs it.
-Tiling VectorKernel::spreadOver(int64_t cores, int64_t rounds,
-                                const TilingRequest &request, int64_t parts,
-                                int64_t depth) const {
-  const Tiling &fixed = request.fixed;
-  cores = std::min(getFixed(fixed, "cores", cores),
-                   chip.getCores(CoreKind::Vector));
-  parts = getFixed(fixed, "split", parts);
-  std::optional<Nest> first =
-      parts > 1 ? std::optional(split(parts, nullptr)[0]) : std::nullopt;
-  const Nest &nest = first ? *first : getLargest();
-  int64_t total = nest.countElements();
-  auto getShare = [&] { return divideInto(total, cores * rounds); };
-  SmallVector<int64_t> tiles =
-      getTiles(nest, getFixed(fixed, "tile", getShare()));
-  int64_t tile = computeProduct(tiles);
-  if (!fixed.contains("tile")) {
-    rounds = std::max(rounds, ceilDiv(total, cores * tile));
-    if (getShare() < tile)
-      tile = computeProduct(tiles = getTiles(nest, getShare()));
-  }
-  int64_t count = computeProduct(getTileGrid(nest, tiles));
-  return {{"tile", getFixed(fixed, "tile", tile)},
-          {"cores",
-           fixed.contains("cores") ? cores : countUsefulCores(count, cores)},
-          {"depth", getFixed(fixed, "depth", depth)},
-          {"split", parts}};
-}
-
-llvm::Error VectorKernel::checkFixed(const TilingRequest &request) const {
-  int64_t parts = getFixed(request.fixed, "split", 1);
-  if (parts > 1 && !findSharable())
-    return makeError("split is {0}, but only a kernel that ends in its "
-                     "one reduction can be split",
-                     parts);
-  if (parts > 1 && getSharedLength(nests.front()) % parts)
-    return makeError("split is {0}, but must divide the reduction's {1} terms",
-                     parts, getSharedLength(nests.front()));
-  return llvm::Error::success();
-}
-
-std::pair<int64_t, int64_t> VectorKernel::chooseSpread(const ElementWork &work,
-                                                       int64_t depth) const {
-  // More tiles than this overlap no better. Each count tried is a third larger.
-  constexpr int64_t mostRounds = 256;
-  std::tuple<double, int64_t, int64_t> best = {INFINITY, 1, 1};
-  for (int64_t cores = 1; cores <= chip.getCores(CoreKind::Vector); ++cores)
-    for (int64_t rounds = 1; rounds <= mostRounds; rounds += ceilDiv(rounds, 3))
-      best = std::min(
-          best, {estimateCycles(work, cores, rounds, depth), cores, rounds});
-  return {std::get<1>(best), std::get<2>(best)};
-}
-
-llvm::Expected<SmallVector<Tiling>>
-VectorKernel::getFinalists(const TilingRequest &request) const {
-  ElementWork work = measure(request);
-  auto [cores, rounds] = chooseSpread(work, kDoubleBuffering);
-
-  SmallVector<Tiling> finalists;
-  if (int64_t parts = chooseSplit(cores); parts > 1)
-    addOnce(finalists, spreadOver(cores, rounds, request, parts));
-  // The closed form knows nothing of what these cost for each row.
-  if (getLargest().getReductionMask() || work.transposes) {
-    int64_t more = std::min(2 * cores, chip.getCores(CoreKind::Vector));
-    addOnce(finalists, spreadOver(more, 1, request, chooseSplit(more)));
-  }
-  addOnce(finalists, spreadOver(cores, rounds, request));
-  // A third buffer lets fewer cores keep the links busy, and they start sooner.
-  constexpr int64_t deep = kDoubleBuffering + 1;
-  if (auto [fewer, more] = chooseSpread(work, deep); fewer < cores)
-    addOnce(finalists, spreadOver(fewer, more, request, /*parts=*/1, deep));
-  return finalists;
-}
-
-SmallVector<Tiling>
-VectorKernel::getNeighbours(const Tiling &best,
-                            const TilingRequest &request) const {
-  int64_t cores = best.at("cores"), parts = best.at("split"),
-          rounds =
-              ceilDiv(getLargest().countElements(), cores * best.at("tile"));
-  // Up to these, the number of tiles matters more than their overlap.
-  constexpr int64_t fewRounds = 4, fewWindowRounds = 16;
-  SmallVector<Tiling> neighbours;
-  addOnce(neighbours, spreadOver(cores, 2 * rounds, request, parts));
-  // Launching a core costs as much as a small tile does.
-  if (int64_t fewer = cores * 2 / 3; fewer && rounds <= fewRounds)
-    addOnce(neighbours, spreadOver(fewer, rounds, request,
-                                   parts > 1 ? chooseSplit(fewer) : 1));
-  addOnce(neighbours, spreadOver(cores, ceilDiv(rounds, 2), request, parts));
-  if (rounds > 2)
-    addOnce(neighbours, spreadOver(cores, rounds, request, parts, /*depth=*/3));
-  if (rounds > 1)
-    addOnce(neighbours,
-            spreadOver(cores, 2 * rounds, request, parts, /*depth=*/3));
-  if (int64_t more =
-          std::min(cores * 3 / 2 + 1, chip.getCores(CoreKind::Vector));
-      more > cores)
-    for (int64_t count : {rounds, ceilDiv(rounds, 2)})
-      addOnce(neighbours, spreadOver(more, count, request,
-                                     parts > 1 ? chooseSplit(more) : 1));
-  // Tiles are rounded down to whole rows, which can leave a core two small ones
-  // where one would do.
-  // Windows that overlap gain from larger tiles for longer.
-  if (rounds <=
-          (getLargest().getReductionMask() ? fewWindowRounds : fewRounds) &&
-      parts == 1 && !request.fixed.contains("tile")) {
-    for (int64_t factor : {1, 2, 4}) {
-      TilingRequest sized = request;
-      sized.fixed["tile"] =
-          computeProduct(getTiles(getLargest(), factor * best.at("tile")));
-      Tiling spread = spreadOver(chip.getCores(CoreKind::Vector), 1, sized);
-      addOnce(neighbours, spread);
-      if (factor > 1 && spread.at("cores") <= cores)
-        break;
-    }
-  }
-  return neighbours;
-}
-
-SmallVector<Tiling> VectorKernel::getGrid(const TilingRequest &request) const {
-  constexpr int64_t mostRounds = 128, leastTile = 256;
-  SmallVector<Tiling> grid;
-  for (int64_t cores = chip.getCores(CoreKind::Vector); cores > 0;
-       cores = cores * 3 / 4)
-    for (int64_t rounds = 1; rounds <= mostRounds &&
-                             (rounds == 1 || getLargest().countElements() >=
-                                                 leastTile * cores * rounds);
-         rounds *= 2)
-      for (int64_t parts : {int64_t{1}, chooseSplit(cores)})
-        for (int64_t depth : {2, rounds > 2 ? 3 : 2})
-          addOnce(grid, spreadOver(cores, rounds, request, parts, depth));
-  return grid;
-}
-
 void VectorKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
   int64_t cores = tiling.at("cores"), parts = tiling.at("split");
-  std::array<Nest, 2> halves;
-  if (parts > 1) {
-    const Nest &nest = nests.front();
-    halves = split(
-        parts, builder.buffers.create(MemRefType::get(
-                   {parts, countResults(nest)}, nest[*findSharable()].type)));
-  }
+  VectorSpace space = getSpace(tiling);
+  SmallVector<Nest> stages;
+  if (parts > 1)
+    stages = splitReductions(
+        space.nests.front(), parts,
+        [&](MemRefType type) { return builder.buffers.create(type); }, chip);
   builder.createPart(CoreKind::Vector, cores, [&](Index core) {
-    for (const Nest &nest : parts > 1 ? ArrayRef<Nest>(halves) : nests) {
+    for (const Nest &nest : parts > 1 ? ArrayRef<Nest>(stages) : space.nests) {
       if (nest.followsBarrier)
         builder.awaitAllCores(/*flag=*/0, Pipe::MTE3);
-      emitNest(builder, nest, getTiles(nest, tiling.at("tile")), core, cores);
+      // The last cores have no equal part, and take the shorter one.
+      bool isRest =
+          parts > 1 && !nest.followsBarrier && &nest != stages.begin();
+      emitNest(builder, nest, space.getTiles(nest, tiling.at("tile")),
+               isRest ? Index(cores - 1) - core : core, cores);
     }
   });
 }
@@ -241,14 +109,23 @@ PlanOrError planVectorKernel(OpGroup group, const Chip &chip) {
   if (!nests)
     return nests.takeError();
   LeastWork leastWork;
-  for (Nest &nest : *nests) {
+  for (const Nest &nest : *nests) {
     if (nest.countElements() > int64_t{1} << 56)
       return makeError("its loops have more than 2^56 iterations");
+    if (const Nest::Store &store = nest.stores.front();
+        store.adds &&
+        !chip.instructions.has(
+            {Mnemonic::AtomicAdd, getElementKind(nest[store.node].type)}))
+      return makeError("{0} cannot add {1} to what is in GM", chip.name,
+                       nest[store.node].type);
     leastWork.add(nest, chip);
-    nest = legalize(nest, chip);
   }
+  llvm::Expected<SmallVector<Arrangement, 1>> arrangements =
+      arrange(group, *nests, chip);
+  if (!arrangements)
+    return arrangements.takeError();
   return std::make_unique<VectorKernel>(std::move(group), chip,
-                                        std::move(*nests), leastWork);
+                                        std::move(*arrangements), leastWork);
 }
 
 } // namespace mlir::ascend

@@ -3,7 +3,7 @@
 // The time of a vector kernel's tiling in closed form, which only ranks.
 
 #include "Kernels/Nest/NestRecipes.h"
-#include "VectorKernel.h"
+#include "VectorSpace.h"
 
 namespace mlir::ascend {
 
@@ -41,7 +41,7 @@ static void addSteps(ElementWork &work, const Recipe &recipe, const Nest &nest,
   }
 }
 
-ElementWork VectorKernel::measure(const TilingRequest &request) const {
+ElementWork VectorSpace::measure(const TilingRequest &request) const {
   const Nest &nest = getLargest();
   std::vector<uint32_t> masks = nest.getMasks();
   double total = nest.countElements();
@@ -56,7 +56,18 @@ ElementWork VectorKernel::measure(const TilingRequest &request) const {
     double share =
         nest.countElements(node.kind == NodeKind::Reduce ? UINT32_MAX : mask) /
         total;
-    if (node.kind == NodeKind::Load || node.kind == NodeKind::Gather) {
+    if (node.isFetched()) {
+      for (const Axis &axis : node.axes)
+        share *= axis.isWhole ? axis.size : 1;
+      // Rows that are gathered, or must be rearranged, take the core's time.
+      if (node.kind == NodeKind::Load && node.linear.coefficients.back() > 1)
+        work.instructions.push_back(
+            {{.kind = VectorClass::Transpose, .elementBytes = bytes},
+             share,
+             0});
+      if (node.kind == NodeKind::Gather)
+        share = std::max(share, nest.countElements(masks[node.operands[0]]) /
+                                    total * kShortRowBytes * 2 / bytes);
       work.loads.push_back({bytes * share, request.isCold(node.source)});
       work.widestBytes = std::max(work.widestBytes, bytes);
       work.transposes |= node.linear.coefficients.back() > 1;
@@ -70,7 +81,9 @@ ElementWork VectorKernel::measure(const TilingRequest &request) const {
     bool reducesRows =
         node.kind == NodeKind::Reduce && nest.loops.back().isReduction;
     sim::VectorWork instruction{
-        .kind = reducesRows ? VectorClass::Reduce : getVectorClass(node.kind),
+        .kind = reducesRows                     ? VectorClass::Reduce
+                : node.kind == NodeKind::Lookup ? VectorClass::Gather
+                                                : getVectorClass(node.kind),
         .elementBytes = bytes,
         .ubSources = llvm::count_if(
             node.operands,
@@ -96,8 +109,8 @@ ElementWork VectorKernel::measure(const TilingRequest &request) const {
 
 /// Each core takes `rounds` equal tiles through a load, the vector unit and a
 /// store.
-double VectorKernel::estimateCycles(const ElementWork &work, int64_t cores,
-                                    int64_t rounds, int64_t depth) const {
+double VectorSpace::estimateCycles(const ElementWork &work, int64_t cores,
+                                   int64_t rounds, int64_t depth) const {
   double tile =
       static_cast<double>(getLargest().countElements()) / cores / rounds;
   auto getSize = [&](double share) {

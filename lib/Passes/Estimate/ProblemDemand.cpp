@@ -15,7 +15,7 @@ static bool isStaging(Operation *op) {
 
 static double countBytes(Value shaped) {
   return llvm::product_of(getShape(shaped), 1.0) *
-         getByteSize(getElementKind(shaped.getType()));
+         getBitSize(getElementKind(shaped.getType())) / CHAR_BIT;
 }
 
 /// The launches that use `buffer` or a view of it, and null for any other user.

@@ -153,9 +153,16 @@ static Cost getMoveCost(const Chip &chip, const Issued &issued) {
       std::min(source.getNumElements(), target.getNumElements()));
   Cost cost;
   if (from == MemorySpace::GM || to == MemorySpace::GM) {
-    const Window &global = from == MemorySpace::GM ? source : target;
+    Window global = from == MemorySpace::GM ? source : target;
     const Window &local = from == MemorySpace::GM ? target : source;
     bool isMatrix = global.sizes.size() == 2;
+    // The rows that a column-major matrix moves in are its columns.
+    if (chip.dma.takesColumnMajor && isMatrix &&
+        isFractal(local.buffer->space) && global.strides[0] == 1 &&
+        global.strides[1] > 1) {
+      std::swap(global.sizes[0], global.sizes[1]);
+      std::swap(global.strides[0], global.strides[1]);
+    }
     // Converting to or from fractals goes row by row, however GM lies.
     int64_t bursts = isFractal(local.buffer->space)
                          ? (isMatrix ? global.getRows() : 1)
@@ -335,6 +342,9 @@ static Cost getVectorCost(const Chip &chip, const Issued &issued) {
       work.rows =
           std::max(work.rows, shape.getColumns() > 1 ? shape.getRows() : 1);
   }
+  // A gather's lanes take elements from anywhere, so rows mean nothing to it.
+  if (kind == VectorClass::Gather && issued.windows.size() == 2)
+    work.rows = 1;
   return getVectorCost(chip, work);
 }
 

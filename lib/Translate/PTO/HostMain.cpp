@@ -16,7 +16,7 @@ FailureOr<std::string> FunctionWriter::describeArray(Value value,
                                                      StringRef contents) {
   std::optional<View> view = values.getView(value);
   auto type = dyn_cast<ShapedType>(value.getType());
-  if (!view || !findTileElementKind(type) ||
+  if (!view || !findElementKind(type) ||
       (isa<MemRefType>(type) &&
        !cast<MemRefType>(type).getLayout().isIdentity()))
     return emitError(value.getLoc())

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// The tilings of a vector kernel that are worth simulating.
+
+#include "VectorSpace.h"
+#include "NestEmitter.h"
+#include "PartialSums.h"
+#include "Support/Spelling.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend {
+
+const Nest &VectorSpace::getLargest() const {
+  return *llvm::max_element(nests, [](const Nest &a, const Nest &b) {
+    return a.countElements() < b.countElements();
+  });
+}
+
+bool VectorSpace::canSplit() const {
+  return nests.size() == 1 && canShareReductions(nests.front());
+}
+
+SmallVector<int64_t> VectorSpace::getTiles(const Nest &nest,
+                                           int64_t elements) const {
+  return chooseTiles(nest, elements,
+                     chip.getUsableBytes(MemorySpace::UB, /*isMixed=*/false),
+                     chip);
+}
+
+Nest VectorSpace::getTiledNest(int64_t parts) const {
+  return parts > 1 ? splitReductions(
+                         nests.front(), parts,
+                         [](MemRefType) { return Value(); }, chip)
+                         .front()
+                   : getLargest();
+}
+
+int64_t VectorSpace::chooseSplit(int64_t cores) const {
+  // A core needs a whole row of results, or else a whole one of terms, to load
+  // well.
+  constexpr int64_t resultsInRow = 128, leastTerms = 16;
+  if (!canSplit())
+    return 1;
+  const Nest &nest = nests.front();
+  int64_t together = nest.loops.back().isReduction ? 1 : resultsInRow;
+  for (const Nest::Loop &loop : nest.loops)
+    together *= loop.isWhole && !loop.isReduction ? loop.size : 1;
+  return std::max<int64_t>(
+      std::min(cores / ceilDiv(countResults(nest), together),
+               getSharedLength(nest) / leastTerms),
+      1);
+}
+
+/// Rows are rounded down to whole requests, so a share is rounded up to them.
+int64_t VectorSpace::divideInto(int64_t elements, int64_t tiles) {
+  constexpr int64_t longShare = 1024, longUnit = 256, shortUnit = 32;
+  return roundUp(ceilDiv(elements, tiles),
+                 elements >= longShare * tiles ? longUnit : shortUnit);
+}
+
+/// Gives each of `cores` at least `rounds` equal tiles, more if UB needs it.
+Tiling VectorSpace::spreadOver(int64_t cores, int64_t rounds,
+                               const TilingRequest &request, int64_t parts,
+                               int64_t depth) const {
+  const Tiling &fixed = request.fixed;
+  cores = std::min(getFixed(fixed, "cores", cores),
+                   chip.getCores(CoreKind::Vector));
+  parts = getFixed(fixed, "split", parts);
+  std::optional<Nest> first =
+      parts > 1 ? std::optional(getTiledNest(parts)) : std::nullopt;
+  const Nest &nest = first ? *first : getLargest();
+  int64_t total = nest.countElements();
+  auto getShare = [&] { return divideInto(total, cores * rounds); };
+  SmallVector<int64_t> tiles =
+      getTiles(nest, getFixed(fixed, "tile", getShare()));
+  int64_t tile = computeProduct(tiles);
+  if (!fixed.contains("tile")) {
+    rounds = std::max(rounds, ceilDiv(total, cores * tile));
+    if (getShare() < tile)
+      tile = computeProduct(tiles = getTiles(nest, getShare()));
+  }
+  int64_t count = computeProduct(getTileGrid(nest, tiles));
+  // A shorter last part needs cores too.
+  if (int64_t rest = getLargest().countElements() - total; rest > 0)
+    count += ceilDiv(count, total / rest);
+  return {{"tile", getFixed(fixed, "tile", tile)},
+          {"cores",
+           fixed.contains("cores") ? cores : countUsefulCores(count, cores)},
+          {"depth", getFixed(fixed, "depth", depth)},
+          {"split", parts},
+          {"rows", static_cast<int64_t>(rows)}};
+}
+
+llvm::Error VectorSpace::checkFixed(const TilingRequest &request) const {
+  int64_t parts = getFixed(request.fixed, "split", 1);
+  if (parts > 1 && !canSplit())
+    return makeError("split is {0}, but only a kernel with sums, maxima or "
+                     "minima, and without gathers, can be split",
+                     parts);
+  if (parts > 1 && parts > getSharedLength(nests.front()))
+    return makeError("split is {0}, but the reduction has only {1} terms",
+                     parts, getSharedLength(nests.front()));
+  return llvm::Error::success();
+}
+
+std::pair<int64_t, int64_t> VectorSpace::chooseSpread(const ElementWork &work,
+                                                      int64_t depth) const {
+  // More tiles than this overlap no better. Each count tried is a third larger.
+  constexpr int64_t mostRounds = 256;
+  std::tuple<double, int64_t, int64_t> best = {INFINITY, 1, 1};
+  for (int64_t cores = 1; cores <= chip.getCores(CoreKind::Vector); ++cores)
+    for (int64_t rounds = 1; rounds <= mostRounds; rounds += ceilDiv(rounds, 3))
+      best = std::min(
+          best, {estimateCycles(work, cores, rounds, depth), cores, rounds});
+  return {std::get<1>(best), std::get<2>(best)};
+}
+
+SmallVector<Tiling>
+VectorSpace::getFinalists(const TilingRequest &request) const {
+  ElementWork work = measure(request);
+  auto [cores, rounds] = chooseSpread(work, kDoubleBuffering);
+
+  SmallVector<Tiling> finalists;
+  if (int64_t parts = chooseSplit(cores); parts > 1)
+    addOnce(finalists, spreadOver(cores, rounds, request, parts));
+  // The closed form knows nothing of what these cost for each row.
+  if (getLargest().getReductionMask() || work.transposes) {
+    int64_t more = std::min(2 * cores, chip.getCores(CoreKind::Vector));
+    addOnce(finalists, spreadOver(more, 1, request, chooseSplit(more)));
+  }
+  addOnce(finalists, spreadOver(cores, rounds, request));
+  // A third buffer lets fewer cores keep the links busy, and they start sooner.
+  constexpr int64_t deep = kDoubleBuffering + 1;
+  if (auto [fewer, more] = chooseSpread(work, deep); fewer < cores)
+    addOnce(finalists, spreadOver(fewer, more, request, /*parts=*/1, deep));
+  return finalists;
+}
+
+SmallVector<Tiling>
+VectorSpace::getNeighbours(const Tiling &best,
+                           const TilingRequest &request) const {
+  int64_t cores = best.at("cores"), parts = best.at("split"),
+          rounds =
+              ceilDiv(getLargest().countElements(), cores * best.at("tile"));
+  // Up to these, the number of tiles matters more than their overlap.
+  constexpr int64_t fewRounds = 4, fewWindowRounds = 16;
+  SmallVector<Tiling> neighbours;
+  addOnce(neighbours, spreadOver(cores, 2 * rounds, request, parts));
+  // Launching a core costs as much as a small tile does.
+  if (int64_t fewer = cores * 2 / 3; fewer && rounds <= fewRounds)
+    addOnce(neighbours, spreadOver(fewer, rounds, request,
+                                   parts > 1 ? chooseSplit(fewer) : 1));
+  addOnce(neighbours, spreadOver(cores, ceilDiv(rounds, 2), request, parts));
+  if (rounds > 2)
+    addOnce(neighbours, spreadOver(cores, rounds, request, parts, /*depth=*/3));
+  if (rounds > 1)
+    addOnce(neighbours,
+            spreadOver(cores, 2 * rounds, request, parts, /*depth=*/3));
+  if (int64_t more =
+          std::min(cores * 3 / 2 + 1, chip.getCores(CoreKind::Vector));
+      more > cores)
+    for (int64_t count : {rounds, ceilDiv(rounds, 2)})
+      addOnce(neighbours, spreadOver(more, count, request,
+                                     parts > 1 ? chooseSplit(more) : 1));
+  // Tiles are rounded down to whole rows, which can leave a core two small ones
+  // where one would do.
+  // Windows that overlap gain from larger tiles for longer.
+  if (rounds <=
+          (getLargest().getReductionMask() ? fewWindowRounds : fewRounds) &&
+      parts == 1 && !request.fixed.contains("tile")) {
+    for (int64_t factor : {1, 2, 4}) {
+      TilingRequest sized = request;
+      sized.fixed["tile"] =
+          computeProduct(getTiles(getLargest(), factor * best.at("tile")));
+      Tiling spread = spreadOver(chip.getCores(CoreKind::Vector), 1, sized);
+      addOnce(neighbours, spread);
+      if (factor > 1 && spread.at("cores") <= cores)
+        break;
+    }
+  }
+  return neighbours;
+}
+
+SmallVector<Tiling> VectorSpace::getGrid(const TilingRequest &request) const {
+  constexpr int64_t mostRounds = 128, leastTile = 256;
+  SmallVector<Tiling> grid;
+  for (int64_t cores = chip.getCores(CoreKind::Vector); cores > 0;
+       cores = cores * 3 / 4)
+    for (int64_t rounds = 1; rounds <= mostRounds &&
+                             (rounds == 1 || getLargest().countElements() >=
+                                                 leastTile * cores * rounds);
+         rounds *= 2)
+      for (int64_t parts : {int64_t{1}, chooseSplit(cores)})
+        for (int64_t depth : {2, rounds > 2 ? 3 : 2})
+          addOnce(grid, spreadOver(cores, rounds, request, parts, depth));
+  return grid;
+}
+
+} // namespace mlir::ascend
