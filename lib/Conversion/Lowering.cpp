@@ -23,9 +23,9 @@ static void addImportSteps(OpPassManager &passes,
   passes.addPass(createAscendLowerShardOpsPass());
   passes.addPass(createAscendExpandTypesPass());
   passes.addPass(createAscendSetPrecisionPass({given.precision}));
+  passes.addPass(createAscendExposeProductsPass());
   passes.addPass(
       createAscendMatchExpertsPass({given.precision, given.routing}));
-  passes.addPass(createAscendExposeProductsPass());
   passes.addPass(createAscendPrepareOrderedOpsPass());
   passes.addPass(createAscendMatchProductsPass({given.precision}));
   passes.addPass(createAscendMarkSetupPass());

@@ -9,10 +9,10 @@ add_ascend_library(AscendKernels
   Cube/CubeSearch.cpp
   Cube/CubeSpace.cpp
   Cube/Epilogue.cpp
-  Cube/GroupedKernel.cpp
   Cube/Handoff.cpp
   Cube/MatmulKernel.cpp
   Cube/Matrices.cpp
+  Cube/RowGroups.cpp
   Cube/ScaledKernel.cpp
   Cube/WideningKernel.cpp
   Emit/KernelPlan.cpp

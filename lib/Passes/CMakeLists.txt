@@ -1,6 +1,4 @@
 add_ascend_library(AscendPasses
-  Parse.cpp
-  Pipelines.cpp
   Advice/Diagnose.cpp
   Advice/SourceOps.cpp
   Advice/TryChanges.cpp
@@ -12,4 +10,7 @@ add_ascend_library(AscendPasses
   Estimate/ProblemDemand.cpp
   Estimate/Profiler.cpp
   Estimate/ReportFiles.cpp
+  Estimate/SlowKernels.cpp
+  Parse.cpp
+  Pipelines.cpp
   LINK AscendConversion AscendReport)

@@ -81,7 +81,8 @@ static void writeFunction(const Function &function, const Report &report,
   for (const Kernel *kernel : shown) {
     writeRow(getLabel(kernel), format(kernel->getTotalUs()),
              format(kernel->rooflineUs * kernel->count),
-             describeBound(*kernel));
+             describeBound(*kernel) +
+                 (kernel->slowCause.empty() ? "" : "  slow"));
     rest -= kernel->getTotalUs();
   }
   if (shown.size() < function.kernels.size())

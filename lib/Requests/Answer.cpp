@@ -181,6 +181,10 @@ llvm::Expected<report::Report> Job::estimate(bool profiles) {
   answer.notes.clear();
   for (const report::Message &note : result->report.notes)
     answer.notes.push_back(note.text);
+  for (const report::Kernel &kernel : result->report.functions.front().kernels)
+    if (!kernel.slowCause.empty())
+      answer.notes.push_back(kernel.name +
+                             " is a slow kernel: " + kernel.slowCause);
   return std::move(result->report);
 }
 

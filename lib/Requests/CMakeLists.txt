@@ -1,6 +1,5 @@
 add_ascend_library(AscendRequests
   Answer.cpp
-  Results.cpp
   Operators/AttentionOperators.cpp
   Operators/CollectiveOperators.cpp
   Operators/ElementwiseOperators.cpp
@@ -11,9 +10,11 @@ add_ascend_library(AscendRequests
   Operators/ProductOperators.cpp
   Operators/RowOperators.cpp
   Operators/Scalar.cpp
+  Operators/SelectionOperators.cpp
   Profiles/Csv.cpp
   Profiles/Profile.cpp
   Profiles/ProfileReport.cpp
   Request/Fields.cpp
   Request/Request.cpp
+  Results.cpp
   LINK AscendPasses)

@@ -17,7 +17,8 @@ def _describe_kernel(kernel: Kernel) -> list[str]:
         f"{kernel.roofline_us * kernel.count:.2f}",
         kernel.bound,
         f"{busy_us / kernel.pipeline_us:.0%}" if busy_us and kernel.pipeline_us else "",
-        ",".join(f"{key}:{kernel.tiling[key]}" for key in _MAIN_SIZES if key in kernel.tiling),
+        ",".join(f"{key}:{kernel.tiling[key]}" for key in _MAIN_SIZES if key in kernel.tiling)
+        + ("  slow" if kernel.slow else ""),
     ]
 
 

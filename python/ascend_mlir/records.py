@@ -88,6 +88,7 @@ class Kernel:
     tiling: Mapping[str, int]
     collective: Collective | None
     advice: tuple[Advice, ...]
+    slow: str | None = None
 
     @property
     def total_us(self) -> float:
@@ -174,6 +175,7 @@ def _read_kernel(fields: Fields, function: str, index: int) -> Kernel:
         start_us=fields.get("start_us", float, None),
         exposed_us=fields.get("exposed_us", float, None),
         bound=fields.need("bound", str),
+        slow=fields.get("slow", str, None),
         macs=fields.get("macs", int, 0),
         operations=fields.get("operations", int, None),
         instructions=fields.get("instructions", int, 0),

@@ -54,6 +54,9 @@ struct Kernel {
   /// Of a collective, the time in which no kernel runs.
   double exposedUs = 0;
   std::vector<Advice> advice;
+  /// Why it is far slower than its Roofline and its launch, if it is, and if
+  /// that matters to the total.
+  std::string slowCause;
   /// Only in a profile, where the slowest kernels have a timeline too.
   std::vector<sim::CoreTiming> cores;
   std::shared_ptr<const Timeline> timeline;

@@ -110,7 +110,7 @@ bool Fuser::tryMerge(Group &producer, Group &consumer) {
 
 void Fuser::mergeWeights() {
   for (Group *consumer : groups.getGroups()) {
-    if (!isa_and_nonnull<MatmulOp>(consumer->root) || consumer->isSetup())
+    if (!isa<MatmulOp, GroupedMatmulOp>(consumer->root) || consumer->isSetup())
       continue;
     // After a merge, what widens may be one step further back.
     while (llvm::any_of(groups.getProducers(*consumer), [&](Group *producer) {

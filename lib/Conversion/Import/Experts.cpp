@@ -175,21 +175,33 @@ void ExpertMatcher::rewrite(linalg::LinalgOp op) {
           : nullptr;
   if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(product))
     return;
+  // Quantised weights are widened where the product reads them.
+  auto findWeights = [&](Value factor) {
+    factor = skipCasts(factor);
+    return sum->findAccess(factor.getDefiningOp<arith::SIToFPOp>()
+                               ? factor.getDefiningOp()->getOperand(0)
+                               : factor);
+  };
+  auto countPicked = [&](Value factor) {
+    const InlinedSum::Access *access = findWeights(factor);
+    return access && access->tensor && Selection::match(access->tensor)
+               ? computeProduct(getShape(access->tensor))
+               : 0;
+  };
+  unsigned side = countPicked(product->getOperand(1)) >=
+                  countPicked(product->getOperand(0));
   const InlinedSum::Access *left = sum->findAccess(
-                               skipCasts(product->getOperand(0))),
-                           *right = sum->findAccess(
-                               skipCasts(product->getOperand(1)));
-  if (!left || !right || !left->tensor || !right->tensor)
+                               skipCasts(product->getOperand(1 - side))),
+                           *right = findWeights(product->getOperand(side));
+  if (!left || !left->tensor || !countPicked(product->getOperand(side)))
     return;
-  if (!Selection::match(right->tensor) ||
-      (Selection::match(left->tensor) &&
-       computeProduct(getShape(left->tensor)) >
-           computeProduct(getShape(right->tensor))))
-    std::swap(left, right);
   std::optional<Selection> selection = Selection::match(right->tensor);
   Type element = getElementTypeOrSelf(left->tensor);
   std::optional<ElementKind> kind = findElementKind(element);
-  if (!selection || element != getElementTypeOrSelf(right->tensor) || !kind ||
+  bool isWidened = isByteMatrix(right->tensor) && element.isIntOrFloat() &&
+                   element.getIntOrFloatBitWidth() > CHAR_BIT;
+  if (!selection ||
+      (element != getElementTypeOrSelf(right->tensor) && !isWidened) || !kind ||
       !getCubeMode(*kind, false) || isSubByte(*kind) ||
       product->getResult(0).getType().getIntOrFloatBitWidth() <
           (element.isInteger() ? 32 : 16))
@@ -264,8 +276,9 @@ void ExpertMatcher::rewrite(linalg::LinalgOp op) {
       getElementTypeOrSelf(op->getResult(0)));
   Value sums = GroupedMatmulOp::create(
       builder, RankedTensorType::get({picks * each, columns}, type),
-      builder.reshape(sorted, {picks * each, depth}), table, ends, Value(),
-      Value(), transposes, false, hf32 && element.isF32(), nullptr);
+      builder.reshape(sorted, {picks * each, depth}),
+      builder.convert(table, element), ends, Value(), Value(), transposes,
+      false, hf32 && element.isF32(), nullptr);
   sums = builder.reshape(sums, {picks, each * columns});
   sums = PutRowsOp::create(builder, sums.getType(), sums,
                            builder.empty(getShape(sums), type), routing.order,

@@ -13,6 +13,24 @@
 
 namespace mlir::ascend {
 
+/// Whether the model also looks rows of the weight up, as it does with a tied
+/// embedding. A second copy would double it.
+static bool isAlsoATable(Value weight) {
+  while (weight.getDefiningOp() &&
+         (isReshape(weight.getDefiningOp()) || isCopy(weight.getDefiningOp())))
+    weight = weight.getDefiningOp()->getOperand(0);
+  SmallVector<Value> views = {weight};
+  for (size_t next = 0; next < views.size() && hasOwnData(weight); ++next) {
+    for (Operation *user : views[next].getUsers()) {
+      if (isa<tensor::ExtractOp>(user))
+        return true;
+      if (isReshape(user))
+        views.push_back(user->getResult(0));
+    }
+  }
+  return false;
+}
+
 static void blockMatmulWeights(func::FuncOp function) {
   // Products that read one weight in one way share its converted copy.
   DenseMap<std::tuple<Value, Block *, Type, const void *>, Value> converted;
@@ -22,6 +40,14 @@ static void blockMatmulWeights(func::FuncOp function) {
         !isWeight(weight) || isSubByte(getElementKind(weight.getType())) ||
         isa<KernelOp>(matmul->getParentOp()))
       return;
+    if (isAlsoATable(weight)) {
+      if (Operation *op = weight.getDefiningOp();
+          getPermutation(op) == SmallVector<int64_t>{1, 0}) {
+        matmul.getRhsMutable().set(op->getOperand(0));
+        matmul.setTransposeB(!matmul.getTransposeB());
+      }
+      return;
+    }
     TensorBuilder builder(matmul);
     auto type = cast<RankedTensorType>(weight.getType());
     auto shape = ConvertLayoutOp::getBlockedShape(

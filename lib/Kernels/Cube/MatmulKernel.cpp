@@ -6,6 +6,7 @@
 #include "Sim/Cost/Cost.h"
 #include "Sim/Program/Storage.h"
 #include "Support/Spelling.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend {
 
@@ -13,6 +14,8 @@ void MatmulKernel::printSignature(raw_ostream &os) const {
   CubeKernel::printSignature(os);
   lhs.printSignature(os);
   rhs.printSignature(os << isFractal << (lhs.source == rhs.source));
+  if (rowGroups)
+    llvm::interleaveComma(rowGroups->assumed, os << ':');
 }
 
 CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
@@ -120,6 +123,33 @@ llvm::Expected<MatrixView> findOperand(const OpGroup &group, Value operand,
   return flipped;
 }
 
+llvm::Expected<std::unique_ptr<MatmulKernel>>
+planProduct(OpGroup group, const Chip &chip, CubeProblem problem,
+            Epilogue epilogue, MatrixView lhs, Value rhs, bool isTransposed,
+            bool isFractal) {
+  if (isFractal && isTransposed)
+    return makeError("a FRACTAL_NZ operand cannot be transposed");
+  // One matrix in FRACTAL_NZ has four dimensions.
+  ArrayRef<int64_t> shape = getShape(rhs);
+  llvm::Expected<MatrixView> view =
+      isFractal ? MatrixView::find(group, rhs,
+                                   {computeProduct(shape.drop_back(4)), 1,
+                                    computeProduct(shape.take_back(4))})
+                : findOperand(group, rhs, isTransposed);
+  if (view && isFractal && (view->isTransposed() || view->isInFractals()))
+    return makeError("the Cube unit needs a blocked operand to be contiguous");
+  if (view)
+    return std::make_unique<MatmulKernel>(std::move(group), chip, problem,
+                                          std::move(epilogue), std::move(lhs),
+                                          *view, isFractal);
+  if (isFractal || isSubByte(getElementKind(problem.element)))
+    return view.takeError();
+  llvm::consumeError(view.takeError());
+  return planWideningKernel(std::move(group), chip, problem,
+                            std::move(epilogue), std::move(lhs), rhs,
+                            isTransposed);
+}
+
 PlanOrError planMatmulKernel(OpGroup group, MatmulOp matmul, const Chip &chip) {
   Type element = matmul.getLhs().getType().getElementType();
   CubeProblem problem{.batch = matmul.getBatch(),
@@ -136,24 +166,13 @@ PlanOrError planMatmulKernel(OpGroup group, MatmulOp matmul, const Chip &chip) {
       findOperand(group, matmul.getLhs(), matmul.getTransposeA());
   if (!lhs)
     return lhs.takeError();
-  if (matmul.getFractalB() && matmul.getTransposeB())
-    return makeError("a FRACTAL_NZ operand cannot be transposed");
-  llvm::Expected<MatrixView> rhs =
-      matmul.getFractalB()
-          ? MatrixView::findContiguous(group, matmul.getRhs())
-          : findOperand(group, matmul.getRhs(), matmul.getTransposeB());
   llvm::Expected<Epilogue> epilogue = Epilogue::analyze(
       group, matmul, {problem.batch, problem.m, problem.n}, chip);
-  if (!rhs && epilogue && !matmul.getFractalB()) {
-    llvm::consumeError(rhs.takeError());
-    return planWideningKernel(std::move(group), matmul, chip, problem,
-                              std::move(*epilogue), *lhs);
-  }
-  if (!rhs || !epilogue)
-    return llvm::joinErrors(rhs.takeError(), epilogue.takeError());
-  return std::make_unique<MatmulKernel>(std::move(group), chip, problem,
-                                        std::move(*epilogue), *lhs, *rhs,
-                                        matmul.getFractalB());
+  if (!epilogue)
+    return epilogue.takeError();
+  return planProduct(std::move(group), chip, problem, std::move(*epilogue),
+                     *lhs, matmul.getRhs(), matmul.getTransposeB(),
+                     matmul.getFractalB());
 }
 
 } // namespace mlir::ascend

@@ -9,6 +9,15 @@
 
 namespace mlir::ascend {
 
+/// The groups of rows of a grouped matmul, whose sizes the kernel reads as it
+/// runs.
+struct RowGroups {
+  /// In the indices of an epilogue, it stands for the group.
+  Value symbol;
+  MatrixView ends;
+  SmallVector<int64_t> assumed;
+};
+
 class MatmulKernel : public CubeKernel {
 public:
   MatmulKernel(OpGroup group, const Chip &chip, CubeProblem problem,
@@ -19,6 +28,8 @@ public:
 
   void printSignature(raw_ostream &os) const override;
 
+  std::optional<RowGroups> rowGroups;
+
 protected:
   std::array<CubeOperand, 2> getOperands() const override {
     return {describe(lhs, false), describe(rhs, true)};
@@ -28,9 +39,18 @@ protected:
   Loader getRightLoader(TileBuilder &builder, const CubeTiles &tiles,
                         const Tile &tile) const override;
 
+  void
+  forEachTile(TileBuilder &builder, const CubeTiles &tiles, Index core,
+              function_ref<void(const Tile &)> body,
+              function_ref<void(const Tile &)> beforeTask = {}) const override;
+
   MatrixView lhs, rhs;
 
 private:
+  /// Calls `body` with each group, its first row and its rows, and the tasks of
+  /// those before. Returns the tasks of all.
+  Index forEachGroup(TileBuilder &builder, const CubeTiles &tiles,
+                     function_ref<void(Index, Index, Index, Index)> body) const;
   CubeOperand describe(const MatrixView &view, bool isRight) const;
   L1Matrix loadFractals(TileBuilder &builder, const CubeTiles &tiles,
                         const Tile &tile, Index start, Index size) const;
@@ -43,10 +63,16 @@ private:
 llvm::Expected<MatrixView> findOperand(const OpGroup &group, Value operand,
                                        bool isTransposed);
 
-/// For a product whose right operand the Vector cores widen on its way.
-PlanOrError planWideningKernel(OpGroup group, MatmulOp matmul, const Chip &chip,
-                               CubeProblem problem, Epilogue epilogue,
-                               MatrixView lhs);
+/// The kernel of a product with the right operand `rhs`. If that is not in
+/// memory but quantised, the Vector cores widen it on its way.
+llvm::Expected<std::unique_ptr<MatmulKernel>>
+planProduct(OpGroup group, const Chip &chip, CubeProblem problem,
+            Epilogue epilogue, MatrixView lhs, Value rhs, bool isTransposed,
+            bool isFractal);
+llvm::Expected<std::unique_ptr<MatmulKernel>>
+planWideningKernel(OpGroup group, const Chip &chip, CubeProblem problem,
+                   Epilogue epilogue, MatrixView lhs, Value operand,
+                   bool isTransposed);
 
 } // namespace mlir::ascend
 

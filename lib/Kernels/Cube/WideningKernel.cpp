@@ -228,12 +228,13 @@ void WideningKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
       });
 }
 
-PlanOrError planWideningKernel(OpGroup group, MatmulOp matmul, const Chip &chip,
-                               CubeProblem problem, Epilogue epilogue,
-                               MatrixView lhs) {
-  ArrayRef<int64_t> shape = getShape(matmul.getRhs());
+llvm::Expected<std::unique_ptr<MatmulKernel>>
+planWideningKernel(OpGroup group, const Chip &chip, CubeProblem problem,
+                   Epilogue epilogue, MatrixView lhs, Value operand,
+                   bool isTransposed) {
+  ArrayRef<int64_t> shape = getShape(operand);
   llvm::Expected<Nest> nest =
-      buildValueNest(group, matmul.getRhs(),
+      buildValueNest(group, operand,
                      {shape.size() == 3 ? shape[0] : 1, shape[shape.size() - 2],
                       shape.back()});
   if (!nest)
@@ -251,8 +252,7 @@ PlanOrError planWideningKernel(OpGroup group, MatmulOp matmul, const Chip &chip,
       weights.type.getIntOrFloatBitWidth() > CHAR_BIT ||
       problem.element.getIntOrFloatBitWidth() <=
           weights.type.getIntOrFloatBitWidth() ||
-      isSubByte(getElementKind(problem.element)) ||
-      nest->has(NodeKind::Extract))
+      nest->has(NodeKind::Scan) || nest->has(NodeKind::Extract))
     return makeError("the Cube unit needs its operands in memory, with "
                      "contiguous rows or columns, unless they are quantised");
 
@@ -280,7 +280,7 @@ PlanOrError planWideningKernel(OpGroup group, MatmulOp matmul, const Chip &chip,
 
   MatrixView rhs{weights.source, problem.element, weights.linear};
   rhs.rowStride = problem.n;
-  if (turns != matmul.getTransposeB())
+  if (turns != isTransposed)
     std::tie(rhs.rowStride, rhs.columnStride) =
         std::pair(1, std::max<int64_t>(problem.k, 2));
   return std::make_unique<WideningKernel>(std::move(group), chip, problem,

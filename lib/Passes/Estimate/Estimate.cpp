@@ -7,6 +7,7 @@
 #include "Conversion/Common/Origins.h"
 #include "FunctionTimer.h"
 #include "Passes/Advice/SourceOps.h"
+#include "SlowKernels.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
 #include "llvm/Support/Threading.h"
@@ -217,6 +218,13 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
     if (isInternal && !result->unmodelled.empty())
       return WalkResult::advance();
     warnOfShortfalls(original, *result, chip, warned);
+    markSlowKernels(
+        result->function,
+        llvm::map_to_vector(result->entries,
+                            [](const Profiler::Entry &entry) -> Operation * {
+                              return entry.launch;
+                            }),
+        chip, /*warns=*/!isInternal);
     addNotes(estimate.report, *result);
     result->function.isInternal = isInternal;
     estimate.report.functions.push_back(std::move(result->function));

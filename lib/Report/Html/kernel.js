@@ -25,6 +25,7 @@ function showKernel(chip, kernel) {
         ["L2 hit rate", formatShare(kernel.l2_hit_rate)],
         ["Instructions", kernel.instructions.toLocaleString("en")],
       ]]),
+    kernel.slow && html("p", {id: "slow"}, `A slow kernel: ${kernel.slow}.`),
     listAdvice(kernel));
 
   // A collective runs on the links, not on the cores.

@@ -72,7 +72,7 @@ class Ranking {
         html("span", {class: "number"}, formatTime(time)),
         html("span", {class: "share wide"}, bar(ratio(time, totalTime(this.ranked[0].kernel)), kernel.kind),
              html("span", {class: "number"}, formatShare(ratio(time, this.func.pipeline_us)))),
-        muted(kernel.bound));
+        kernel.slow ? html("span", {title: kernel.slow}, `${kernel.bound}, slow`) : muted(kernel.bound));
     }));
   }
 }

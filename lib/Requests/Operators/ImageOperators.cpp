@@ -270,7 +270,61 @@ static Results buildConv(OperatorBuilder &op) {
   return {result};
 }
 
-static Results buildPool(OperatorBuilder &op, Reduction kind) {
+/// For each window that `read` picks from `image`, the first pixel that equals
+/// `largest`, counted within the image before `sliding` padded it.
+static Value findLargest(OperatorBuilder &op, Value image, Value largest,
+                         AffineMap read, size_t height, const Sliding &sliding,
+                         int64_t width) {
+  size_t rank = getShape(largest).size();
+  AffineMap all = op.getMultiDimIdentityMap(rank + 2),
+            written = all.getMajorSubMap(rank);
+  SmallVector<utils::IteratorType> iterators(rank,
+                                             utils::IteratorType::parallel);
+  iterators.resize(rank + 2, utils::IteratorType::reduction);
+  Value none = op.fill(getShape(largest), op.getF32FloatAttr(INFINITY)),
+        window = op.empty(sliding.window, op.getF32Type());
+  auto write = [&](OpBuilder &at, Location loc, ValueRange values) {
+    ImplicitLocOpBuilder inner(loc, at);
+    auto count = [&](size_t loop) {
+      return Scalar(arith::IndexCastOp::create(
+                        inner, inner.getI32Type(),
+                        linalg::IndexOp::create(inner, loop)),
+                    inner)
+          .toF32();
+    };
+    Scalar row = count(rank),
+           tap = row * static_cast<double>(sliding.dilations[0] * width) +
+                 count(rank + 1) * static_cast<double>(sliding.dilations[1]);
+    linalg::YieldOp::create(
+        inner, min(select(isEqual({values[0], inner}, {values[1], inner}), tap,
+                          INFINITY),
+                   {values[3], inner})
+                   .value);
+  };
+  Value taps =
+      linalg::GenericOp::create(
+          op, none.getType(), ValueRange{image, largest, window}, none,
+          {read, written, all.getMinorSubMap(2), written}, iterators, write)
+          .getResult(0);
+  return op.map(
+      taps, {}, getShape(taps), op.getI32Type(),
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        auto getStart = [&](size_t axis) {
+          Scalar output(arith::IndexCastOp::create(
+                            inner, inner.getI32Type(),
+                            linalg::IndexOp::create(inner, height + axis)),
+                        inner);
+          return output * static_cast<double>(sliding.strides[axis]) -
+                 static_cast<double>(sliding.pads[2 * axis]);
+        };
+        Scalar top = getStart(0) * static_cast<double>(width),
+               corner = top + getStart(1);
+        return (Scalar(values[0], inner).to(inner.getI32Type()) + corner).value;
+      });
+}
+
+static Results buildPool(OperatorBuilder &op, Reduction kind,
+                         bool givesPlaces = false) {
   inheritFormat(op);
   const Operand &input = op.inputs[0];
   Shape in = getImageShape(op, input);
@@ -324,6 +378,11 @@ static Results buildPool(OperatorBuilder &op, Reduction kind) {
   if (takesBlocks && op.findOutputShape() &&
       *op.findOutputShape() == Shape{in[0], in[1], pixels[0], pixels[1]})
     findOutput(op)->hasShape = false;
+  if (givesPlaces)
+    return {result,
+            findLargest(op, image, result,
+                        AffineMap::get(rank + 2, 0, read, op.getContext()),
+                        height, sliding, in[3])};
   if (kind != Reduction::Add)
     return {result};
   double share = 1.0 / computeProduct(sliding.window);
@@ -425,6 +484,11 @@ Operators getImageOperators() {
   return {{"Conv2D", 2, buildConv},
           {"MaxPool", 1,
            [](OperatorBuilder &op) { return buildPool(op, Reduction::Max); }},
+          {"MaxPoolWithArgmax", 1,
+           [](OperatorBuilder &op) {
+             return buildPool(op, Reduction::Max, /*givesPlaces=*/true);
+           },
+           2},
           {"AvgPool", 1,
            [](OperatorBuilder &op) { return buildPool(op, Reduction::Add); }},
           {"TransData", 1, buildTransData}};

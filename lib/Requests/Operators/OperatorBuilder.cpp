@@ -133,6 +133,15 @@ Value OperatorBuilder::reduce(Value tensor, ArrayRef<int64_t> dims,
                               shape, getBroadcastMap(kept, shape), kept, kind);
 }
 
+Value OperatorBuilder::softmax(Value tensor, ArrayRef<int64_t> dims,
+                               Type element) {
+  Value x = cast(tensor, getF32Type());
+  Value powers = computeF32({x, reduce(x, dims, Reduction::Max)},
+                            [](Scalars v) { return exp(v[0] - v[1]); });
+  return compute({powers, reduce(powers, dims, Reduction::Add)}, element,
+                 [](Scalars v) { return v[0] / v[1]; });
+}
+
 Value OperatorBuilder::fold(Value tensor, AffineMap read,
                             ArrayRef<int64_t> loops, AffineMap write,
                             ArrayRef<int64_t> shape, Reduction kind) {

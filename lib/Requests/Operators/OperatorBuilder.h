@@ -72,6 +72,8 @@ public:
   /// Combines along `dims`, which stay with size 1.
   Value reduce(Value tensor, ArrayRef<int64_t> dims, Reduction kind);
 
+  /// The softmax along `dims`, computed in f32.
+  Value softmax(Value tensor, ArrayRef<int64_t> dims, Type element);
   /// Loops over `loops`, and combines the elements that `read` picks into those
   /// of a tensor of `shape` that `write` picks.
   Value fold(Value tensor, AffineMap read, ArrayRef<int64_t> loops,

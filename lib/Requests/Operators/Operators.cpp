@@ -13,7 +13,7 @@ static const Operators &getOperators() {
     for (auto get :
          {getProductOperators, getAttentionOperators, getImageOperators,
           getElementwiseOperators, getRowOperators, getMovementOperators,
-          getCollectiveOperators})
+          getSelectionOperators, getCollectiveOperators})
       llvm::append_range(joined, get());
     return joined;
   }();

@@ -27,6 +27,7 @@ using Operators = std::vector<Operator>;
 Operators getElementwiseOperators();
 Operators getRowOperators();
 Operators getMovementOperators();
+Operators getSelectionOperators();
 Operators getImageOperators();
 Operators getProductOperators();
 Operators getAttentionOperators();

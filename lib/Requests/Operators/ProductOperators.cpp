@@ -23,11 +23,20 @@ public:
   Value applyExtras(Value product);
   Type getSumType() const { return getAccumulatorType(lhs.element); }
   bool checkTypes();
+  /// The right operand, which is narrower than the left, is widened by `scale`
+  /// and `offset`. Those have a value for each column, or for each of those in
+  /// each group of K.
+  Value takeDequantized(const Operand &scale, const Operand *offset);
+  bool hasQuantizedWeights() const {
+    return rhs.element.isInteger() &&
+           rhs.element.getIntOrFloatBitWidth() <= CHAR_BIT &&
+           (lhs.element.isF16() || lhs.element.isBF16());
+  }
 
   OperatorBuilder &op;
   Operand lhs, rhs;
   std::optional<Operand> bias, scale, rowScale;
-  bool transposeA = false, transposeB = false;
+  bool transposeA = false, transposeB = false, takesQuantizedWeights = false;
   Shape batch;
   int64_t m = 1, n = 1, k = 1;
 
@@ -83,10 +92,12 @@ void Product::inferTransposes() {
 
 bool Product::checkTypes() {
   std::optional<ElementKind> kind = findElementKind(lhs.element);
-  if (lhs.element != rhs.element || !kind || !getCubeMode(*kind, false))
+  if ((lhs.element != rhs.element &&
+       !(takesQuantizedWeights && hasQuantizedWeights())) ||
+      !kind || !getCubeMode(*kind, false))
     op.fail("input_precision",
             "the matrices are {0} and {1}, but must both be FLOAT16, BF16, "
-            "FLOAT, INT8 or FLOAT8",
+            "FLOAT, INT8, INT4 or FLOAT8",
             lhs.element, rhs.element);
   return !op.hasFailed();
 }
@@ -134,7 +145,7 @@ bool Product::prepare() {
 }
 
 void Product::findExtras(size_t first) {
-  bool isQuantized = lhs.element.getIntOrFloatBitWidth() == 8;
+  bool isQuantized = lhs.element.getIntOrFloatBitWidth() <= CHAR_BIT;
   int64_t rows = computeProduct(batch) * m;
   for (const Operand &input :
        op.inputs.drop_front(std::min(first, op.inputs.size()))) {
@@ -188,7 +199,10 @@ Value Product::applyExtras(Value product) {
       return formula(x[0].to(type), x[1].to(type));
     });
   };
-  bool isBiasFirst = bias && (!scale || bias->element.isInteger());
+  // A grouped product may have had its scale already.
+  bool isScaled = scale || (getSumType().isInteger() &&
+                            getElementTypeOrSelf(product).isF32());
+  bool isBiasFirst = bias && (!isScaled || bias->element.isInteger());
   if (isBiasFirst)
     combine(takePerColumn(*bias), getSumType(), operator+);
   if (scale)
@@ -200,11 +214,11 @@ Value Product::applyExtras(Value product) {
   }
   if (bias && !isBiasFirst)
     combine(takePerColumn(*bias), op.getF32Type(), operator+);
-  Type type = op.getOutputType(scale ? op.getF16Type()
-                               : lhs.element.getIntOrFloatBitWidth() == 8
+  Type type = op.getOutputType(isScaled ? op.getF16Type()
+                               : lhs.element.getIntOrFloatBitWidth() <= CHAR_BIT
                                    ? getSumType()
                                    : lhs.element);
-  if (!scale || !type.isInteger(8))
+  if (!isScaled || !type.isInteger(8))
     return op.cast(product, type);
   return op.compute(product, type,
                     [&](Scalars x) { return quantize(x[0], type); });
@@ -274,48 +288,161 @@ static Results buildAddMM(OperatorBuilder &op) {
   return product.build();
 }
 
+Value Product::takeDequantized(const Operand &factors, const Operand *offset) {
+  int64_t matrices = computeProduct(getBatch(rhs)),
+          count = factors.countElements();
+  int64_t groups = count == 1 ? 1 : count / (matrices * n);
+  if (count > 1 && (!groups || groups * matrices * n != count || k % groups)) {
+    op.fail(factors.field,
+            "it is {0}, but must have one value, or one for each of {1} "
+            "columns in each of some equal groups of K",
+            describe(factors.shape), matrices * n);
+    return nullptr;
+  }
+  if (rhs.format == Layout::FractalNZ)
+    op.problems.guess("quantised FRACTAL_NZ weights are timed as ND");
+  Shape shape = {matrices, groups, k / groups}, each = {matrices, groups, 1};
+  for (Shape *sizes : {&shape, &each})
+    sizes->insert(transposeB ? sizes->begin() + 1 : sizes->end(), n);
+  SmallVector<Value> tensors = {op.take(rhs, shape),
+                                op.take(factors, count == 1 ? Shape() : each)};
+  if (offset)
+    tensors.push_back(op.takeAs(*offset, count == 1 ? Shape() : each));
+  Value weights = op.compute(tensors, lhs.element, [&](Scalars v) {
+    Scalar widened = v[0].to(lhs.element);
+    return (offset ? widened + v[2].to(lhs.element) : widened) *
+           v[1].to(lhs.element);
+  });
+  // With many rows, widening once is faster than for each tile of them.
+  op.isOneKernel = false;
+  return weights ? op.reshape(weights, rhs.shape) : weights;
+}
+
+/// x, weights, their scale and offset, two inputs for an INT8 result, and a
+/// bias.
+static Results buildWeightQuantMatmul(OperatorBuilder &op) {
+  Product product(op, 0, 1);
+  product.takesQuantizedWeights = true;
+  // Eight values of 4 bits may come packed into each INT32.
+  if (Operand &weights = product.rhs;
+      weights.element.isInteger(32) && !weights.shape.empty()) {
+    weights.element = op.getI4Type();
+    weights.shape.back() *= 8;
+  }
+  if (!product.hasQuantizedWeights())
+    return op.fail("input_precision",
+                   "x must be FLOAT16 or BF16, and the weights INT8 or INT4");
+  if (!product.prepare() || !op.checkRank(product.lhs, 2, 2) ||
+      !op.checkRank(product.rhs, 2, 2))
+    return {};
+  (void)op.parameters.get("antiquant_group_size");
+  Operand offset = op.has(3) ? op.inputs[3] : op.inputs[2];
+  offset.position = op.has(3) ? offset.position : SIZE_MAX;
+  bool hasOffset = op.parameters.get("antiquant_offset").getFlag() || op.has(3);
+  product.findExtras(4);
+  Value x = op.take(product.lhs),
+        weights = product.takeDequantized(op.inputs[2],
+                                          hasOffset ? &offset : nullptr);
+  if (op.hasFailed())
+    return {};
+  // As linalg, the product may take the scales of its columns last.
+  x = product.transposeA ? op.transpose(x, {1, 0}) : x;
+  weights = product.transposeB ? op.transpose(weights, {1, 0}) : weights;
+  Value zeros = op.fill({product.m, product.n}, op.getF32FloatAttr(0));
+  return {product.applyExtras(
+      linalg::MatmulOp::create(op, ValueRange{x, weights}, zeros)
+          .getResult(0))};
+}
+
+/// Where each of `groups` ends, if the request says.
+static DenseI64ArrayAttr readGroupEnds(OperatorBuilder &op, int64_t rows,
+                                       int64_t groups) {
+  Field list = op.parameters.get("group_list");
+  Shape ends = list.getIntegers(0, rows);
+  if (!list && groups > 1)
+    op.problems.guess("{0} rows are taken to be spread evenly over {1} groups",
+                      rows, groups);
+  // It gives each group's rows, or where each ends.
+  if (llvm::sum_of(ends) == rows)
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  if (list && (std::ssize(ends) != groups || !llvm::is_sorted(ends) ||
+               ends.back() != rows))
+    op.fail(list.name, "it must share {0} rows among {1} groups", rows, groups);
+  return list ? op.getDenseI64ArrayAttr(ends) : nullptr;
+}
+
 /// x is [M, K] and the weights are [G, K, N]; each group takes some of the
 /// rows.
 static Results buildGroupedMatmul(OperatorBuilder &op) {
-  Operand &x = op.inputs[0], &weights = op.inputs[1];
-  if (op.request.isFromProfile)
-    unblock(weights);
-  if (!op.checkRank(x, 2, 2) || !op.checkRank(weights, 2, 3))
+  Product product(op, 0, 1);
+  product.takesQuantizedWeights = true;
+  if (!product.prepare() || !op.checkRank(product.lhs, 2, 2) ||
+      !op.checkRank(product.rhs, 2, 3))
     return {};
-  int64_t rows = x.shape[0],
-          groups = weights.getRank() == 3 ? weights.shape[0] : 1,
-          used = std::min(rows, groups);
-  Field list = op.parameters.get("group_list");
-  Shape sizes = list.getIntegers(0, rows);
-  // It gives each group's rows, or where each ends.
-  if (llvm::sum_of(sizes) != rows && llvm::is_sorted(sizes))
-    std::adjacent_difference(sizes.begin(), sizes.end(), sizes.begin());
-  if (list && (std::ssize(sizes) != groups || llvm::sum_of(sizes) != rows))
-    return op.fail(list.name, "it must share {0} rows among {1} groups", rows,
-                   groups);
-  if (list)
-    used = groups - llvm::count(sizes, 0);
-  int64_t each = ceilDiv(rows, used);
-  if (groups > 1 && (!list || llvm::count(sizes, each) != used))
-    op.problems.guess("{0} groups are taken to have {1} rows each", used, each);
-
-  if (const Shape *output = op.findOutputShape();
-      output && output->size() == 2 && output->front() == rows)
-    op.request.outputs[0].shape = {used, each, output->back()};
-  x.shape = {used, each, x.shape[1]};
-  if (weights.getRank() == 3)
-    weights.shape[0] = used;
+  int64_t groups = computeProduct(product.batch), m = product.m, n = product.n,
+          k = product.k;
+  product.batch.clear();
+  DenseI64ArrayAttr assumed = readGroupEnds(op, m, groups);
+  Operand ends{"extra_param.group_list", {groups}, op.getI64Type()};
+  SmallVector<Operand, 2> antiquant;
   for (Operand &extra : op.inputs.drop_front(2)) {
-    // The list of groups is read by the scalar unit alone.
-    if (extra.element && extra.element.isInteger() && extra.getRank() == 1 &&
-        extra.shape[0] == groups)
-      extra.element = nullptr;
-    else if (extra.getRank() == 2 && extra.shape[0] == groups)
-      extra.shape[0] = used;
-    else if (extra.shape == Shape{rows})
-      extra.shape = {used * each};
+    if (extra.element && extra.element.isInteger(64) &&
+        extra.shape == ends.shape &&
+        (groups != n || &extra == &op.inputs.back()))
+      ends = std::exchange(extra, {});
+    else if (product.hasQuantizedWeights() &&
+             extra.element == product.lhs.element && antiquant.size() < 2 &&
+             (extra.position > 2 || op.inputs.size() < 6))
+      antiquant.push_back(std::exchange(extra, {}));
   }
-  return buildMatmul(op);
+  if (product.hasQuantizedWeights() && antiquant.empty())
+    return op.fail("input_shapes",
+                   "quantised weights need a scale of x's type");
+  product.findExtras(2);
+
+  Value x = op.take(product.lhs);
+  bool isFractal = product.rhs.format == Layout::FractalNZ && antiquant.empty();
+  Shape stored = isFractal ? *ConvertLayoutOp::getBlockedShape(
+                                 {k, n}, Layout::ND, Layout::FractalNZ,
+                                 getC0(getElementKind(product.rhs.element)))
+                           : Shape(ArrayRef(product.rhs.shape).take_back(2));
+  stored.insert(stored.begin(), groups);
+  Value weights =
+      antiquant.empty()
+          ? op.take(product.rhs, stored)
+          : product.takeDequantized(
+                antiquant[0], antiquant.size() > 1 ? &antiquant[1] : nullptr);
+  // What each group has a row of is the op's own, and the rest follows it.
+  auto takeForGroups = [&](std::optional<Operand> &operand,
+                           bool holds) -> Value {
+    if (!holds || !operand ||
+        (operand->countElements() != groups * n &&
+         operand->position != SIZE_MAX))
+      return nullptr;
+    return op.take(*std::exchange(operand, std::nullopt), {groups, n});
+  };
+  bool isInteger = product.getSumType().isInteger(),
+       hasScale = product.scale.has_value();
+  Value bias = takeForGroups(
+      product.bias, product.bias &&
+                        product.bias->element.isInteger(32) == isInteger &&
+                        (isInteger || !hasScale));
+  Value scale = takeForGroups(
+      product.scale, hasScale && isa<FloatType>(product.scale->element) &&
+                         (!product.bias || !product.bias->element.isInteger()));
+  Value list = op.take(ends);
+  bool hf32 =
+      op.parameters.get("hf32").getFlag() && product.lhs.element.isF32();
+  if (op.hasFailed())
+    return {};
+  Value sums = GroupedMatmulOp::create(
+      op,
+      RankedTensorType::get({m, n},
+                            scale ? op.getF32Type() : product.getSumType()),
+      product.transposeA ? op.transpose(x, {1, 0}) : x,
+      op.reshape(weights, stored), list, bias, scale,
+      product.transposeB && !isFractal, isFractal, hf32, assumed);
+  return {product.applyExtras(sums)};
 }
 
 /// A batch matmul whose operands and result have their dimensions permuted.
@@ -368,6 +495,7 @@ Operators getProductOperators() {
   return {{"MatMul MatMulCommon", 2, buildMatmul},
           {"BatchMatMul", 2, buildMatmul},
           {"QuantBatchMatmulV3", 2, buildMatmul},
+          {"WeightQuantBatchMatmulV2", 3, buildWeightQuantMatmul},
           {"AddMM", 3, buildAddMM},
           {"GroupedMatmul", 2, buildGroupedMatmul},
           {"TransposeBatchMatMul", 2, buildTransposeBatchMatmul}};

@@ -76,12 +76,7 @@ static Results buildSoftmax(OperatorBuilder &op) {
     dims.push_back(op.getAxis(axis, input.getRank(), 0));
   if (dims.empty())
     dims = {input.getRank() - 1};
-  Value x = widen(op, op.take(input));
-  Value powers = op.computeF32({x, op.reduce(x, dims, Reduction::Max)},
-                               [](Scalars v) { return exp(v[0] - v[1]); });
-  return {op.compute({powers, op.reduce(powers, dims, Reduction::Add)},
-                     op.getOutputType(input.element),
-                     [](Scalars v) { return v[0] / v[1]; })};
+  return {op.softmax(op.take(input), dims, op.getOutputType(input.element))};
 }
 
 namespace {
@@ -104,6 +99,12 @@ struct Norm {
     share = 1.0 / gamma.countElements();
   }
 
+  /// One without weights, over the last two dimensions of `tensor`.
+  Norm(OperatorBuilder &op, ArrayRef<int64_t> tensor)
+      : op(op), dims({std::ssize(tensor) - 2, std::ssize(tensor) - 1}),
+        epsilon(op.parameters.get({"epsilon", "eps"}).getNumber(kEpsilon)),
+        share(1.0 / computeProduct(tensor.take_back(2))) {}
+
   Value getMean(Value x) const {
     return op.computeF32(op.reduce(x, dims, Reduction::Add),
                          [&](Scalars sum) { return sum[0] * share; });
@@ -117,16 +118,18 @@ struct Norm {
     });
   }
   /// Applies the scale, the input `gamma` and, if there is one, the next as
-  /// beta.
-  Value apply(Value x, Value scale, size_t gamma) const {
+  /// beta. With `element`, there is no beta, and the result has that type.
+  Value apply(Value x, Value scale, size_t gamma,
+              Type element = nullptr) const {
     SmallVector<Value> tensors = {x, scale, op.takeAs(op.inputs[gamma], shape)};
-    if (op.has(gamma + 1))
+    if (op.has(gamma + 1) && !element)
       tensors.push_back(op.takeAs(op.inputs[gamma + 1], shape));
-    return op.compute(tensors, op.getOutputType(op.inputs[0].element),
-                      [](Scalars v) {
-                        Scalar y = v[0] * v[1] * v[2].toF32();
-                        return v.size() > 3 ? y + v[3].toF32() : y;
-                      });
+    return op.compute(
+        tensors, element ? element : op.getOutputType(op.inputs[0].element),
+        [](Scalars v) {
+          Scalar y = v[0] * v[1] * v[2].toF32();
+          return v.size() > 3 ? y + v[3].toF32() : y;
+        });
   }
 
   OperatorBuilder &op;
@@ -153,11 +156,49 @@ static Results buildRmsNorm(OperatorBuilder &op) {
   return {norm.apply(x, scale, 1), scale};
 }
 
+static Results buildGroupNorm(OperatorBuilder &op) {
+  const Operand &input = op.inputs[0];
+  if (!op.checkRank(input, 2))
+    return {};
+  Field field = op.parameters.get({"num_groups", "groups", "group"});
+  int64_t channels = input.shape[1],
+          groups = field.getInteger(
+              1, kMaxParameter,
+              op.findOutputShape(1)
+                  ? std::max<int64_t>(1,
+                                      computeProduct(*op.findOutputShape(1)) /
+                                          input.shape[0])
+                  : 0);
+  if (!groups || channels % groups)
+    return op.fail(field.name, "it must be given, and divide the {0} channels",
+                   channels);
+  Shape shape = {input.shape[0], groups, channels / groups,
+                 input.countElements() / input.shape[0] / channels};
+  Norm norm(op, shape);
+  Value x = widen(op, op.take(input, shape)), mean = norm.getMean(x);
+  Value centred =
+            op.computeF32({x, mean}, [](Scalars v) { return v[0] - v[1]; }),
+        scale = norm.getScale(centred);
+  SmallVector<Value> tensors = {centred, scale};
+  for (size_t weights = 1; weights <= 2 && op.has(weights); ++weights)
+    tensors.push_back(
+        op.takeAs(op.inputs[weights], {groups, channels / groups, 1}));
+  Value y = op.compute(tensors, op.getOutputType(input.element), [](Scalars v) {
+    Scalar scaled = v[0] * (v.size() > 2 ? v[1] * v[2].toF32() : v[1]);
+    return v.size() > 3 ? scaled + v[3].toF32() : scaled;
+  });
+  return {y ? op.reshape(y, input.shape) : y, mean, scale};
+}
+
+static Value addResidual(OperatorBuilder &op) {
+  return op.computeF32(
+      {op.take(0), op.takeAs(op.inputs[1], op.inputs[0].shape)},
+      [](Scalars v) { return v[0].toF32() + v[1].toF32(); });
+}
+
 static Results buildAddRmsNorm(OperatorBuilder &op) {
   Norm norm(op, op.inputs[2]);
-  Value x =
-      op.computeF32({op.take(0), op.takeAs(op.inputs[1], op.inputs[0].shape)},
-                    [](Scalars v) { return v[0].toF32() + v[1].toF32(); });
+  Value x = addResidual(op);
   Value scale = norm.getScale(x), y = norm.apply(x, scale, 2);
   Value sum = op.cast(x, op.inputs[0].element);
   // With two outputs, the second is whichever of the others has its shape.
@@ -230,12 +271,39 @@ static Results buildDynamicQuant(OperatorBuilder &op) {
       op, scaleBy(op, widen(op, op.take(0)), 1, op.inputs[0].shape.back()));
 }
 
+/// The vendor's signature has room for a second y and its scale, which are
+/// written only with a second smoothing scale.
+static Results buildAddRmsNormDynamicQuant(OperatorBuilder &op) {
+  Norm norm(op, op.inputs[2]);
+  if (op.hasFailed() || norm.dims.size() > 1)
+    return op.fail(op.inputs[2].field, "it must cover only the last dimension");
+  if (op.has(4))
+    op.problems.warn(op.inputs[4].field,
+                     "a second quantised result is not timed");
+  if (op.request.outputs.size() > 3) {
+    op.request.outputs.erase(op.request.outputs.begin() + 1);
+    op.request.outputs.truncate(3);
+  }
+  Value x = addResidual(op),
+        y = norm.apply(x, norm.getScale(x), 2, op.getF32Type());
+  Value sum = op.cast(x, op.inputs[0].element);
+  Results quantized = quantizeRows(op, scaleBy(op, y, 3, norm.shape));
+  return quantized.empty() ? quantized
+                           : Results{quantized[0], sum, quantized[1]};
+}
+
 /// x, the weight's scale, the activation's scale, a bias and a smoothing scale.
 static Results buildDequantSwigluQuant(OperatorBuilder &op) {
   if (!op.checkRank(op.inputs[0], 1))
     return {};
   Shape rows = op.inputs[0].shape;
   int64_t width = std::exchange(rows.back(), 1);
+  // Without a bias, the smoothing scale may come in its place.
+  if (op.inputs.size() == 4 && op.has(3) &&
+      ArrayRef(op.inputs[3].shape).take_back().equals(width / 2)) {
+    op.request.inputs.insert(op.request.inputs.begin() + 3, Operand());
+    op.inputs = op.request.inputs;
+  }
   // Each group of rows has scales of its own; they take as long as shared ones.
   for (size_t input : {1, 3, 4})
     if (op.has(input) && op.inputs[input].getRank() == 2)
@@ -250,8 +318,7 @@ static Results buildDequantSwigluQuant(OperatorBuilder &op) {
 
 /// x * cos + rotated * sin, where the halves of x change places and one its
 /// sign.
-static Results buildRotary(OperatorBuilder &op) {
-  auto [low, high] = halve(op, op.take(0));
+static Results rotate(OperatorBuilder &op, Value low, Value high) {
   std::array<Value, 2> cosines = halve(op, op.take(1)),
                        sines = halve(op, op.take(2));
   Type type = op.getOutputType(op.inputs[0].element);
@@ -269,6 +336,26 @@ static Results buildRotary(OperatorBuilder &op) {
                                    ValueRange{first, second})};
 }
 
+static Results buildRotary(OperatorBuilder &op) {
+  auto [low, high] = halve(op, op.take(0));
+  return rotate(op, low, high);
+}
+
+/// The same for pairs that lie side by side; the result has them in halves.
+static Results buildInterleavedRotary(OperatorBuilder &op) {
+  Shape pairs = op.inputs[0].shape;
+  if (pairs.empty() || pairs.back() % 2)
+    return op.fail(op.inputs[0].field,
+                   "its last size must be even, since it holds pairs");
+  pairs.back() /= 2;
+  Shape half = pairs;
+  pairs.push_back(2);
+  std::array<Value, 2> parts = halve(op, op.take(op.inputs[0], pairs));
+  if (op.hasFailed())
+    return {};
+  return rotate(op, op.reshape(parts[0], half), op.reshape(parts[1], half));
+}
+
 Operators getRowOperators() {
   return {
       reduction("ReduceSum ReduceSumD", Reduction::Add),
@@ -277,7 +364,10 @@ Operators getRowOperators() {
       reduction("ReduceMin ReduceMinD", Reduction::Min),
       {"Softmax", 1, buildSoftmax},
       {"LayerNorm", 2, buildLayerNorm},
+      {"GroupNorm", 1, buildGroupNorm},
       {"RmsNorm", 2, buildRmsNorm},
+      {"AddRmsNormDynamicQuant", 3, buildAddRmsNormDynamicQuant, 3},
+      {"InterleaveRope", 3, buildInterleavedRotary},
       {"AddRmsNorm", 3, buildAddRmsNorm},
       {"AddRmsNormBias", 3, buildAddRmsNorm},
       {"Swiglu", 1,

@@ -41,6 +41,7 @@ static Type readType(const Field &field, Builder &types) {
        types.getType<Float8E4M3FNType>()},
       {"FLOAT8_E5M2", types.getType<Float8E5M2Type>()},
       {"BOOL", types.getI1Type()},
+      {"INT4", types.getI4Type()},
       {"INT8 UINT8", types.getI8Type()},
       {"INT16 UINT16", types.getI16Type()},
       {"INT32 UINT32", types.getI32Type()},

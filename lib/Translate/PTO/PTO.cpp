@@ -80,6 +80,7 @@ LogicalResult translateToPto(ModuleOp module, const Chip &chip,
   Chip written = chip;
   written.vector.registers = 0;
   written.capacities[static_cast<unsigned>(MemorySpace::FB)] = 0;
+  written.dma.takesColumnMajor = false;
   LoweringOptions lowering = options.lowering;
   lowering.direct = false;
   bool isLowered = entry->walk([](LaunchOp) { return WalkResult::interrupt(); })

@@ -8,41 +8,10 @@
 
 namespace mlir::ascend {
 
-namespace {
-class GroupedKernel : public MatmulKernel {
-public:
-  GroupedKernel(OpGroup group, const Chip &chip, CubeProblem problem,
-                Epilogue epilogue, MatrixView lhs, MatrixView rhs,
-                GroupedMatmulOp op, MatrixView ends,
-                SmallVector<int64_t> assumed)
-      : MatmulKernel(std::move(group), chip, problem, std::move(epilogue),
-                     std::move(lhs), std::move(rhs), op.getFractalB()),
-        symbol(op.getEnds()), ends(std::move(ends)),
-        assumed(std::move(assumed)) {}
-
-  void printSignature(raw_ostream &os) const override {
-    MatmulKernel::printSignature(os);
-    llvm::interleaveComma(assumed, os << ':');
-  }
-
-private:
-  void forEachTile(TileBuilder &builder, const CubeTiles &tiles, Index core,
-                   function_ref<void(const Tile &)> body,
-                   function_ref<void(const Tile &)> beforeTask) const override;
-  /// Calls `body` with each group, its first row and its rows, and the tasks of
-  /// those before. Returns the tasks of all.
-  Index forEachGroup(TileBuilder &builder, const CubeTiles &tiles,
-                     function_ref<void(Index, Index, Index, Index)> body) const;
-
-  Value symbol;
-  MatrixView ends;
-  SmallVector<int64_t> assumed;
-};
-} // namespace
-
-Index GroupedKernel::forEachGroup(
+Index MatmulKernel::forEachGroup(
     TileBuilder &builder, const CubeTiles &tiles,
     function_ref<void(Index, Index, Index, Index)> body) const {
+  const auto &[symbol, ends, assumed] = *rowGroups;
   int64_t groups = std::ssize(assumed), rows = assumed.back();
   Value list = builder.view(builder.buffers.lookup(ends.source),
                             builder.getOffset(ends.start), Index(groups), 1),
@@ -87,18 +56,20 @@ Index GroupedKernel::forEachGroup(
 
 /// The tasks of all groups are dealt out in turn. Neighbours share their
 /// columns of the weights, so memory gives each once.
-void GroupedKernel::forEachTile(TileBuilder &builder, const CubeTiles &tiles,
-                                Index core,
-                                function_ref<void(const Tile &)> body,
-                                function_ref<void(const Tile &)>) const {
+void MatmulKernel::forEachTile(
+    TileBuilder &builder, const CubeTiles &tiles, Index core,
+    function_ref<void(const Tile &)> body,
+    function_ref<void(const Tile &)> beforeTask) const {
+  if (!rowGroups)
+    return CubeKernel::forEachTile(builder, tiles, core, body, beforeTask);
   Index count =
-      epilogue.isDirect
+      !getSpace({}).isMixed(tiles)
           ? 0
           : (forEachGroup(builder, tiles, nullptr) + (tiles.cores - 1) - core) /
                 tiles.cores;
   forEachGroup(
       builder, tiles, [&](Index group, Index first, Index rows, Index earlier) {
-        builder.symbols[symbol] = group;
+        builder.symbols[rowGroups->symbol] = group;
         Index down = (rows + (tiles.tm - 1)) / tiles.tm;
         builder.forRange(
             (core + tiles.cores - earlier % tiles.cores) % tiles.cores,
@@ -144,20 +115,12 @@ PlanOrError planGroupedMatmulKernel(OpGroup group, GroupedMatmulOp matmul,
   }
   problem.m = std::llround(squares / shape[0]);
 
-  if (matmul.getFractalB() && matmul.getTransposeB())
-    return makeError("a FRACTAL_NZ operand cannot be transposed");
-  MatrixView lhs, rhs, ends;
+  MatrixView lhs, ends;
   if (llvm::Error error =
           MatrixView::find(group, matmul.getLhs(), {1, shape[0], problem.k})
               .moveInto(lhs))
     return error;
-  int64_t each = computeProduct(getShape(matmul.getRhs())) / groups;
-  if (llvm::Error error =
-          (matmul.getFractalB()
-               ? MatrixView::find(group, matmul.getRhs(), {groups, 1, each})
-               : findOperand(group, matmul.getRhs(), matmul.getTransposeB()))
-              .moveInto(rhs))
-    return error;
+
   if (llvm::Error error =
           MatrixView::findContiguous(group, matmul.getEnds()).moveInto(ends))
     return error;
@@ -169,9 +132,12 @@ PlanOrError planGroupedMatmulKernel(OpGroup group, GroupedMatmulOp matmul,
         return loop.origin == 1;
       }) > 1)
     return makeError("an op after the product splits its rows");
-  return std::make_unique<GroupedKernel>(std::move(group), chip, problem,
-                                         std::move(*epilogue), lhs, rhs, matmul,
-                                         ends, std::move(assumed));
+  auto kernel = planProduct(std::move(group), chip, problem,
+                            std::move(*epilogue), lhs, matmul.getRhs(),
+                            matmul.getTransposeB(), matmul.getFractalB());
+  if (kernel)
+    (*kernel)->rowGroups = {matmul.getEnds(), ends, std::move(assumed)};
+  return kernel;
 }
 
 } // namespace mlir::ascend

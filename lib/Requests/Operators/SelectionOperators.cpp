@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// Operators that go by the order of values, or by indices: sorts, running sums,
+// and gathers and scatters of elements.
+
+#include "Analysis/TensorOps.h"
+#include "Operators.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::ascend::request {
+
+/// The first input's axis; nothing after an error.
+static std::optional<int64_t> readAxis(OperatorBuilder &op,
+                                       bool isLastByDefault = true) {
+  if (!op.checkRank(op.inputs[0], 1))
+    return std::nullopt;
+  if (op.inputs[0].element.isInteger(1) || op.inputs[0].element.isInteger(4))
+    op.fail("input_precision[0]", "{0} takes numbers of 8 bits or more",
+            op.request.op);
+  int64_t rank = op.inputs[0].getRank(),
+          axis = op.getAxis(op.parameters.get({"axis", "dim", "dimension"}),
+                            rank, isLastByDefault ? rank - 1 : 0);
+  return op.hasFailed() ? std::nullopt : std::optional(axis);
+}
+
+static Type getPlaceType(OperatorBuilder &op, size_t output) {
+  return op.getOutputType(op.getI32Type(), output).isInteger(64)
+             ? op.getI64Type()
+             : op.getI32Type();
+}
+
+/// The first place of the extreme, as TOSA writes it.
+static Operator argExtreme(StringRef names, Reduction kind) {
+  return {
+      names, 1, [=](OperatorBuilder &op) -> Results {
+        std::optional<int64_t> axis = readAxis(op);
+        Value x = axis ? op.take(0) : nullptr;
+        if (!x)
+          return {};
+        (void)op.parameters.get("keep_dims");
+        Type element = op.inputs[0].element, place = getPlaceType(op, 0);
+        Shape shape = op.inputs[0].shape;
+        SmallVector<utils::IteratorType> iterators(
+            shape.size(), utils::IteratorType::parallel);
+        iterators[*axis] = utils::IteratorType::reduction;
+        AffineMap all = op.getMultiDimIdentityMap(shape.size()),
+                  kept = all.dropResult(*axis);
+        shape.erase(shape.begin() + *axis);
+        SmallVector<Value> starts = {
+            op.fill(shape, op.getZeroAttr(place)),
+            op.fill(shape,
+                    arith::getIdentityValueAttr(getCombinerKind(kind, element),
+                                                element, op, op.getLoc()))};
+        auto write = [&](OpBuilder &at, Location loc, ValueRange values) {
+          ImplicitLocOpBuilder inner(loc, at);
+          Scalar term(values[0], inner), best(values[2], inner),
+              wins = kind == Reduction::Max ? best < term : term < best;
+          Scalar here(arith::IndexCastOp::create(
+                          inner, place, linalg::IndexOp::create(inner, *axis)),
+                      inner);
+          linalg::YieldOp::create(
+              inner, ValueRange{select(wins, here, {values[1], inner}).value,
+                                select(wins, term, best).value});
+        };
+        return {linalg::GenericOp::create(op, ValueRange(starts).getTypes(), x,
+                                          starts, {all, kept, kept}, iterators,
+                                          write)
+                    .getResult(0)};
+      }};
+}
+
+/// `k` is the attribute, or else the output's size, or else `fallback`.
+static Results takeTop(OperatorBuilder &op, Value x, int64_t axis,
+                       int64_t fallback, bool isSmallest) {
+  if (op.hasFailed())
+    return {};
+  Shape shape(getShape(x));
+  const Shape *output = op.findOutputShape();
+  Field k = op.parameters.get("k");
+  shape[axis] = k.getInteger(1, shape[axis],
+                             output && output->size() == shape.size()
+                                 ? std::min(shape[axis], (*output)[axis])
+                                 : fallback);
+  if (!shape[axis])
+    return op.fail(k.name, "it is missing; give it, or output_shapes");
+  // Other axes and types need kernels around the sort.
+  op.isOneKernel = false;
+  auto top = TopKOp::create(
+      op, RankedTensorType::get(shape, getElementTypeOrSelf(x)),
+      RankedTensorType::get(shape, getPlaceType(op, 1)), x, axis, isSmallest);
+  return {top.getValues(), top.getPlaces()};
+}
+
+static Results buildTopK(OperatorBuilder &op) {
+  std::optional<int64_t> axis = readAxis(op);
+  (void)op.parameters.get("sorted");
+  bool isSmallest = op.parameters.get("smallest")
+                        .getFlag(!op.parameters.get("largest").getFlag(true));
+  return axis ? takeTop(op, op.take(0), *axis, 0, isSmallest) : Results();
+}
+
+static Results buildSort(OperatorBuilder &op) {
+  std::optional<int64_t> axis = readAxis(op);
+  (void)op.parameters.get("stable");
+  return axis ? takeTop(op, op.take(0), *axis, op.inputs[0].shape[*axis],
+                        !op.parameters.get("descending").getFlag())
+              : Results();
+}
+
+/// A finished row goes to an expert beyond the last. The third result numbers
+/// the picks column by column.
+static Results buildGating(OperatorBuilder &op) {
+  const Operand &scores = op.inputs[0];
+  if (!op.checkRank(scores, 2))
+    return {};
+  int64_t experts = scores.shape.back(),
+          rows = scores.countElements() / experts, last = scores.getRank() - 1;
+  Value x = op.take(scores);
+  // The order is that of the exact probabilities.
+  Results results = takeTop(op, op.softmax(x, last, op.getF32Type()), last, 0,
+                            /*isSmallest=*/false);
+  if (op.hasFailed())
+    return {};
+  results[0] = op.cast(results[0], op.getOutputType(scores.element));
+  Shape shape(getShape(results[1])), column = shape;
+  column.back() = 1;
+  if (op.has(1))
+    results[1] = op.compute({results[1], op.takeAs(op.inputs[1], column)},
+                            getElementTypeOrSelf(results[1]), [&](Scalars v) {
+                              return select(v[1].to(op.getI1Type()),
+                                            static_cast<double>(experts), v[0]);
+                            });
+  Value numbers =
+      op.map({}, {}, {rows, shape.back()}, op.getI32Type(),
+             [&](ImplicitLocOpBuilder &inner, ValueRange) {
+               auto count = [&](unsigned loop) {
+                 return Scalar(arith::IndexCastOp::create(
+                                   inner, inner.getI32Type(),
+                                   linalg::IndexOp::create(inner, loop)),
+                               inner);
+               };
+               Scalar row = count(0);
+               return (count(1) * static_cast<double>(rows) + row).value;
+             });
+  results.push_back(op.reshape(numbers, shape));
+  return results;
+}
+
+static Results buildCumsum(OperatorBuilder &op) {
+  std::optional<int64_t> axis = readAxis(op);
+  Value x = axis ? op.take(0) : nullptr;
+  op.isOneKernel = false;
+  return x ? Results{CumsumOp::create(op, x.getType(), x, *axis)} : Results();
+}
+
+/// Fails unless the second input holds integers, and unless they can index the
+/// first along `axis`, if that is given.
+static bool checkIndices(OperatorBuilder &op,
+                         std::optional<int64_t> axis = std::nullopt) {
+  const Operand &x = op.inputs[0], &indices = op.inputs[1];
+  if (!indices.element.isInteger(32) && !indices.element.isInteger(64))
+    op.fail("input_precision[1]", "the indices must be INT32 or INT64");
+  else if (axis && (indices.getRank() != x.getRank() ||
+                    llvm::any_of(llvm::seq(x.getRank()), [&](int64_t dim) {
+                      return dim != axis && indices.shape[dim] > x.shape[dim];
+                    })))
+    op.fail(indices.field,
+            "it is {0}, but must fit within {1} except along the axis",
+            describe(indices.shape), describe(x.shape));
+  return !op.hasFailed();
+}
+
+static Results buildGatherElements(OperatorBuilder &op) {
+  std::optional<int64_t> axis = readAxis(op, /*isLastByDefault=*/false);
+  if (!axis || !checkIndices(op, axis))
+    return {};
+  Value x = op.take(0), places = op.take(1);
+  return op.hasFailed() ? Results() : Results{op.takeAlong(x, places, *axis)};
+}
+
+static Value putRows(OperatorBuilder &op, Value x, Value rows, int64_t length,
+                     bool adds) {
+  if (op.hasFailed())
+    return nullptr;
+  int64_t count = computeProduct(getShape(rows));
+  if (op.inputs[2].element != op.inputs[0].element)
+    op.fail("input_precision[2]",
+            "the updates must have the type of the first input");
+  Value updates = op.takeAs(op.inputs[2], {count, length});
+  if (op.hasFailed())
+    return nullptr;
+  Value matrix = op.reshape(x, {op.inputs[0].countElements() / length, length});
+  return op.reshape(PutRowsOp::create(op, matrix.getType(), updates, matrix,
+                                      op.reshape(rows, count), adds),
+                    op.inputs[0].shape);
+}
+
+static Operator scatterRows(StringRef names, bool adds) {
+  return {names, 3, [=](OperatorBuilder &op) -> Results {
+            if (!op.checkRank(op.inputs[0], 1) || !checkIndices(op))
+              return {};
+            Value x = op.take(0);
+            op.isOneKernel = false;
+            return {putRows(
+                op, x, op.take(1),
+                op.inputs[0].countElements() / op.inputs[0].shape[0], adds)};
+          }};
+}
+
+static Results buildScatterElements(OperatorBuilder &op) {
+  std::optional<int64_t> axis = readAxis(op, /*isLastByDefault=*/false);
+  bool adds =
+      op.parameters.get({"reduction", "reduce"}).getChoice({"none", "add"}, 0);
+  if (!axis || !checkIndices(op, axis))
+    return {};
+  Value x = op.take(0), places = op.take(1);
+  if (op.hasFailed())
+    return {};
+  Value elements = op.map(
+      places, {}, getShape(places), op.getI32Type(),
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        Scalar element = 0.0;
+        for (auto [dim, stride] :
+             llvm::enumerate(computeStrides(op.inputs[0].shape))) {
+          Scalar index(std::cmp_equal(dim, *axis)
+                           ? values[0]
+                           : arith::IndexCastOp::create(
+                                 inner, inner.getI32Type(),
+                                 linalg::IndexOp::create(inner, dim)),
+                       inner);
+          element = index.to(inner.getI32Type()) * static_cast<double>(stride) +
+                    element;
+        }
+        return element.value;
+      });
+  op.isOneKernel = false;
+  return {putRows(op, x, elements, 1, adds)};
+}
+
+Operators getSelectionOperators() {
+  return {argExtreme("ArgMaxV2 ArgMaxD", Reduction::Max),
+          argExtreme("ArgMin ArgMinD", Reduction::Min),
+          {"TopKV2 TopKD", 1, buildTopK, 2},
+          {"Sort", 1, buildSort, 2},
+          {"MoeGatingTopKSoftmax", 1, buildGating, 2},
+          {"Cumsum CumsumD", 1, buildCumsum},
+          {"GatherElements", 2, buildGatherElements},
+          {"ScatterElements", 3, buildScatterElements},
+          scatterRows("ScatterUpdate", /*adds=*/false),
+          scatterRows("ScatterAdd InplaceIndexAdd", /*adds=*/true)};
+}
+
+} // namespace mlir::ascend::request
