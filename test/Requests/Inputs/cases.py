@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from model import request
 
 F16, BF16, F32, I8, I32, I64, BOOL = "FLOAT16", "BF16", "FLOAT", "INT8", "INT32", "INT64", "BOOL"
-NONE = "UNDEFINED"
+I4, NONE = "INT4", "UNDEFINED"
 CASES = []
 
 
@@ -34,6 +35,16 @@ def positive(x):
 
 def small(x):
     return positive(x) / 64
+
+
+def any_byte(x):
+    """Spreads small integers over the whole range of INT8, and reaches both ends."""
+    return np.clip(x * 7, -128, 127)
+
+
+def below(limit):
+    """Makes indices, some of which repeat."""
+    return lambda x: x % limit
 
 
 def sigmoid(x):
@@ -162,6 +173,19 @@ def add_rows():
         low, high = np.split(x, 2, -1)
         return x * cos + np.concatenate([-high, low], -1) * sin
 
+    def rotary_pairs(x, cos, sin):
+        return rotary(np.concatenate([x[..., ::2], x[..., 1::2]], -1), cos, sin)
+
+    def group_norm(x, gamma=1, beta=0, *, groups, epsilon=1e-6):
+        rows = x.reshape(len(x), groups, -1)
+        mean, scale = rows.mean(2, keepdims=True), (rows.var(2, keepdims=True) + epsilon) ** -0.5
+        y = ((rows - mean) * scale).reshape(x.shape)
+        return np.moveaxis(np.moveaxis(y, 1, -1) * gamma + beta, -1, 1), mean, scale
+
+    def add_norm_quantize(a, b, gamma, smooth=1):
+        y, scale = quantize((a + b) * rstd(a + b) * gamma * smooth)
+        return y, a + b, scale
+
     cube, x, gamma = [[3, 5, 37]], [7, 50], [50]
     case("ReduceSum", cube, F16, lambda x: x.sum(-1))
     case("ReduceSum", cube, I32, lambda x: x.sum((0, 2)), axes=[0, -1])
@@ -178,6 +202,28 @@ def add_rows():
         out=[[3, 5, 37], [3, 1, 1], [3, 1, 1]],
         epsilon=0.5,
     )
+    image = [2, 12, 5, 7]
+    case(
+        "GroupNorm",
+        [image, [12], [12]],
+        F32,
+        lambda *x: group_norm(*x, groups=4, epsilon=0.5),
+        data={0: lambda x: x + np.arange(12)[:, None, None]},
+        out=[image, [2, 4], [2, 4]],
+        epsilon=0.5,
+    )
+    for shapes, types, groups in [
+        ([image, [12], [12]], F16, 12),
+        ([[3, 6, 37], [6]], BF16, 1),
+        ([[5, 48]], F32, 3),
+    ]:
+        case(
+            "GroupNorm",
+            shapes,
+            types,
+            lambda *x, n=groups: group_norm(*x, groups=n)[0],
+            num_groups=groups,
+        )
     case("RmsNorm", [x, gamma], BF16, lambda x, g: x * rstd(x) * g)
     case(
         "AddRmsNorm",
@@ -194,6 +240,15 @@ def add_rows():
         lambda a, b, g, beta: ((a + b) * rstd(a + b) * g + beta, a + b),
         out=[x, x],
     )
+    case("AddRmsNormDynamicQuant", [x, x, gamma], F16, add_norm_quantize)
+    case(
+        "AddRmsNormDynamicQuant",
+        [x, x, gamma, gamma],
+        BF16,
+        add_norm_quantize,
+        out=[x, x, x, [7], [7]],
+        out_types=[I8, I8, BF16, F32, F32],
+    )
     case("Swiglu", [x], F16, swiglu)
     case("DynamicQuant", [x], F16, quantize)
     case("DynamicQuant", [x, gamma], BF16, lambda x, smooth: quantize(x * smooth))
@@ -203,7 +258,152 @@ def add_rows():
         [I32, F32, F32, F32, F32],
         lambda x, w, a, bias, smooth: quantize(swiglu(x * w * a[:, None] + bias) * smooth),
     )
+    case(
+        "DequantSwigluQuant",
+        [x, gamma, [7], [25]],
+        [I32, F32, F32, F32],
+        lambda x, w, a, smooth: quantize(swiglu(x * w * a[:, None]) * smooth),
+    )
     case("RotaryPositionEmbedding", [[2, 5, 3, 32], [1, 5, 1, 32], [1, 5, 1, 32]], F16, rotary)
+    case("InterleaveRope", [[2, 3, 5, 64], [2, 1, 5, 64], [2, 1, 5, 64]], F16, rotary_pairs)
+    case("InterleaveRope", [[3, 5, 1, 22], [3, 1, 1, 22], [3, 1, 1, 22]], BF16, rotary_pairs)
+
+
+def top(x, k=None, axis=-1, largest=True):
+    """Equal values keep their order."""
+    places = np.argsort(-x if largest else x, axis, kind="stable")
+    places = places.take(range(k or x.shape[axis]), axis)
+    return np.take_along_axis(x, places, axis), places
+
+
+def add_orders():
+    def gate(scores, finished=False, *, k):
+        weights, experts = top(softmax(scores), k)
+        experts = np.where(np.asarray(finished)[..., None], scores.shape[-1], experts)
+        return weights, experts, np.arange(experts.size).reshape(k, -1).T
+
+    # The random values have ties already, and rounded they have many at both extremes.
+    cube, long, ties = [[3, 5, 37]], [[2, 2500]], {0: np.round}
+    for op, formula in {"ArgMaxV2": np.argmax, "ArgMin": np.argmin}.items():
+        case(op, cube, F16, partial(formula, axis=-1))
+        case(op, cube, F32, partial(formula, axis=1), data=ties, axis=1, out_types=I64)
+        case(op, cube, I8, partial(formula, axis=0), data={0: any_byte}, dimension=0)
+        case(op, [[5003]], BF16, formula)
+        # Neighbours that f32 cannot tell apart.
+        case(op, cube, I32, partial(formula, axis=-1), data={0: lambda x: x + 2**30})
+        # Nothing beats the value that the search starts from.
+        worst = -np.inf if op == "ArgMaxV2" else np.inf
+        case(
+            op,
+            cube,
+            F32,
+            partial(formula, axis=-1),
+            data={0: partial(np.full_like, fill_value=worst)},
+        )
+
+    case("TopKV2", cube, F16, partial(top, k=5), k=5)
+    case("TopKV2", cube, F32, partial(top, k=9, largest=False), data=ties, k=9, largest=False)
+    case("TopKV2", cube, BF16, partial(top, k=1, largest=False), k=1, smallest=True)
+    case(
+        "TopKV2",
+        cube,
+        I32,
+        partial(top, k=2, axis=1),
+        out=[[3, 2, 37]] * 2,
+        out_types=[I32, I64],
+        dim=1,
+    )
+    case("TopKV2", long, F32, partial(top, k=70), k=70)
+    ascending = partial(top, largest=False)
+    case("Sort", cube, F16, ascending)
+    case("Sort", cube, F32, top, data=ties, descending=True)
+    case("Sort", cube, I8, partial(ascending, axis=0), data={0: any_byte}, axis=0)
+    case("Sort", cube, I32, ascending, data={0: lambda x: x + np.sign(x) * 2**30})
+    case("Sort", long, BF16, ascending, out_types=[BF16, I64], out=long * 2)
+
+    op, picks = "MoeGatingTopKSoftmax", {"out_types": [F16, I32, I32]}
+    case(op, [[19, 60]], F32, lambda x: gate(x, k=4)[:2], k=4)
+    case(
+        op, [[19, 8], [19]], [F16, BOOL], partial(gate, k=2), data=ties, out=[[19, 2]] * 3, **picks
+    )
+    case(op, [[2, 7, 64], [2, 7]], [F16, BOOL], partial(gate, k=6), out=[[2, 7, 6]] * 3, **picks)
+
+    case("Cumsum", cube, F16, partial(np.cumsum, axis=-1))
+    case("Cumsum", cube, BF16, partial(np.cumsum, axis=0), axis=0)
+    case("Cumsum", cube, I32, partial(np.cumsum, axis=1), data={0: lambda x: x + 2**26}, axis=-2)
+    case("Cumsum", cube, I64, partial(np.cumsum, axis=-1))
+    case("Cumsum", [[5003]], F32, np.cumsum)
+
+
+def add_indexing():
+    def locate(places, axis):
+        where = list(np.indices(places.shape))
+        where[axis] = places
+        return tuple(where)
+
+    def put(x, where, updates):
+        y = x.copy()
+        y[where] = updates
+        return y
+
+    def add(x, where, updates):
+        y = x.copy()
+        np.add.at(y, where, updates)
+        return y
+
+    def along(scatter, axis):
+        return lambda x, places, updates: scatter(x, locate(places, axis), updates)
+
+    def distinct(axis):
+        """Which of two writes to one place wins is not defined."""
+        return lambda x: np.argsort(x, axis) * 2 + 1
+
+    cube = [3, 5, 37]
+    for places, types, axis in [
+        ([3, 5, 50], [F16, I64], -1),
+        ([2, 9, 20], [F32, I32], 1),
+        ([4, 5, 37], [I8, I32], 0),
+    ]:
+        case(
+            "GatherElements",
+            [cube, places],
+            types,
+            lambda x, i, axis=axis: x[locate(i, axis)],
+            data={1: below(cube[axis])},
+            **({"dim": axis} if axis else {}),
+        )
+
+    op = "ScatterElements"
+    case(
+        op,
+        [cube, [3, 5, 9], [3, 5, 9]],
+        [F16, I64, F16],
+        along(put, -1),
+        data={1: distinct(-1)},
+        axis=-1,
+    )
+    case(op, [[9, 37], [4, 20], [4, 20]], [I32, I32, I32], along(put, 0), data={1: distinct(0)})
+    case(
+        op,
+        [cube, [2, 9, 20], [2, 9, 20]],
+        [F32, I32, F32],
+        along(add, 1),
+        data={1: below(5)},
+        axis=1,
+        reduction="add",
+    )
+    case("ScatterUpdate", [[20, 37], [7], [7, 37]], [F16, I32, F16], put, data={1: distinct(0)})
+    case(
+        "ScatterUpdate",
+        [[20, 3, 5], [2, 3], [2, 3, 3, 5]],
+        [I8, I64, I8],
+        put,
+        data={1: lambda x: distinct(None)(x).reshape(x.shape)},
+    )
+    for types in ([F32, I64, F32], [F16, I32, F16], [BF16, I32, BF16]):
+        case("ScatterAdd", [[9, 37], [30], [30, 37]], types, add, data={1: below(7)})
+    case("ScatterAdd", [[9], [100], [100]], I32, add, data={1: below(9)})
+    case("ScatterAdd", [[9], [100], [100]], I64, add, data={1: below(9)})
 
 
 def add_movement():
@@ -278,14 +478,6 @@ def add_products():
     case("AddMM", [a, b, [21]], F16, lambda a, b, c: a @ b + c)
     case("AddMM", [[35, 1], a, b], F16, lambda c, a, b: a @ b + c)
     case(
-        "GroupedMatmul",
-        [[36, 50], [3, *b], [3, 21]],
-        F16,
-        lambda x, w, c: x.reshape(3, 12, 50) @ w + c[:, None],
-        group_list=[12, 24, 36],
-        out=[[36, 21]],
-    )
-    case(
         "TransposeBatchMatMul",
         [[35, 3, 50], [3, *b]],
         F16,
@@ -299,6 +491,137 @@ def add_products():
         perm_x1=[0, 1, 2],
         perm_x2=[0, 2, 1],
         perm_y=[0, 1, 2],
+    )
+
+
+def widen(w, scale, offset=0):
+    """For w [..., K, N], with a scale and an offset for each column or each group of K too."""
+
+    def spread(x):
+        if np.size(x) == 1:
+            return x
+        x = x.reshape(*w.shape[:-2], -1, w.shape[-1])
+        return np.repeat(x, w.shape[-2] // x.shape[-2], -2)
+
+    return (w + spread(offset)) * spread(scale)
+
+
+def add_quantized_weights():
+    def product(x, w, scale, offset=0, bias=0):
+        return x @ widen(w, scale, offset) + bias
+
+    def unpack(words):
+        """Eight signed values from each, starting at the low bits."""
+        nibbles = words[..., None] >> np.arange(0, 32, 4) & 15
+        return ((nibbles ^ 8) - 8).reshape(len(words), -1)
+
+    op, x, w, columns, groups = "WeightQuantBatchMatmulV2", [19, 96], [96, 40], [40], [3, 40]
+    case(op, [x, w, columns], [F16, I8, F16], product, data={1: any_byte})
+    case(op, [x, w, [1], [1]], [F16, I8, F16, F16], product)
+    case(
+        op,
+        [[1, 50], [50, 21], [21], [21]],
+        [BF16, I8, BF16, BF16],
+        product,
+        data={3: lambda x: x * 8},
+    )
+    case(op, [x, w, groups, groups], [F16, I8, F16, F16], product, antiquant_group_size=32)
+    case(op, [x, w, columns], [BF16, I4, BF16], product)
+    case(
+        op, [x, w, groups], [F16, I4, F16], product, implied=[(groups, F16)], antiquant_offset=True
+    )
+    case(op, [x, w, groups, groups, [], [], columns], [F16, I4, F16, F16, NONE, NONE, F16], product)
+    case(
+        op,
+        [x, w, columns, [], [], [], columns],
+        [BF16, I8, BF16, NONE, NONE, NONE, F32],
+        lambda x, w, scale, bias: product(x, w, scale, bias=bias),
+        data={2: small},
+    )
+    case(
+        op,
+        [x[::-1], w[::-1], groups[::-1], groups[::-1]],
+        [F16, I4, F16, F16],
+        lambda *x: product(*(y.T for y in x)),
+        transpose_a=True,
+        transpose_b=True,
+    )
+    case(
+        op,
+        [x, [96, 5], groups],
+        [F16, I32, F16],
+        lambda x, words, scale: product(x, unpack(words), scale),
+        data={1: lambda x: (x * 0x9E3779B1).astype(np.int32)},
+        store=lambda x, words, scale: [x, unpack(words), scale],
+    )
+    case("MatMul", [x, w], I4, np.matmul)
+    case("QuantBatchMatmulV3", [x, w, columns], [I4, I4, F32], lambda a, b, scale: a @ b * scale)
+
+
+def add_groups():
+    def pick(each, ends):
+        """For each row, its group's part."""
+        return np.repeat(each, np.diff(ends, prepend=0), 0)
+
+    def product(x, w, ends):
+        return np.einsum("mk,mkn->mn", x, pick(w, ends))
+
+    def biased(x, w, bias, ends):
+        return product(x, w, ends) + pick(bias, ends)
+
+    def quantized(x, w, bias, scale, rows, ends):
+        return biased(x, w, bias, ends) * pick(scale, ends) * rows[:, None]
+
+    def widened(x, w, *rest):
+        return product(x, widen(w, *rest[:-1]), rest[-1])
+
+    def grouped(shapes, types, formula, ends=(5, 5, 38, 45), **more):
+        """The group list is the last input."""
+        data = {len(shapes): lambda _: ends}
+        case("GroupedMatmul", [*shapes, [len(ends)]], [*types, I64], formula, data=data, **more)
+
+    x, w, each = [45, 50], [4, 50, 21], [4, 21]
+    for ends, stated in [([15, 30, 45], [15, 30, 45]), ([1, 1, 45], [1, 0, 44])]:
+        case(
+            "GroupedMatmul",
+            [x, [3, 50, 21], [3, 21]],
+            F16,
+            biased,
+            implied=[([3], I64)],
+            data={3: lambda _, ends=ends: ends},
+            group_list=stated,
+            out=[[45, 21]],
+        )
+    for ends in [(5, 5, 38, 45), (0, 0, 0, 45), (45, 45, 45, 45), (1, 2, 3, 45)]:
+        grouped([x, w], [F16, F16], product, ends)
+    # The routing that is timed does not bind the one that is run.
+    grouped([x, w, each], [BF16, BF16, F32], biased, group_list=[0, 45, 0, 0])
+    grouped([x, [1, 50, 21]], [F32, F32], product, [45])
+    grouped([[600, 32], [3, 32, 48]], [F16, F16], product, [299, 300, 600])
+    grouped(
+        [x, [4, 21, 50]],
+        [F16, F16],
+        lambda x, w, ends: product(x, w.swapaxes(1, 2), ends),
+        transpose_b=True,
+    )
+    nz = {"input_formats": ["ND", "FRACTAL_NZ", "ND"]}
+    grouped([x, w], [F16, F16], product, store=lambda x, w, ends: [x, to_nz(w), ends], **nz)
+    grouped([x, w], [I8, I8], product, store=lambda x, w, ends: [x, to_nz(w, 32), ends], **nz)
+    grouped([x, w, each], [I8, I8, I32], biased)
+    grouped([x, w, each, each, [45]], [I8, I8, I32, F32, F32], quantized, out_types=F16)
+
+    x, w, each, groups = [45, 96], [4, 96, 40], [4, 40], [4, 3, 40]
+    grouped([x, w], [I4, I4], product)
+    grouped([x, w, each], [F16, I8, F16], widened)
+    grouped([x, w, each, each], [BF16, I8, BF16, BF16], widened)
+    grouped([x, w, groups, groups], [F16, I4, F16, F16], widened)
+    # The vendor's signature has the bias third, and leaves gaps.
+    case(
+        "GroupedMatmul",
+        [x, w, each, [], [], groups, groups, [4]],
+        [F16, I4, F16, NONE, NONE, F16, F16, I64],
+        lambda x, w, bias, scale, offset, ends: biased(x, widen(w, scale, offset), bias, ends),
+        data={7: lambda _: [0, 17, 17, 45]},
     )
 
 
@@ -377,6 +700,14 @@ def convolve(x, w, bias=None, groups=1, **sliding):
     return y if bias is None else y + bias[:, None, None]
 
 
+def pool_with_places(x, ksize, **sliding):
+    """A place is that of the window's first maximum, counted in the image without its padding."""
+    places = np.broadcast_to(np.arange(x[0, 0].size).reshape(x.shape[2:]), x.shape)
+    values, places = slide(x, ksize, fill=-np.inf, **sliding), slide(places, ksize, **sliding)
+    values, places = (y.reshape(*y.shape[:4], -1) for y in (values, places))
+    return values.max(4), np.take_along_axis(places, values.argmax(4)[..., None], 4)[..., 0]
+
+
 def add_images():
     x, nhwc, w = [2, 20, 9, 11], [2, 9, 11, 20], [24, 20, 3, 2]
     for shapes, types, how in [
@@ -424,6 +755,27 @@ def add_images():
         input_formats="NC1HWC0",
         ksize=2,
     )
+    op = "MaxPoolWithArgmax"
+    for types, values, sliding in [
+        (F16, np.asarray, {"ksize": [2, 2], "strides": [2, 2]}),
+        # Many ties, and nothing as large as a padding of zeros.
+        (F32, lambda x: np.round(x) - 3, {"ksize": [3, 3], **how}),
+        (
+            BF16,
+            np.round,
+            {"ksize": [3, 2], "strides": [1, 2], "pads": [1, 0, 0, 1], "dilations": [2, 3]},
+        ),
+    ]:
+        case(op, [x], types, partial(pool_with_places, **sliding), data={0: values}, **sliding)
+    case(
+        op,
+        [nhwc],
+        F16,
+        lambda x: tuple(map(to_nhwc, pool_with_places(to_nchw(x), (3, 2), **how))),
+        input_formats="NHWC",
+        ksize=[3, 2],
+        **how,
+    )
     case("AvgPool", [x], F32, lambda x: x.mean((2, 3)), out=[[2, 20, 1, 1]])
     case(
         "AvgPool",
@@ -451,5 +803,16 @@ def add_images():
     case("TransData", [nhwc], F16, to_nchw, out=[x], input_formats="NHWC", output_formats="NCHW")
 
 
-for add in (add_elementwise, add_rows, add_movement, add_products, add_attention, add_images):
+for add in (
+    add_elementwise,
+    add_rows,
+    add_orders,
+    add_indexing,
+    add_movement,
+    add_products,
+    add_quantized_weights,
+    add_groups,
+    add_attention,
+    add_images,
+):
     add()

@@ -56,11 +56,37 @@ def test_reduction_of_one_row():
     same(request("ReduceSum", shapes, out=shapes), request("ReduceSum", shapes, axes=0))
 
 
-def test_uneven_groups_are_flagged():
+def test_even_groups_are_a_guess():
     shapes = [A, [4, 128, 32]]
     even = request("GroupedMatmul", shapes, group_list=[16] * 4)
     assert not same(even, even)
-    assert "taken to have 16 rows" in same(request("GroupedMatmul", shapes), even)
+    assert "spread evenly over 4 groups" in same(request("GroupedMatmul", shapes), even)
+
+
+def test_groups_by_their_sizes_or_their_ends():
+    shapes = [A, [4, 128, 32]]
+    sizes = request("GroupedMatmul", shapes, group_list=[5, 0, 50, 9])
+    assert not same(sizes, request("GroupedMatmul", shapes, group_list=[5, 5, 55, 64]))
+    listed = request("GroupedMatmul", [*shapes, [4]], [F16, F16, "INT64"], **sizes["extra_param"])
+    assert not same(listed, sizes)
+
+
+def test_k_from_the_output():
+    inferred = request("TopKV2", [A], out=[[64, 8], [64, 8]], out_types=[F16, "INT32"])
+    same(inferred, request("TopKV2", [A], k=8))
+
+
+def test_norm_groups_from_the_mean():
+    how = {"shapes": [IMAGE, [32], [32]], "out": [IMAGE, [2, 8], [2, 8]]}
+    same(request("GroupNorm", **how), request("GroupNorm", num_groups=8, **how))
+
+
+def test_weights_packed_into_int32():
+    op = "WeightQuantBatchMatmulV2"
+    same(
+        request(op, [A, [128, 8], [64]], [F16, "INT32", F16]),
+        request(op, [A, [128, 64], [64]], [F16, "INT4", F16]),
+    )
 
 
 def test_an_ambiguous_attention_layout_is_a_guess():

@@ -4,14 +4,19 @@ import re
 import subprocess
 
 from cases import CASES
-from model import answer, emit, near, request, run_tests
+from model import answer, ask, emit, near, request, run_tests
 
 REQUESTS = [case.request for case in CASES]
 
 
-def compare_modes(soc):
-    bounds, estimates = (answer(REQUESTS, mode, soc=soc) for mode in ("theo", "eng"))
-    for asked, theo, eng in zip(REQUESTS, bounds, estimates, strict=True):
+def multiplies_int4(asked):
+    types = asked.get("input_precision", [])
+    return types == "INT4" or types[:2] == ["INT4", "INT4"]
+
+
+def compare_modes(soc, requests):
+    bounds, estimates = (answer(requests, mode, soc=soc) for mode in ("theo", "eng"))
+    for asked, theo, eng in zip(requests, bounds, estimates, strict=True):
         assert 0 < theo["latency"] <= eng["latency"], (asked, theo, eng)
         assert theo["kernel_launch_overhead"] == 0 < eng["kernel_launch_overhead"], asked
         assert eng["tiling_info"], asked
@@ -21,11 +26,16 @@ def compare_modes(soc):
 
 
 def test_910b1():
-    compare_modes("910B1")
+    compare_modes("910B1", REQUESTS)
 
 
 def test_950pr():
-    compare_modes("950PR")
+    compare_modes("950PR", [asked for asked in REQUESTS if not multiplies_int4(asked)])
+
+
+def test_950pr_has_no_int4_products():
+    results = ask(list(filter(multiplies_int4, REQUESTS)), soc="950PR")
+    assert results and all("no Cube mode for i4" in result["error"] for result in results)
 
 
 def test_emitted_ir_has_the_same_latency():

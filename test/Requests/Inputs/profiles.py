@@ -78,12 +78,14 @@ def test_coverage():
 
 def test_unmodelled_rows_are_named():
     assert {kernel["type"]: kernel["reason"] for kernel in REPORT["unmodelled"]} == {
-        "Sort": "there is no model of this operator",
+        "NonZero": "there is no model of this operator",
         "Cast": "it runs on the AI CPU",
         "my_kernel": "the profile has no shapes for it",
     }
     table = run(TEXT).stderr
-    assert "not modelled, 3 rows: Sort x1 (30 us), Cast x1 (20 us), my_kernel x1 (10 us)" in table
+    assert (
+        "not modelled, 3 rows: NonZero x1 (30 us), Cast x1 (20 us), my_kernel x1 (10 us)" in table
+    )
     assert "99.0% of the compute with shapes and 96.9% of the profile" in table
     assert re.search(rf"^{ATTENTION} .* \*$", table, re.M) and "* guessed: the KV length" in table
 
@@ -134,7 +136,8 @@ def test_csv_output():
     assert written["MatMulV2"]["input_shapes"] == "[48,256;640,256]"
     assert near(float(written["Add"]["gain_us"]), find(REPORT, "Add")["gain_us"])
     assert "--kv-len" in written[ATTENTION]["note"]
-    assert written["Sort"]["note"].startswith("not modelled") and not written["Sort"]["best_us"]
+    unmodelled = written["NonZero"]
+    assert unmodelled["note"].startswith("not modelled") and not unmodelled["best_us"]
 
 
 def test_saved_by_a_spreadsheet():

@@ -9,7 +9,7 @@ import numpy as np
 from cases import CASES
 from model import call
 
-TOLERANCES = {"BF16": 2**-5, "FLOAT16": 2**-8, "INT8": 2**-8}
+TOLERANCES = {"BF16": 2**-5, "FLOAT16": 2**-8, "INT8": 2**-8, "INT4": 2**-8}
 
 
 def make_inputs(case, random):
@@ -19,6 +19,8 @@ def make_inputs(case, random):
     for index, (shape, kind) in enumerate([*zip(shapes, types, strict=True), *case.implied]):
         if kind == "BOOL":
             x = random.integers(0, 2, shape).astype(bool)
+        elif kind == "INT4":
+            x = random.integers(-8, 8, shape)
         elif kind.startswith("INT"):
             x = random.integers(-19, 20, shape)
         else:
