@@ -20,6 +20,7 @@ add_ascend_library(AscendConversion
   Import/Contractions.cpp
   Import/Experts.cpp
   Import/ExposeProducts.cpp
+  Import/FirstMatches.cpp
   Import/FloatTypes.cpp
   Import/IndexedOps.cpp
   Import/Inline.cpp

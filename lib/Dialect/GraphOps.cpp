@@ -88,6 +88,8 @@ LogicalResult GroupedMatmulOp::verify() {
   if (failed(verifyCubeInputs(*this, lhs, rhs, getHf32())) ||
       failed(verifyMatrices(*this, {getLhs(), getResult()})))
     return failure();
+  if (rhs.getRank() && !getGroups())
+    return emitOpError("needs at least one group");
   if (getScale() && (!isa<FloatType>(getElementTypeOrSelf(getScale())) ||
                      !isa<FloatType>(getType().getElementType())))
     return emitOpError("needs a scale, and with it a result, of floats");

@@ -139,9 +139,11 @@ Work VTransposeOp::getWork() {
   bool isDense = llvm::all_of(
       std::array{getSource().getType(), getTarget().getType()},
       [](MemRefType type) {
-        SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+        auto [strides, offset] = type.getStridesAndOffset();
         int64_t c0 = getC0(getElementKind(type));
-        return type.isLastDimUnitStride() &&
+        bool startsBlock = ShapedType::isDynamic(offset) || offset % c0 == 0 ||
+                           strides.empty() || type.getShape().back() == 1;
+        return startsBlock && type.isLastDimUnitStride() &&
                llvm::all_of(llvm::zip(llvm::drop_end(strides, !strides.empty()),
                                       type.getShape()),
                             [&](auto dim) {

@@ -81,7 +81,7 @@ func.func @window_too_large(%a: tensor<1x1x8x8x16xf16>, %b: tensor<1x9x1x16x16xf
 // -----
 
 func.func @wrong_channels(%a: tensor<1x2x8x8x16xf16>, %b: tensor<1x9x1x16x16xf16>) {
-  // expected-error @below {{needs its input to be [?, 1, ?, ?, 16], not [1, 2, 8, 8, 16]}}
+  // expected-error @below {{needs its input to be [1, 1, 8, 8, 16], not [1, 2, 8, 8, 16]}}
   %y = ascend.conv2d %a, %b {window = array<i64: 3, 3>, strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, pads = array<i64: 0, 0, 0, 0>, channels = array<i64: 16, 16>} : tensor<1x2x8x8x16xf16>, tensor<1x9x1x16x16xf16> -> tensor<1x1x6x6x16xf16>
   return
 }

@@ -7,6 +7,7 @@
 
 include "ascend/Dialect/AscendBase.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Ascend_KernelOp : Ascend_Op<"kernel", [Pure, IsolatedFromAbove, SingleBlock]> {

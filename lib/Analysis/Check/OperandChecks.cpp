@@ -298,7 +298,9 @@ static Complaint checkInPlace(const sim::Issued &issued) {
 }
 
 static Complaint checkWholeBytes(const Window &window) {
-  if (!isSubByte(window.getElement()))
+  // L0B packs its columns, and a load fills whole fractals.
+  if (!isSubByte(window.getElement()) ||
+      window.buffer->space == MemorySpace::L0B)
     return std::nullopt;
   int64_t counts = window.offset | window.getColumns();
   for (size_t dim = 1; dim < window.sizes.size(); ++dim)

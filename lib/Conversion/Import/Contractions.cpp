@@ -27,6 +27,7 @@ private:
   IndexedTensor expandWindows(const IndexedTensor &image,
                               const IndexedTensor &filter);
   bool classify(IndexedTensor first, IndexedTensor second);
+  bool isWorthCube() const;
   SmallVector<int64_t> getSizes(ArrayRef<unsigned> loops) const {
     return llvm::map_to_vector(loops,
                                [&](unsigned loop) { return sizes[loop]; });
@@ -73,6 +74,18 @@ bool ContractionImporter::classify(IndexedTensor first, IndexedTensor second) {
   k = inOrderOf(left, dims->k);
   return batch.size() + m.size() + n.size() + k.size() ==
          sizes.size() - llvm::count(sizes, 1);
+}
+
+bool ContractionImporter::isWorthCube() const {
+  // Each product of a batch takes transfers and an Mmad of its own. In their
+  // time, the Vector cores do this many multiply-adds. With few products, the
+  // launch takes longer than either.
+  constexpr int64_t leastMacs = 4096, manyProducts = 256;
+  if (getSize(batch) >= manyProducts &&
+      getSize(m) * getSize(n) * getSize(k) < leastMacs)
+    return false;
+  // A batch of dot products would use one element of each fractal.
+  return batch.empty() || !m.empty() || !n.empty();
 }
 
 static SmallVector<int64_t> findPositions(ArrayRef<unsigned> wanted,
@@ -157,8 +170,7 @@ bool ContractionImporter::run(bool hf32, bool expandsWindows) {
       expandsWindows
           ? classify(expandWindows(a, b), expandWindows(b, a))
           : classify(a.skipBroadcasts(), b.skipBroadcasts()) || classify(a, b);
-  // A batch of dot products would use one element of each fractal.
-  if (!isProduct || (m.empty() && n.empty() && !batch.empty()))
+  if (!isProduct || !isWorthCube())
     return false;
   // A depthwise convolution has nothing to share the expanded rows among.
   if (expandsWindows && (m.empty() || n.empty()))

@@ -331,7 +331,7 @@ struct AscendMatchExpertsPass
   void assumeRouting(GroupedMatmulOp product) {
     int64_t rows = product.getType().getDimSize(0),
             groups = product.getGroups();
-    if (product.getAssumedEnds() || !groups)
+    if (product.getAssumedEnds())
       return;
     if (!options.routing.empty())
       product.setAssumedEnds(

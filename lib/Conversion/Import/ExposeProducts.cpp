@@ -185,8 +185,9 @@ bool ProductFinder::isWorthCube() const {
   constexpr int64_t least = 4;
   int64_t rows = sum.countElements(masks[0] & ~masks[1]),
           columns = sum.countElements(masks[1] & ~masks[0]);
-  return plain ? rows * columns > 1
-               : std::min({rows, columns, sum.countElements(reduced)}) >= least;
+  return plain || llvm::any_of(sum.op.getDpsInputs(), comesFromBytes)
+             ? rows * columns > 1
+             : std::min({rows, columns, sum.countElements(reduced)}) >= least;
 }
 
 IndexedTensor ProductFinder::materializeProduct(ArrayRef<Value> factors,

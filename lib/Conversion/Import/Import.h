@@ -51,6 +51,11 @@ bool matchRunningSum(InlinedSum &sum);
 /// step, such as a product or an argmax; none if there is no faster way.
 SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op);
 
+class TensorBuilder;
+/// What replaces a search for the first place where a test holds; null if `op`
+/// is none.
+Value findFirstMatchAsMinimum(TensorBuilder &builder, linalg::LinalgOp op);
+
 /// Rewrites a copy or a collective that has an empty tensor or a negative
 /// stride, and may erase it.
 void simplifyMovement(Operation *op);

@@ -143,6 +143,19 @@ static SmallVector<Value> convertTorchSort(TensorBuilder &builder,
 }
 
 /// torch-mlir's own dialect comes in generic form, and is known by its names.
+/// The scattered dimensions are moved to the front, and back.
+static Value convert(TensorBuilder &builder, tensor::ScatterOp op) {
+  auto order = llvm::to_vector(op.getScatterDims());
+  for (int64_t dim : llvm::seq(op.getDestType().getRank()))
+    if (!llvm::is_contained(op.getScatterDims(), dim))
+      order.push_back(dim);
+  Value result =
+      putRows(builder, op.getSource(), builder.transpose(op.getDest(), order),
+              op.getIndices(), std::ssize(op.getScatterDims()), /*adds=*/false);
+  return result ? builder.transpose(result, invertPermutationVector(order))
+                : result;
+}
+
 static SmallVector<Value> convertTorch(TensorBuilder &builder, Operation *op) {
   if (op->getNumRegions() != 1 || !op->getRegion(0).hasOneBlock() ||
       op->getRegion(0).front().empty() ||
@@ -212,11 +225,8 @@ void convertIndexedOps(func::FuncOp function) {
       results = {putRows(builder, batched.getInput(), batched.getValuesIn(),
                          batched.getIndices(), 1, /*adds=*/false,
                          getShape(batched.getIndices())[0])};
-    else if (auto scatter = cast<tensor::ScatterOp>(op);
-             isPrefix(scatter.getScatterDims()))
-      results = {putRows(builder, scatter.getSource(), scatter.getDest(),
-                         scatter.getIndices(),
-                         std::ssize(scatter.getScatterDims()), /*adds=*/false)};
+    else
+      results = {convert(builder, cast<tensor::ScatterOp>(op))};
     if (llvm::is_contained(results, Value()) ||
         !llvm::equal(ValueRange(results).getTypes(), op->getResultTypes()) ||
         results.empty())

@@ -110,12 +110,45 @@ static void simplify(TensorBuilder &builder, tensor::InsertOp insert) {
       ones));
 }
 
+/// Insertions that take turns along one dimension, and so leave nothing of the
+/// destination, are a concatenation.
+static Value interleave(TensorBuilder &builder, tensor::InsertSliceOp last) {
+  ArrayRef<int64_t> strides = last.getStaticStrides();
+  const int64_t *stride = llvm::max_element(strides);
+  if (last.hasUnitStride() || *stride < 2 || !isStaticTensor(last))
+    return nullptr;
+  int64_t dim = stride - strides.begin();
+  SmallVector<int64_t> sizes(getShape(last));
+  sizes[dim] /= *stride;
+  if (sizes[dim] * *stride != getShape(last)[dim])
+    return nullptr;
+  std::map<int64_t, Value> sources;
+  for (auto own = last; std::ssize(sources) < *stride;
+       own = own.getDest().getDefiningOp<tensor::InsertSliceOp>())
+    if (!own || own->getNumOperands() > 2 ||
+        (own != last && !own->hasOneUse()) ||
+        own.getStaticStrides() != strides ||
+        !llvm::equal(own.getStaticSizes(), sizes) ||
+        !sources.try_emplace(own.getStaticOffsets()[dim], own.getSource())
+             .second)
+      return nullptr;
+  sizes.insert(sizes.begin() + dim + 1, 1);
+  auto pieces =
+      llvm::map_to_vector(llvm::make_second_range(sources), [&](Value source) {
+        return builder.reshape(source, sizes);
+      });
+  return builder.reshape(tensor::ConcatOp::create(builder, dim + 1, pieces),
+                         getShape(last));
+}
+
 static void simplify(TensorBuilder &builder, tensor::InsertSliceOp slice) {
   if (isEmpty(slice.getSource()))
     slice.replaceAllUsesWith(slice.getDest());
   else if (AffineMap map = turnForwards(builder, slice, slice.getSource()))
     slice.getSourceMutable().assign(
         builder.copy(slice.getSource(), map, getShape(slice.getSource())));
+  else if (Value joined = interleave(builder, slice))
+    slice.replaceAllUsesWith(joined);
   else
     updateThroughSlice(builder, slice);
 }
@@ -127,15 +160,79 @@ static void simplify(TensorBuilder &builder, tensor::PadOp pad) {
     pad.replaceAllUsesWith(builder.fill(getShape(pad), padding));
 }
 
-static void simplify(TensorBuilder &, tensor::ConcatOp concat) {
-  if (isStaticTensor(concat))
-    concat.getInputsMutable().assign(llvm::filter_to_vector(
-        concat.getInputs(), [](Value input) { return !isEmpty(input); }));
+/// One tensor between pieces of one constant is padded with it.
+static void simplify(TensorBuilder &builder, tensor::ConcatOp concat) {
+  if (!isStaticTensor(concat))
+    return;
+  concat.getInputsMutable().assign(llvm::filter_to_vector(
+      concat.getInputs(), [](Value input) { return !isEmpty(input); }));
+  SmallVector<int64_t> low(concat.getRank()), high(low);
+  Value source;
+  TypedAttr padding;
+  for (Value input : concat.getInputs()) {
+    TypedAttr own = getSplatValue(input);
+    if (!isStaticTensor(input) ||
+        (own ? padding && own != padding : source != nullptr))
+      return;
+    if (own)
+      (source ? high : low)[concat.getDim()] +=
+          getShape(input)[concat.getDim()];
+    source = own ? source : input;
+    padding = own ? own : padding;
+  }
+  if (source && padding)
+    concat.replaceAllUsesWith(builder.pad(source, low, high, padding));
+}
+
+/// No chip adds 64 bits to what is in GM, so digits are summed apart.
+static Value addByDigits(TensorBuilder &builder, PutRowsOp put) {
+  ArrayRef<int64_t> shape = getShape(put.getSource());
+  // The sum of all rows' digits still fits 31 bits.
+  unsigned bits = 31 - llvm::Log2_64_Ceil(shape[0]);
+  Type narrow = builder.getI32Type(), wide = builder.getI64Type();
+  Value total = put.getDest();
+  for (unsigned low = 0; low < 64; low += bits) {
+    Value shift = arith::ConstantIntOp::create(builder, wide, low),
+          mask = arith::ConstantIntOp::create(builder, narrow,
+                                              llvm::maxUIntN(bits));
+    Value digits =
+        builder.map(put.getSource(), {}, shape, narrow,
+                    [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+                      return arith::AndIOp::create(
+                          inner,
+                          arith::TruncIOp::create(
+                              inner, narrow,
+                              arith::ShRUIOp::create(inner, values[0], shift)),
+                          mask);
+                    });
+    Value zeros = builder.fill(getShape(put), builder.getZeroAttr(narrow));
+    Value sums = PutRowsOp::create(builder, zeros.getType(), digits, zeros,
+                                   put.getRows(), /*add=*/true);
+    total = builder.map(
+        {total, sums}, {}, getShape(put), wide,
+        [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+          return arith::AddIOp::create(
+              inner, values[0],
+              arith::ShLIOp::create(
+                  inner, arith::ExtSIOp::create(inner, wide, values[1]),
+                  shift));
+        });
+  }
+  return total;
+}
+
+static void simplify(TensorBuilder &builder, PutRowsOp put) {
+  if (isEmpty(put.getSource()))
+    put.replaceAllUsesWith(put.getDest());
+  else if (put.getAdd() && getElementTypeOrSelf(put).isInteger(64) &&
+           getShape(put.getSource())[0] <= INT32_MAX / 2)
+    put.replaceAllUsesWith(addByDigits(builder, put));
 }
 
 void simplifyMovement(Operation *op) {
-  if (!isa<CollectiveOpInterface, tensor::InsertOp, tensor::ExtractSliceOp,
-           tensor::InsertSliceOp, tensor::PadOp, tensor::ConcatOp>(op))
+  if (!isa<CollectiveOpInterface, PutRowsOp, tensor::InsertOp,
+           tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::PadOp,
+           tensor::ConcatOp>(op))
     return;
   TensorBuilder builder(op);
   if (llvm::any_of(op->getResults(), isEmpty) ||
@@ -146,8 +243,8 @@ void simplifyMovement(Operation *op) {
     return op->erase();
   }
   TypeSwitch<Operation *>(op)
-      .Case<tensor::InsertOp, tensor::ExtractSliceOp, tensor::InsertSliceOp,
-            tensor::PadOp, tensor::ConcatOp>(
+      .Case<PutRowsOp, tensor::InsertOp, tensor::ExtractSliceOp,
+            tensor::InsertSliceOp, tensor::PadOp, tensor::ConcatOp>(
           [&](auto own) { simplify(builder, own); });
 }
 

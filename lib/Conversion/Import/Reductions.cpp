@@ -242,7 +242,7 @@ static SmallVector<Value> findPlaceInTwoPasses(TensorBuilder &builder,
 /// An associative step is taken on whole slices, several into one, until one is
 /// left.
 static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op) {
-  constexpr int64_t slices = 16;
+  constexpr int64_t slices = 16, shortRow = 64;
   Block *body = op.getBlock();
   Operation *step = &body->front();
   if (!op.getNumReductionLoops() || body->getNumArguments() != 2 ||
@@ -276,10 +276,18 @@ static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op) {
                 ->getResult(0);
     return all;
   };
-  Value partial = input.tensor;
-  for (unsigned dim : llvm::seq(input.map.getNumResults())) {
-    while (getShape(partial)[dim] > 1 &&
-           !result.map.isFunctionOfDim(input.map.getDimPosition(dim))) {
+  // Slices of short rows would each load all of them, so the reduced dimensions
+  // go first.
+  auto isReduced = [&](int64_t dim) {
+    return !result.map.isFunctionOfDim(input.map.getDimPosition(dim));
+  };
+  auto order = llvm::to_vector(llvm::seq<int64_t>(input.map.getNumResults()));
+  if (getShape(input.tensor).back() < slices * shortRow &&
+      computeProduct(getShape(result.tensor)) >= shortRow)
+    std::ranges::stable_partition(order, isReduced);
+  Value partial = builder.transpose(input.tensor, order);
+  for (auto [dim, original] : llvm::enumerate(order)) {
+    while (getShape(partial)[dim] > 1 && isReduced(original)) {
       SmallVector<int64_t> sizes(getShape(partial)), offsets(sizes.size()),
           high(offsets);
       int64_t length = sizes[dim], each = ceilDiv(length, slices);
@@ -306,6 +314,8 @@ SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op) {
     return {truth};
   if (Value tree = reduceAsTree(builder, op))
     return {tree};
+  if (Value first = findFirstMatchAsMinimum(builder, op))
+    return {first};
   std::optional<ArgExtreme> found = ArgExtreme::match(op);
   return found ? findPlaceInTwoPasses(builder, op, *found)
                : SmallVector<Value>();

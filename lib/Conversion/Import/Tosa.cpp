@@ -65,11 +65,14 @@ void convertTosa(func::FuncOp function) {
   if (!hasTosa())
     return;
   decomposeTosa(function);
-  convertPartially(function, [](const TypeConverter &converter,
-                                RewritePatternSet &patterns) {
-    tosa::populateTosaToLinalgNamedConversionPatterns(converter, &patterns, {});
-    tosa::populateTosaToSCFConversionPatterns(&patterns);
-  });
+  // The first round leaves transposes of the filters.
+  for (int round = 0; round < 2; ++round)
+    convertPartially(function, [](const TypeConverter &converter,
+                                  RewritePatternSet &patterns) {
+      tosa::populateTosaToLinalgNamedConversionPatterns(converter, &patterns,
+                                                        {});
+      tosa::populateTosaToSCFConversionPatterns(&patterns);
+    });
   convertPartially(function, [](const TypeConverter &converter,
                                 RewritePatternSet &patterns) {
     tosa::populateTosaToLinalgConversionPatterns(converter, &patterns);

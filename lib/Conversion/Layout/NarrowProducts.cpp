@@ -74,13 +74,19 @@ void widenNarrowProducts(func::FuncOp function, const Chip &chip) {
       return;
     if (auto scaled = dyn_cast<ScaledMatmulOp>(op))
       return widen(scaled, chip);
-    auto matmul = dyn_cast<MatmulOp>(op);
-    if (!matmul || !getElementTypeOrSelf(matmul.getLhs()).isInteger(4) ||
-        matmul.getFractalB() || (hasCubeMode(matmul.getLhs(), chip)))
-      return;
-    TensorBuilder builder(op);
-    for (OpOperand &operand : op->getOpOperands())
-      operand.set(builder.convert(operand.get(), builder.getI8Type()));
+    TypeSwitch<Operation *>(op).Case<MatmulOp, GroupedMatmulOp>(
+        [&](auto matmul) {
+          Type element = getElementTypeOrSelf(matmul.getLhs());
+          // An Mmad takes 4-bit floats only with scales.
+          if (!isSubByte(getElementKind(element)) || matmul.getFractalB() ||
+              (element.isInteger() && hasCubeMode(matmul.getLhs(), chip)))
+            return;
+          TensorBuilder builder(op);
+          for (OpOperand &operand : op->getOpOperands().take_front(2))
+            operand.set(builder.convert(
+                operand.get(), element.isInteger() ? Type(builder.getI8Type())
+                                                   : builder.getF16Type()));
+        });
   });
 }
 

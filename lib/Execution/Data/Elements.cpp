@@ -55,7 +55,8 @@ void storeInteger(ElementKind kind, char *address, int64_t value) {
   case I1:
     return storeAs<uint8_t>(address, value & 1);
   case I4:
-    return storeAs(address, static_cast<int8_t>(llvm::SignExtend64<4>(value)));
+    // The reference's code takes the other bits to be zero.
+    return storeAs<uint8_t>(address, value & llvm::maxUIntN(4));
   case I8:
     return storeAs(address, static_cast<int8_t>(value));
   case I16:

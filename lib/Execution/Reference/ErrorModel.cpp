@@ -258,8 +258,18 @@ linalg::GenericOp ErrorModel::GenericWriter::createCopy() {
       [&](OpBuilder &, Location, ValueRange elements) { writeBody(elements); });
 }
 
+/// A sum of sums may be added up as one, so it counts their terms.
 Value ErrorModel::GenericWriter::countTerms(linalg::LinalgOp copy) {
-  Value count = arith::ConstantIndexOp::create(builder, 1);
+  int64_t each = 1;
+  if (auto inner = op->getOperand(0).getDefiningOp<linalg::GenericOp>();
+      inner && op.getNumDpsInputs() == 1 &&
+      op.getBody()->getOperations().size() == 2 && !inner.hasDynamicShape() &&
+      matchSum(inner, 0))
+    for (auto [size, kind] : llvm::zip_equal(inner.getStaticLoopRanges(),
+                                             inner.getIteratorTypesArray()))
+      each *= kind == utils::IteratorType::reduction ? size : 1;
+  Value count =
+      arith::ConstantIndexOp::create(builder, std::max<int64_t>(each, 1));
   for (auto [range, kind] :
        llvm::zip_equal(copy.createLoopRanges(builder, op.getLoc()),
                        op.getIteratorTypesArray()))

@@ -288,22 +288,46 @@ static SmallVector<Value> expand(TensorBuilder &builder, TopKOp op) {
 }
 
 /// Each step adds what lies twice as far back.
+/// Each step is a reduction over a window, so its terms may come in any order.
 static Value expand(TensorBuilder &builder, CumsumOp op) {
-  Type element = getElementTypeOrSelf(op);
-  Value sums = builder.convert(
-      op.getSource(), isa<FloatType>(element) ? builder.getF32Type() : element);
-  size_t dim = op.getDimension();
-  SmallVector<int64_t> zeros(getShape(op).size()), low = zeros,
-                                                   sizes(getShape(op));
-  for (low[dim] = 1; low[dim] < getShape(op)[dim]; low[dim] *= 2) {
-    sizes[dim] = getShape(op)[dim] - low[dim];
-    sums = builder.add(
-        sums, builder.pad(builder.slice(sums, zeros, sizes), low, zeros));
+  constexpr int64_t longestWindow = 32;
+  Type element = getElementTypeOrSelf(op),
+       wide = isa<FloatType>(element) ? builder.getF32Type() : element;
+  Value sums = builder.convert(op.getSource(), wide);
+  ArrayRef<int64_t> shape = getShape(op);
+  size_t dim = op.getDimension(), rank = shape.size();
+  AffineMap written = builder.getMultiDimIdentityMap(rank + 1).dropResult(rank);
+  AffineExpr term = builder.getAffineDimExpr(rank);
+  SmallVector<utils::IteratorType> iterators(rank,
+                                             utils::IteratorType::parallel);
+  iterators.push_back(utils::IteratorType::reduction);
+  for (int64_t step = 1; step < shape[dim] && computeProduct(shape);
+       step *= longestWindow) {
+    int64_t window = std::min(longestWindow, ceilDiv(shape[dim], step));
+    SmallVector<int64_t> low(rank), high(rank);
+    low[dim] = (window - 1) * step;
+    AffineMap read = written.dropResult(dim).insertResult(
+        written.getResult(dim) + term * step, dim);
+    SmallVector<Value> inputs = {
+        builder.pad(sums, low, high),
+        builder.fill(window, builder.getZeroAttr(wide))};
+    Value zeros = builder.fill(shape, builder.getZeroAttr(wide));
+    sums = linalg::GenericOp::create(
+               builder, zeros.getType(), inputs, zeros,
+               {read, AffineMap::get(rank + 1, 0, term), written}, iterators,
+               [](OpBuilder &inner, Location loc, ValueRange values) {
+                 linalg::YieldOp::create(
+                     inner, loc,
+                     ArithBuilder(inner, loc).add(values[2], values[0]));
+               })
+               .getResult(0);
   }
   return builder.convert(sums, element);
 }
 
 static Value expand(TensorBuilder &builder, PutRowsOp op) {
+  if (!op.getSource().getType().getNumElements())
+    return op.getDest();
   auto get = [&](int64_t number) -> Value {
     return arith::ConstantIndexOp::create(builder, number);
   };

@@ -310,19 +310,24 @@ void emitNest(TileBuilder &builder, const Nest &nest, ArrayRef<int64_t> tiles,
     ++shared;
   int64_t count = computeProduct(ArrayRef(grid).take_front(shared)),
           share = ceilDiv(count, cores);
-  NestEmitter emitter(builder, schedule);
+  // A core without a tile needs nothing of what tiles share.
+  std::optional<NestEmitter> emitter;
+  if (count >= cores)
+    emitter.emplace(builder, schedule);
   Index first = core * share;
   builder.forRange(
       0,
       share * cores == count ? Index(share) : min(Index(count) - first, share),
       1, [&](Index round) {
+        if (!emitter)
+          emitter.emplace(builder, schedule);
         SmallVector<Index> place = TileBuilder::delinearize(
                                first + round,
                                ArrayRef(grid).take_front(shared)),
                            starts(grid.size()), sizes(grid.size());
         std::function<void(size_t)> enter = [&](size_t loop) {
           if (loop == grid.size())
-            return emitter.emitTile(starts, sizes);
+            return emitter->emitTile(starts, sizes);
           auto body = [&](Index number) {
             starts[loop] = number * tiles[loop];
             sizes[loop] = TileBuilder::clip(starts[loop], tiles[loop],

@@ -12,15 +12,29 @@ using enum NodeKind;
 /// Rows of this many elements use whole requests in any type.
 static constexpr int64_t kGoodRow = 256, kBlockRow = 32;
 
-/// The loops other than the last along which a transposed access has its rows.
-static SetVector<size_t> findOtherRows(const Nest &nest) {
-  SetVector<size_t> rows;
+/// The loops other than the last along which a transposed access has its rows,
+/// and the tile that makes those long enough.
+static llvm::SmallMapVector<size_t, int64_t, 2>
+findOtherRows(const Nest &nest) {
+  llvm::SmallMapVector<size_t, int64_t, 2> rows;
+  size_t row = nest.loops.size() - nest.rowLoops;
   auto note = [&](LinearIndex linear, ArrayRef<Axis> axes) {
     for (const Axis &axis : axes)
       linear.add(axis.index, axis.stride);
-    if (const int64_t *unit = llvm::find(linear.coefficients, 1);
-        linear.coefficients.back() > 1 && unit != linear.coefficients.end())
-      rows.insert(unit - linear.coefficients.begin());
+    // Loops that continue one another in GM make one row there.
+    for (int64_t run = 1; run < kGoodRow;) {
+      size_t loop =
+          llvm::find(linear.coefficients, run) - linear.coefficients.begin();
+      if (loop == nest.loops.size() || nest.loops[loop].size == 1 ||
+          !linear.coefficients.back())
+        return;
+      if (loop < row &&
+          *llvm::max_element(ArrayRef(linear.coefficients).drop_front(loop)) >
+              run)
+        rows.try_emplace(loop,
+                         run == 1 ? kGoodRow : ceilDiv(2 * kGoodRow, run));
+      run *= nest.loops[loop].size;
+    }
   };
   for (const Node &node : nest.nodes)
     if (node.kind == Load)
@@ -77,12 +91,12 @@ distribute(const Nest &nest, ArrayRef<int64_t> limits, int64_t elements) {
     tiles[loop] = std::max(tiles[loop], size);
   };
 
-  SetVector<size_t> otherRows = findOtherRows(nest);
+  auto otherRows = findOtherRows(nest);
   grow(row,
        otherRows.empty() ? kGoodRow : std::max<int64_t>(1, std::sqrt(elements)),
        true);
-  for (size_t loop : otherRows)
-    grow(loop, kGoodRow, true);
+  for (auto [loop, enough] : otherRows)
+    grow(loop, enough, true);
   // A running sum gains nothing from a long stretch.
   for (bool onlyReductions : {!nest.has(Scan), false})
     for (size_t loop = tiles.size(); loop-- > 0;)

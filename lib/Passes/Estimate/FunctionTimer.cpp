@@ -381,7 +381,7 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
   if (!timing)
     return handleFault(kernel, timing.takeError());
   warnOfFaults(launch, kernel);
-  Profiler::Entry entry;
+  Profiler::Entry entry{launch};
   if (profiler.isActive())
     entry = profiler.examine(
         {launch, kernel, values, chip, found, options.exact, *timing, detail});

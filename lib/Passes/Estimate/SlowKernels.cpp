@@ -17,6 +17,29 @@ static double getSlowdown(const report::Kernel &kernel) {
   return kernel.timing.totalUs / (kernel.rooflineUs + kernel.timing.launchUs);
 }
 
+/// For each kernel, the slowdown of its problem: of all kernels in a row that
+/// come from one op, or only pass on its result, as a change of layout does.
+static SmallVector<double> getProblemSlowdowns(ArrayRef<report::Kernel> kernels,
+                                               ArrayRef<Operation *> launches) {
+  auto sources = llvm::map_to_vector(launches, [](Operation *op) {
+    auto launch = dyn_cast_or_null<LaunchOp>(op);
+    return launch ? findMainOp(launch) : nullptr;
+  });
+  SmallVector<double> slowdowns;
+  while (slowdowns.size() < kernels.size()) {
+    size_t first = slowdowns.size(), end = first;
+    double us = 0, boundUs = 0;
+    do {
+      us += kernels[end].timing.totalUs;
+      boundUs += kernels[end].rooflineUs + kernels[end].timing.launchUs;
+    } while (++end < kernels.size() &&
+             (sources[end] == sources[first] ||
+              (sources[end] && kernels[end].rooflineUs == 0)));
+    slowdowns.resize(end, us / boundUs);
+  }
+  return slowdowns;
+}
+
 /// What the emitter knew, or else what the simulation shows.
 static StringRef findCause(const report::Kernel &kernel, LaunchOp launch,
                            const Chip &chip) {
@@ -48,9 +71,12 @@ static StringRef findCause(const report::Kernel &kernel, LaunchOp launch,
 void markSlowKernels(report::Function &function, ArrayRef<Operation *> launches,
                      const Chip &chip, bool warns) {
   llvm::MapVector<StringRef, SmallVector<size_t>> byCause;
+  SmallVector<double> slowdowns =
+      getProblemSlowdowns(function.kernels, launches);
   for (auto [index, kernel, op] : llvm::enumerate(function.kernels, launches))
     if (auto launch = dyn_cast_or_null<LaunchOp>(op);
-        launch && launch.getOps() && getSlowdown(kernel) > kSlowFactor)
+        launch && launch.getOps() &&
+        std::min(getSlowdown(kernel), slowdowns[index]) > kSlowFactor)
       byCause[findCause(kernel, launch, chip)].push_back(index);
   for (const auto &[cause, indices] : byCause) {
     auto getUs = [&](size_t index) {

@@ -97,7 +97,7 @@ bool Product::checkTypes() {
       !kind || !getCubeMode(*kind, false))
     op.fail("input_precision",
             "the matrices are {0} and {1}, but must both be FLOAT16, BF16, "
-            "FLOAT, INT8, INT4 or FLOAT8",
+            "FLOAT, INT8, INT4 or FLOAT8, and alike",
             lhs.element, rhs.element);
   return !op.hasFailed();
 }
@@ -335,7 +335,12 @@ static Results buildWeightQuantMatmul(OperatorBuilder &op) {
   if (!product.prepare() || !op.checkRank(product.lhs, 2, 2) ||
       !op.checkRank(product.rhs, 2, 2))
     return {};
-  (void)op.parameters.get("antiquant_group_size");
+  Field field = op.parameters.get("antiquant_group_size");
+  if (int64_t size = field.getInteger(0, kMaxParameter, 0);
+      size &&
+      ceilDiv(product.k, size) * product.n != op.inputs[2].countElements())
+    return op.fail(field.name, "it is {0}, so the scales must be [{1}, {2}]",
+                   size, ceilDiv(product.k, size), product.n);
   Operand offset = op.has(3) ? op.inputs[3] : op.inputs[2];
   offset.position = op.has(3) ? offset.position : SIZE_MAX;
   bool hasOffset = op.parameters.get("antiquant_offset").getFlag() || op.has(3);

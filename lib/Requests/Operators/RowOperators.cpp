@@ -4,6 +4,7 @@
 
 #include "Operators.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ascend::request {
 
@@ -161,7 +162,8 @@ static Results buildGroupNorm(OperatorBuilder &op) {
   if (!op.checkRank(input, 2))
     return {};
   Field field = op.parameters.get({"num_groups", "groups", "group"});
-  int64_t channels = input.shape[1],
+  bool endsInChannels = input.format == Layout::NHWC;
+  int64_t channels = endsInChannels ? input.shape.back() : input.shape[1],
           groups = field.getInteger(
               1, kMaxParameter,
               op.findOutputShape(1)
@@ -174,20 +176,28 @@ static Results buildGroupNorm(OperatorBuilder &op) {
                    channels);
   Shape shape = {input.shape[0], groups, channels / groups,
                  input.countElements() / input.shape[0] / channels};
+  Shape order = endsInChannels ? Shape{0, 3, 1, 2} : Shape{0, 1, 2, 3};
+  Value x = op.take(input, applyPermutation(shape, order));
+  if (!x)
+    return {};
+  op.isOneKernel &= !endsInChannels;
+  x = widen(op, op.transpose(x, invertPermutationVector(order)));
   Norm norm(op, shape);
-  Value x = widen(op, op.take(input, shape)), mean = norm.getMean(x);
+  Value mean = norm.getMean(x);
   Value centred =
             op.computeF32({x, mean}, [](Scalars v) { return v[0] - v[1]; }),
         scale = norm.getScale(centred);
   SmallVector<Value> tensors = {centred, scale};
-  for (size_t weights = 1; weights <= 2 && op.has(weights); ++weights)
-    tensors.push_back(
-        op.takeAs(op.inputs[weights], {groups, channels / groups, 1}));
-  Value y = op.compute(tensors, op.getOutputType(input.element), [](Scalars v) {
-    Scalar scaled = v[0] * (v.size() > 2 ? v[1] * v[2].toF32() : v[1]);
-    return v.size() > 3 ? scaled + v[3].toF32() : scaled;
-  });
-  return {y ? op.reshape(y, input.shape) : y, mean, scale};
+  for (size_t weights : {1, 2})
+    if (op.has(weights))
+      tensors.push_back(
+          op.takeAs(op.inputs[weights], {groups, channels / groups, 1}));
+  Value y =
+      op.compute(tensors, op.getOutputType(input.element), [&](Scalars v) {
+        Scalar scaled = v[0] * (op.has(1) ? v[1] * v[2].toF32() : v[1]);
+        return op.has(2) ? scaled + v.back().toF32() : scaled;
+      });
+  return {y ? op.reshape(op.transpose(y, order), input.shape) : y, mean, scale};
 }
 
 static Value addResidual(OperatorBuilder &op) {

@@ -9,17 +9,24 @@
 
 namespace mlir::ascend::request {
 
-/// The first input's axis; nothing after an error.
+/// The first input's axis; nothing after an error. Unless one is given, ops on
+/// numbers take the last, and others the first.
 static std::optional<int64_t> readAxis(OperatorBuilder &op,
-                                       bool isLastByDefault = true) {
+                                       bool needsNumbers = true) {
   if (!op.checkRank(op.inputs[0], 1))
     return std::nullopt;
-  if (op.inputs[0].element.isInteger(1) || op.inputs[0].element.isInteger(4))
+  if (op.inputs[0].element.isInteger(4) ||
+      (needsNumbers && op.inputs[0].element.isInteger(1)))
     op.fail("input_precision[0]", "{0} takes numbers of 8 bits or more",
             op.request.op);
-  int64_t rank = op.inputs[0].getRank(),
-          axis = op.getAxis(op.parameters.get({"axis", "dim", "dimension"}),
-                            rank, isLastByDefault ? rank - 1 : 0);
+  const Shape &shape = op.inputs[0].shape, *output = op.findOutputShape();
+  int64_t rank = std::ssize(shape), usual = needsNumbers ? rank - 1 : 0;
+  // An output that lacks the axis, or is shorter along it, shows which it is.
+  if (needsNumbers && output && *output != shape)
+    usual = std::min<int64_t>(
+        std::ranges::mismatch(shape, *output).in1 - shape.begin(), usual);
+  int64_t axis =
+      op.getAxis(op.parameters.get({"axis", "dim", "dimension"}), rank, usual);
   return op.hasFailed() ? std::nullopt : std::optional(axis);
 }
 
@@ -150,7 +157,10 @@ static Results buildCumsum(OperatorBuilder &op) {
   std::optional<int64_t> axis = readAxis(op);
   Value x = axis ? op.take(0) : nullptr;
   op.isOneKernel = false;
-  return x ? Results{CumsumOp::create(op, x.getType(), x, *axis)} : Results();
+  if (!x)
+    return {};
+  x = op.cast(x, op.getOutputType(op.inputs[0].element));
+  return {CumsumOp::create(op, x.getType(), x, *axis)};
 }
 
 /// Fails unless the second input holds integers, and unless they can index the
@@ -171,7 +181,7 @@ static bool checkIndices(OperatorBuilder &op,
 }
 
 static Results buildGatherElements(OperatorBuilder &op) {
-  std::optional<int64_t> axis = readAxis(op, /*isLastByDefault=*/false);
+  std::optional<int64_t> axis = readAxis(op, /*needsNumbers=*/false);
   if (!axis || !checkIndices(op, axis))
     return {};
   Value x = op.take(0), places = op.take(1);
@@ -199,6 +209,10 @@ static Operator scatterRows(StringRef names, bool adds) {
   return {names, 3, [=](OperatorBuilder &op) -> Results {
             if (!op.checkRank(op.inputs[0], 1) || !checkIndices(op))
               return {};
+            if (Field axis = op.parameters.get({"axis", "dim"});
+                op.getAxis(axis, op.inputs[0].getRank(), 0))
+              return op.fail(axis.name, "only rows along axis 0 are modelled; "
+                                        "use ScatterElements for another");
             Value x = op.take(0);
             op.isOneKernel = false;
             return {putRows(
@@ -208,7 +222,7 @@ static Operator scatterRows(StringRef names, bool adds) {
 }
 
 static Results buildScatterElements(OperatorBuilder &op) {
-  std::optional<int64_t> axis = readAxis(op, /*isLastByDefault=*/false);
+  std::optional<int64_t> axis = readAxis(op, /*needsNumbers=*/false);
   bool adds =
       op.parameters.get({"reduction", "reduce"}).getChoice({"none", "add"}, 0);
   if (!axis || !checkIndices(op, axis))

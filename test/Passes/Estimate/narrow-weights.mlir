@@ -2,7 +2,8 @@
 
 // RUN: ascend-opt %s --estimate-latency="report=%t.json" -o %t.out
 // RUN: %expect %t.json -- \
-// RUN:   'all(sum(k.distinct_bytes for k in named[n].kernels) > 3 * 2**20 for n in ("argument", "splat"))' \
+// RUN:   'all(named[n].kernels[0].pipes_us.VEC > 0 for n in ("argument", "splat"))' \
+// RUN:   'named["argument"].roofline_us < 0.6 * named["narrowed"].roofline_us' \
 // RUN:   'all("arith.sitofp" in named[n].kernels[0].ops for n in ("argument", "splat"))' \
 // RUN:   'len(named["narrowed"].kernels) == 1' \
 // RUN:   '[k.macs for k in named["mutable"].kernels if k.macs] == [1024**3]' \

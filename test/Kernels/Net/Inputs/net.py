@@ -1,7 +1,7 @@
 """A net for kernels that nobody would write. Each seed draws a problem of one kind, and a chip.
 
 `time` checks, on large tensors, that
-  bound:    no kernel takes over 5 times its Roofline and its launch;
+  bound:    no op's kernels take over 5 times their Rooflines and launches, or beat their Rooflines;
   size:     a size that grows by one changes the time by under 2 times;
   spelling: two spellings of one computation differ by under 1.5 times.
 `run` executes small ones against their source, with the checker.
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
 
 import product_kinds  # noqa: F401
@@ -36,6 +37,16 @@ def draw_seed(seed, kinds, is_large):
     return name, soc, rng, KINDS[name](Draw(rng, is_large, soc))
 
 
+def find_problems(kernels):
+    """The kernels of one op, and those that only pass on its result, as a change of layout does."""
+    problems = []
+    for kernel in kernels:
+        if not problems or (kernel["roofline_us"] and kernel["location"] != problems[-1][0]["location"]):
+            problems.append([])
+        problems[-1].append(kernel)
+    return problems
+
+
 def time_seed(seed, kinds, folder):
     """Yields each property's ratio, what it is about, and its excuse."""
     name, soc, rng, problem = draw_seed(seed, kinds, True)
@@ -55,16 +66,20 @@ def time_seed(seed, kinds, folder):
     if done.returncode or "not modelled" in done.stderr:
         return [("failure", 1, f"{label}: {done.stderr[:400]}", None)]
     functions = {own["name"]: own for own in json.loads(report.read_text())["functions"]}
-    found = [
-        (
-            "bound",
-            kernel["pipeline_us"] / (kernel["roofline_us"] + kernel["launch_us"]),
-            f"{label}: {kernel['name']} of @{own['name']}, {kernel['pipeline_us']:.0f} us, {kernel['bound']}",
-        )
-        for own in functions.values()
-        for kernel in own["kernels"]
-    ]
-    found = [max(found, key=lambda entry: entry[1])] if found else []
+    found = []
+    for own in functions.values():
+        for kernels in find_problems(own["kernels"]):
+            slowest = max(kernels, key=lambda kernel: kernel["pipeline_us"])
+            time = sum(kernel["pipeline_us"] for kernel in kernels)
+            bound = sum(kernel["roofline_us"] + kernel["launch_us"] for kernel in kernels)
+            text = f"{label}: {slowest['name']} of @{own['name']}, {time:.0f} us, {slowest['bound']}"
+            found.append(("bound", time / bound, text))
+        found += [
+            ("failure", 1, f"{label}: {kernel['name']} of @{own['name']} beats its Roofline")
+            for kernel in own["kernels"]
+            if kernel["pipeline_us"] < kernel["roofline_us"]
+        ]
+    found = [max(same, key=lambda entry: entry[1]) for _, same in groupby(sorted(found), lambda entry: entry[0])]
     for key in functions.keys() & LIMITS.keys():
         times = functions["base"]["pipeline_us"], functions[key]["pipeline_us"]
         change = grown if key == "size" else other.__name__

@@ -3,8 +3,8 @@
 from ir import arith, convert, listed
 from problem import Problem, kind
 
-FEW_CHANNELS = "img2col takes whole blocks of channels, and an Mmad whole fractals"
-HALF_BYTES = "4-bit elements move in whole bytes, so an odd row has no kernel"
+WEIGHTS_THROUGH_GM = "a 910B has no path from UB to L1, so widened weights go through GM"
+SUMS_THROUGH_GM = "a 910B has no path from L0C to UB, so the sums of each block go through GM"
 
 
 def matrix_sizes(draw):
@@ -135,7 +135,8 @@ def quantised_weights(draw):
         return f.cast(f.generic("mngk", inputs, [output], body + accumulate(f"{row}c, %wc", "f32", total)), element)
 
     k = draw.size((64, 700), (1000, 14_000)) // (group or 32) + 1
-    return Problem({"n": draw.size((8, 200), (500, 8000)), "k": k}, [dequantised, inline])
+    excuses = {"bound": WEIGHTS_THROUGH_GM} if narrow == "i4" and not draw.is_950 else {}
+    return Problem({"n": draw.size((8, 200), (500, 8000)), "k": k}, [dequantised, inline], excuses)
 
 
 @kind
@@ -153,8 +154,8 @@ def half_byte_matmul(draw):
 
 @kind
 def block_scaled_matmul(draw):
-    formats = [("i8", "f32", 128), ("f8E4M3FN", "f32", 128), ("f8E4M3FN", "f8E8M0FNU", 32)]
-    narrow, scale, block = draw.choice([*formats, ("f4E2M1FN", "f8E8M0FNU", 32)])
+    floats = [("f8E4M3FN", "f32", 128), ("f8E4M3FN", "f8E8M0FNU", 32), ("f4E2M1FN", "f8E8M0FNU", 32)]
+    narrow, scale, block = draw.choice([("i8", "f32", 128), *floats * draw.is_950])
 
     def operands(f, m, n, k):
         return [
@@ -177,7 +178,8 @@ def block_scaled_matmul(draw):
         return f.named("matmul", [a, f.transpose(b, [1, 0])], [m, n], "f32")
 
     sizes = matrix_sizes(draw)
-    return Problem(sizes | {"k": sizes["k"] // block + 1}, [inline, dequantised])
+    excuses = {} if draw.is_950 else {"bound": SUMS_THROUGH_GM}
+    return Problem(sizes | {"k": sizes["k"] // block + 1}, [inline, dequantised], excuses)
 
 
 @kind

@@ -4,6 +4,8 @@ from ir import arith, convert, listed
 from problem import Problem, kind
 
 SORT_RATE = "the sort unit takes two elements in a cycle"
+GATHER_RATE = "a 910B gathers five elements of UB in a cycle"
+NO_BYTES = "a 910B neither computes on bytes nor reduces integers, so each takes several casts"
 LONE_ELEMENTS = "a transfer moves a row, so each scattered element or short row takes one"
 
 
@@ -177,7 +179,7 @@ def resize(draw):
         return f.map("ijk", [], [planes, int(height * ratio), int(width * ratio)], element, body)
 
     sizes = {"planes": draw.rest(height, width, 3), "height": height, "width": width}
-    return Problem(sizes, [resized])
+    return Problem(sizes, [resized], {} if draw.is_950 else {"bound": GATHER_RATE})
 
 
 @kind
@@ -191,7 +193,8 @@ def reduction(draw):
         x = f.argument([short, long] if is_first else [long, short], element)
         return f.reduce(op, x, [dim if short > 1 else int(is_first)])
 
-    return Problem({"long": draw.rest(short), "short": max(short, 2) if draw.flag() else short}, [reduced])
+    sizes = {"long": draw.rest(short), "short": max(short, 2) if draw.flag() else short}
+    return Problem(sizes, [reduced], {"bound": NO_BYTES} if element == "i8" and not draw.is_950 else {})
 
 
 @kind
@@ -408,4 +411,5 @@ def pool_with_places(draw):
         inputs, output = [(largest, "n, c, y, x"), (taps, "u, v")], f.fill(shape, "i64", -1)
         return [largest, f.generic("ncyxuv", inputs, [(output, "n, c, y, x")], body)]
 
-    return Problem(sizes | {"channels": channels}, [pooled])
+    excuses = {"bound": GATHER_RATE} if not draw.is_950 else {}
+    return Problem(sizes | {"channels": channels}, [pooled], excuses)
