@@ -24,8 +24,7 @@ public:
   bool run(bool hf32, bool expandsWindows = false);
 
 private:
-  IndexedTensor expandWindows(const IndexedTensor &image,
-                              const IndexedTensor &filter);
+  IndexedTensor expandWindows(IndexedTensor image, const IndexedTensor &filter);
   bool classify(IndexedTensor first, IndexedTensor second);
   bool isWorthCube() const;
   SmallVector<int64_t> getSizes(ArrayRef<unsigned> loops) const {
@@ -45,6 +44,7 @@ private:
   SmallVector<int64_t> sizes;
   IndexedTensor lhs, rhs, result;
   Loops batch, m, n, k;
+  bool sumsPixels = false;
 };
 } // namespace
 
@@ -69,8 +69,8 @@ bool ContractionImporter::classify(IndexedTensor first, IndexedTensor second) {
         order, [&](unsigned loop) { return llvm::is_contained(loops, loop); });
   };
   batch = inOrderOf(written, dims->batch);
-  m = inOrderOf(written, dims->m);
-  n = inOrderOf(written, dims->n);
+  m = inOrderOf(sumsPixels ? left : written, dims->m);
+  n = inOrderOf(sumsPixels ? right : written, dims->n);
   k = inOrderOf(left, dims->k);
   return batch.size() + m.size() + n.size() + k.size() ==
          sizes.size() - llvm::count(sizes, 1);
@@ -137,14 +137,39 @@ Value ContractionImporter::correctZeroPoints(Value product, Value left,
 }
 
 /// Copies each window of `image` into a row of its own.
-IndexedTensor ContractionImporter::expandWindows(const IndexedTensor &image,
+IndexedTensor ContractionImporter::expandWindows(IndexedTensor image,
                                                  const IndexedTensor &filter) {
   if (isUnitProjection(image.map))
     return image;
-  SetVector<unsigned> loops(llvm::from_range, result.getLoops());
+  Loops kept = result.getLoops();
+  SetVector<unsigned> loops(llvm::from_range, kept);
   loops.insert_range(filter.getLoops());
-  loops.remove_if(
-      [&](unsigned loop) { return !image.map.isFunctionOfDim(loop); });
+  auto isUnused = [&](unsigned loop) {
+    return !image.map.isFunctionOfDim(loop);
+  };
+  loops.remove_if(isUnused);
+  llvm::erase_if(kept, isUnused);
+  // A filter's gradient sums over all pixels. With those outermost and the
+  // channels innermost, every transfer has long rows that lie close together.
+  sumsPixels = getSize(kept) * getSize(kept) < getSize(loops.getArrayRef());
+  if (sumsPixels) {
+    auto isChannel = [&](AffineExpr index) {
+      return result.map.getResultPosition(index).has_value();
+    };
+    auto order = llvm::to_vector(llvm::seq<int64_t>(image.map.getNumResults()));
+    std::ranges::stable_partition(order, [&](int64_t dim) {
+      return !isChannel(image.map.getResult(dim));
+    });
+    image = {markStaging(builder.transpose(image.tensor, order), image.tensor),
+             AffineMap::get(sizes.size(), 0,
+                            applyPermutation(image.map.getResults(), order),
+                            builder.getContext())};
+    std::ranges::stable_partition(kept, [&](unsigned loop) {
+      return !image.map.getResultPosition(builder.getAffineDimExpr(loop));
+    });
+    loops.set_subtract(kept);
+    loops.insert_range(kept);
+  }
   SmallVector<AffineExpr> renamed(sizes.size(),
                                   builder.getAffineConstantExpr(0));
   for (auto [position, loop] : llvm::enumerate(loops))
@@ -202,13 +227,16 @@ bool ContractionImporter::run(bool hf32, bool expandsWindows) {
       std::tie(lhs.tensor, rhs.tensor, sum.element) =
           std::tuple(first, second, narrow);
   }
-  Value left = arrange(lhs, m, k), right = arrange(rhs, k, n);
+  bool transposesLeft = sumsPixels && !sum.lhs.zeroPoint && !sum.rhs.zeroPoint;
+  Value left = transposesLeft ? arrange(lhs, k, m) : arrange(lhs, m, k),
+        right = arrange(rhs, k, n);
   Type element = getElementTypeOrSelf(result.tensor);
   SmallVector<int64_t> shape(getShape(left));
+  shape.end()[-2] = getSize(m);
   shape.back() = getSize(n);
   Value product = MatmulOp::create(
       builder, RankedTensorType::get(shape, sum.getProductType(element)), left,
-      right, false, false, false, hf32 && sum.element.isF32());
+      right, transposesLeft, false, false, hf32 && sum.element.isF32());
   product = correctZeroPoints(product, left, right);
 
   Loops present = llvm::to_vector(llvm::concat<const unsigned>(batch, m, n));

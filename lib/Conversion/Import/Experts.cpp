@@ -177,10 +177,9 @@ void ExpertMatcher::rewrite(linalg::LinalgOp op) {
     return;
   // Quantised weights are widened where the product reads them.
   auto findWeights = [&](Value factor) {
-    factor = skipCasts(factor);
-    return sum->findAccess(factor.getDefiningOp<arith::SIToFPOp>()
-                               ? factor.getDefiningOp()->getOperand(0)
-                               : factor);
+    auto widening = skipCasts(factor, /*skipsRounding=*/true)
+                        .getDefiningOp<arith::SIToFPOp>();
+    return sum->findAccess(widening ? widening.getIn() : skipCasts(factor));
   };
   auto countPicked = [&](Value factor) {
     const InlinedSum::Access *access = findWeights(factor);

@@ -136,10 +136,11 @@ static Value sumInPieces(TensorBuilder &builder, Value terms, size_t dim) {
   int64_t pieces =
       std::min(2 * enoughRows / (outer * inner), length / leastPiece);
   // Up to this length, one pass is faster than the three kernels.
-  if (outer * inner >= enoughRows || length <= 32 * leastPiece)
+  if (outer * inner >= enoughRows / 2 || length <= 32 * leastPiece)
     return nullptr;
   int64_t piece = roundUp(ceilDiv(length, pieces), leastPiece);
-  for (int64_t other = piece; other < 2 * piece && length % piece; ++other)
+  for (int64_t other = piece, end = 2 * piece; other < end && length % piece;
+       ++other)
     piece = length % other ? piece : other;
   pieces = ceilDiv(length, piece);
   Type element = getElementTypeOrSelf(terms),

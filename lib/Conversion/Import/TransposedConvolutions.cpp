@@ -123,6 +123,24 @@ static Value interleave(TensorBuilder &builder, Value sums,
       offsets, shape);
 }
 
+/// The only user of `op` if that just rounds its result, or else `op`.
+static Operation *skipRounding(Operation *op) {
+  linalg::LinalgOp user =
+      op->hasOneUse() ? getElementwise(*op->user_begin()) : nullptr;
+  if (!user || user->getOperand(0) != op->getResult(0) ||
+      !llvm::all_of(user.getIndexingMapsArray(),
+                    std::mem_fn(&AffineMap::isIdentity)))
+    return op;
+  auto cast = user.getBlock()
+                  ->getTerminator()
+                  ->getOperand(0)
+                  .getDefiningOp<arith::TruncFOp>();
+  return cast && !cast.getRoundingmode() &&
+                 cast.getIn() == user.getBlock()->getArgument(0)
+             ? user
+             : op;
+}
+
 bool skipInsertedZeros(linalg::LinalgOp op) {
   std::optional<SumOfProducts> sum = SumOfProducts::match(op);
   if (!sum || op.getNumDpsInputs() != 2 || op.hasIndexSemantics() ||
@@ -197,9 +215,14 @@ bool skipInsertedZeros(linalg::LinalgOp op) {
       AscendDialect::kMacsAttr,
       builder.getI64IntegerAttr(computeProduct(op.getStaticLoopRanges()) /
                                 computeProduct(spaced->strides)));
-  Value sums = interleave(builder, smaller.getResult(0), phases, place,
-                          getShape(result.tensor));
-  op->getResult(0).replaceAllUsesWith(
+  // Rounding comes first, so that half as many bytes are interleaved.
+  Operation *last = holdsAddend(result.tensor) ? op : skipRounding(op);
+  Value sums =
+      interleave(builder,
+                 builder.convert(smaller.getResult(0),
+                                 getElementTypeOrSelf(last->getResult(0))),
+                 phases, place, getShape(result.tensor));
+  last->getResult(0).replaceAllUsesWith(
       holdsAddend(result.tensor) ? builder.add(sums, result.tensor) : sums);
   return true;
 }

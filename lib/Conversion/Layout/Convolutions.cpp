@@ -175,10 +175,12 @@ bool ConvImporter::suitsImg2col(const Chip &chip) const {
           pixels = getSize(result.tensor, out.pixel);
   bool isPatching = window == strides && taps >= 16;
   // So are a few outputs of a large window, as in a filter's gradient, and many
-  // images that would each fill less than half of a fractal.
-  bool hasFewPixels = (taps > 4 * pixels && taps > 4 * kFractalRows) ||
-                      (2 * pixels <= kFractalRows &&
-                       getSize(result.tensor, out.batch) >= kFractalRows);
+  // images that would each fill less than half of a fractal, if their windows
+  // do not overlap.
+  bool hasFewPixels =
+      (taps > 4 * pixels && taps > 4 * kFractalRows) ||
+      (2 * pixels <= kFractalRows && (taps == 1 || pixels == 1) &&
+       getSize(result.tensor, out.batch) >= kFractalRows);
   // L1 must hold one block of channels: the inputs of one fractal, and the
   // least filters.
   int64_t width =

@@ -137,6 +137,8 @@ void printNpy(const Array &given, raw_ostream &os) {
   Type element = given.getElementType();
   if (isa<FloatType>(element) && !element.isF16() && !element.isF64())
     element = Float32Type::get(element.getContext());
+  if (element.isInteger(4))
+    element = IntegerType::get(element.getContext(), CHAR_BIT);
   Array array = given.convertTo(element);
   int64_t width =
       element.isIndex() ? 8 : ceilDiv(element.getIntOrFloatBitWidth(), 8);

@@ -279,7 +279,7 @@ buildScatterNests(const OpGroup &group, PutRowsOp put) {
 
 std::optional<Nest> buildJoinedNest(const OpGroup &group) {
   // Pieces of one length share a loop, and more loops make smaller tiles.
-  constexpr size_t mostLengths = 3;
+  constexpr size_t mostLengths = 5;
   auto concat = group.outputs.back().getDefiningOp<tensor::ConcatOp>();
   if (!concat)
     return std::nullopt;

@@ -32,6 +32,17 @@ bool hasCrossCoreSync(const Program &program, llvm::ArrayRef<ScalarOp> code) {
   });
 }
 
+bool loadsItsWork(const Program &program, llvm::ArrayRef<ScalarOp> body) {
+  const ScalarOp *inner = llvm::find_if(
+      body, [](const ScalarOp &op) { return op.opcode == Opcode::LoopEnter; });
+  return inner != body.end() &&
+         std::any_of(body.begin(), inner, [&](const ScalarOp &op) {
+           return op.opcode == Opcode::Issue &&
+                  program.instructions[op.result].work.kind ==
+                      WorkKind::ScalarLoad;
+         });
+}
+
 std::vector<int64_t> getLoopPeriods(const Program &program, bool inStep) {
   std::vector<int64_t> periods(program.loops.size());
   for (const Stream *stream : {&program.cube, &program.vector}) {
@@ -42,9 +53,11 @@ std::vector<int64_t> getLoopPeriods(const Program &program, bool inStep) {
       auto body =
           llvm::ArrayRef(stream->code).slice(loop.body, loop.exit - loop.body);
       // Other cores count on every one of its cross-core flags.
-      periods[header.result] = hasCrossCoreSync(program, body) != inStep
-                                   ? 0
-                                   : getPeriod(program, body);
+      periods[header.result] =
+          hasCrossCoreSync(program, body) != inStep ||
+                  (!loop.carried.empty() && loadsItsWork(program, body))
+              ? 0
+              : getPeriod(program, body);
     }
   }
   return periods;

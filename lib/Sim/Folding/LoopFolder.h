@@ -24,6 +24,10 @@ inline constexpr int64_t kMaxSlots = 4;
 /// Iterations after which the slots and flag ids in some code repeat.
 int64_t getPeriod(const Program &program, llvm::ArrayRef<ScalarOp> code);
 bool hasCrossCoreSync(const Program &program, llvm::ArrayRef<ScalarOp> code);
+/// Whether the loop with this body loads how much work each trip has, as one
+/// over groups does. Cores then drift apart by many trips, and none stands for
+/// others.
+bool loadsItsWork(const Program &program, llvm::ArrayRef<ScalarOp> body);
 
 /// Iterations after which a loop's slots and flag ids repeat, for each loop;
 /// zero for a loop that must not be folded.

@@ -155,22 +155,10 @@ bool Rounds::isBalanced(const Round &round) const {
   return true;
 }
 
-/// A core that has nothing to do in a round runs ahead into the next, and
-/// takes its share of the links there. So such rounds are timed as they are.
-static bool takeTurns(ArrayRef<const Block *> round,
-                      ArrayRef<const Block *> next) {
-  return llvm::any_of(llvm::zip_equal(round, next), [](auto pair) {
-    auto [first, second] = pair;
-    return first && second &&
-           first->footprints.empty() != second->footprints.empty();
-  });
-}
-
 void Rounds::classifyRounds() {
   auto countCores = [](const Round &round) {
     return round.blocks.size() - llvm::count(round.blocks, nullptr);
   };
-
   // Shares within a third of each other count as alike, and so do all small
   // ones. A wait for a miss costs less than the miss.
   constexpr double likeRatio = 4.0 / 3, smallShare = 1.0 / 64,
@@ -202,7 +190,6 @@ void Rounds::classifyRounds() {
     if (isNew)
       entry->second = isBalanced(round);
     round.isSteady = entry->second &&
-                     !takeTurns(round.blocks, rounds[index + 1].blocks) &&
                      countCores(round) == countCores(rounds[index + unsteady]);
   }
 }
@@ -327,9 +314,6 @@ void Rounds::finish(int64_t period) {
 
   bool gathers = !program.hasCrossCoreSync() &&
                  !llvm::all_of(rounds, std::mem_fn(&Round::isKept));
-  // The first and the last round hold the code around the loop.
-  for (size_t index = 1; index + 2 < rounds.size(); ++index)
-    gathers &= !takeTurns(rounds[index].blocks, rounds[index + 1].blocks);
   for (auto [index, round] : llvm::enumerate(rounds)) {
     if (!round.isKept)
       continue;

@@ -220,6 +220,10 @@ std::optional<Traces> TaskRecorder::run(bool foldsInStep) {
     const Loop *loop = loops.emplace_back(findOnlyLoop(program, *stream));
     hasTaskLoops &=
         loop && isCoupled == hasCrossCoreSync(program, getBody(*stream, *loop));
+    // The cores must meet in L2 and on the links as they really do.
+    if (loop && !loop->carried.empty() &&
+        loadsItsWork(program, getBody(*stream, *loop)))
+      hasTaskLoops = false;
     isRegular &= !loop || !splitsIndices(getBody(*stream, *loop));
   }
   llvm::DenseSet<uint64_t> keys;

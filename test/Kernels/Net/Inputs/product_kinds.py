@@ -194,18 +194,18 @@ def experts(draw):
             f"%k = linalg.index 3 : index\n%r = tensor.extract {table.name}[%e, %n, %k] : {table.type}"
         )
         weights = f.map("tjnk", [(chosen, "t, j")], [tokens, picks, n, k], narrow, body)
-        return f.cast(weights, element), f.argument([tokens, k], element)
+        return weights, f.argument([tokens, k], element)
 
     def batched(f, tokens, n, k):
         weights, x = gather(f, tokens, n, k)
         body = f"%r = arith.bitcast %a : {element} to {element}"
         x = f.reshape(f.map("tjk", [(x, "t, k")], [tokens, picks, k], element, body), [tokens * picks, k, 1])
-        weights = f.reshape(weights, [tokens * picks, n, k])
+        weights = f.reshape(f.cast(weights, element), [tokens * picks, n, k])
         return f.named("batch_matmul", [weights, x], [tokens * picks, n, 1], "f32")
 
     def einsum(f, tokens, n, k):
         weights, x = gather(f, tokens, n, k)
-        body = convert("%a", element, "f32") + convert("%b", element, "f32")
+        body = convert("%a", element, "f32") + convert("%b", narrow, "f32")
         output = (f.fill([tokens, picks, n], "f32"), "t, j, n")
         inputs = [(x, "t, k"), (weights, "t, j, n, k")]
         return f.generic("tjnk", inputs, [output], body + accumulate("%ac, %bc", "f32", "%c"))

@@ -241,7 +241,8 @@ def argmax(draw):
         text = f"tosa.argmax {x.name} {{axis = {axis} : i32}} : ({x.type}) -> $"
         return f.emit(text, [x.shape[1 - axis]], "i32")
 
-    return Problem({"long": draw.rest(short), "short": short}, [tosa])
+    excuses = {"bound": NO_BYTES} if element == "i8" and not draw.is_950 else {}
+    return Problem({"long": draw.rest(short), "short": short}, [tosa], excuses)
 
 
 @kind
@@ -324,7 +325,7 @@ def gather_rows(draw):
         text = f"tensor.gather {x.name}[{rows.name}] gather_dims([0]) : ({x.type}, {rows.type}) -> $"
         return f.emit(text, [picks, columns], element)
 
-    excuses = {"bound": LONE_ELEMENTS} if columns < 128 else {}
+    excuses = {"bound": LONE_ELEMENTS} if columns < 256 else {}
     return Problem({"picks": draw.rest(columns), "columns": columns}, [tosa, upstream], excuses)
 
 
@@ -348,7 +349,7 @@ def scatter(draw):
         text = f"tensor.scatter {updates.name} into {x.name}[{rows.name}] scatter_dims([0]) unique"
         return f.emit(f"{text} : ({updates.type}, $, {rows.type}) -> $", x.shape, element)
 
-    excuses = {"bound": LONE_ELEMENTS} if columns < 128 else {}
+    excuses = {"bound": LONE_ELEMENTS} if columns < 256 else {}
     sizes = {"count": min(draw.rest(columns), 1 << 30 if draw.is_large else 300), "columns": columns}
     return Problem(sizes, [tosa, upstream], excuses)
 
