@@ -97,6 +97,8 @@ static LogicalResult run(CommandLine &line) {
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry);
+  // torch-mlir leaves sorts and scatters in a dialect of its own.
+  context.allowUnregisteredDialects();
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler handler(sources, &context);

@@ -168,9 +168,11 @@ std::string Job::capture(function_ref<LogicalResult()> action) {
 llvm::Expected<report::Report> Job::estimate(bool profiles) {
   FailureOr<Estimate> result;
   std::string error = capture([&] {
-    return result = estimateLatency(
-               *module, chip, options,
-               TimingOptions{request.isExact, profiles, profiles});
+    return result = estimateLatency(*module, chip, options,
+                                    TimingOptions{.exact = request.isExact,
+                                                  .advice = profiles,
+                                                  .profile = profiles,
+                                                  .warnsOfSlowKernels = false});
   });
   if (failed(result))
     return llvm::createStringError(error);

@@ -48,6 +48,8 @@ struct TimingOptions {
   /// What scalar loads find in integer arguments, as the option `values` says
   /// it.
   std::string values;
+  /// The report marks them either way.
+  bool warnsOfSlowKernels = true;
 };
 
 /// Keeps the warnings that this thread emits while it lives, for a report. They

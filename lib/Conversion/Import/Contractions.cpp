@@ -231,12 +231,14 @@ bool ContractionImporter::run(bool hf32, bool expandsWindows) {
   Value left = transposesLeft ? arrange(lhs, k, m) : arrange(lhs, m, k),
         right = arrange(rhs, k, n);
   Type element = getElementTypeOrSelf(result.tensor);
+
   SmallVector<int64_t> shape(getShape(left));
   shape.end()[-2] = getSize(m);
   shape.back() = getSize(n);
   Value product = MatmulOp::create(
       builder, RankedTensorType::get(shape, sum.getProductType(element)), left,
       right, transposesLeft, false, false, hf32 && sum.element.isF32());
+
   product = correctZeroPoints(product, left, right);
 
   Loops present = llvm::to_vector(llvm::concat<const unsigned>(batch, m, n));

@@ -13,37 +13,58 @@
 
 namespace mlir::ascend {
 
-/// The vector unit reduces numbers only, so "all" becomes a minimum of ones and
-/// zeros, and "any" a maximum.
-static Value reduceTruthsAsNumbers(TensorBuilder &builder,
-                                   linalg::LinalgOp op) {
+/// The op of a reduction's body that is all there is to it, and combines a term
+/// with the result so far; null if there is none.
+static Operation *findOnlyStep(linalg::LinalgOp op) {
   Block *body = op.getBlock();
   Operation *step = &body->front();
-  if (!op.getNumReductionLoops() || body->getNumArguments() != 2 ||
-      body->getOperations().size() != 2 ||
-      !isa<arith::AndIOp, arith::OrIOp>(step) ||
-      !step->getResult(0).getType().isInteger(1) ||
-      !std::ranges::is_permutation(
-          llvm::to_vector(step->getOperands()),
-          llvm::to_vector_of<Value>(body->getArguments())) ||
-      body->getTerminator()->getOperand(0) != step->getResult(0) ||
-      !isa<TensorType>(op->getOperand(0).getType()))
+  bool isOnly = op.getNumReductionLoops() && body->getNumArguments() == 2 &&
+                body->getOperations().size() == 2 &&
+                step->getNumResults() == 1 &&
+                std::ranges::is_permutation(
+                    llvm::to_vector(step->getOperands()),
+                    llvm::to_vector_of<Value>(body->getArguments())) &&
+                body->getTerminator()->getOperand(0) == step->getResult(0) &&
+                isa<TensorType>(op->getOperand(0).getType());
+  return isOnly ? step : nullptr;
+}
+
+static Value takeStep(ImplicitLocOpBuilder &builder, Operation *step, Value a,
+                      Value b) {
+  return static_cast<OpBuilder &>(builder)
+      .create(builder.getLoc(), step->getName().getIdentifier(), {a, b},
+              a.getType())
+      ->getResult(0);
+}
+
+/// The vector unit reduces signed numbers only, and floats hold short unsigned
+/// ones exactly. "All" is a minimum of ones and zeros, and "any" a maximum.
+static Value reduceUnsignedAsFloats(TensorBuilder &builder, linalg::LinalgOp op,
+                                    Operation *step) {
+  Type element = step->getResult(0).getType();
+  bool isTruth = element.isInteger(1);
+  if (isTruth ? !isa<arith::AndIOp, arith::OrIOp>(step)
+              : !isa<arith::MinUIOp, arith::MaxUIOp>(step) ||
+                    !(element.isInteger(8) || element.isInteger(16)))
     return nullptr;
-  bool isAll = isa<arith::AndIOp>(step);
-  Type number = builder.getF16Type();
+  bool isLeast = isa<arith::AndIOp, arith::MinUIOp>(step);
+  Type number =
+      element.isInteger(16) ? Type(builder.getF32Type()) : builder.getF16Type();
   auto getNumber = [&](OpBuilder &at, double value) -> Value {
     return arith::ConstantOp::create(at, op.getLoc(),
                                      at.getFloatAttr(number, value));
   };
-  Value truths = op->getOperand(0), init = op->getOperand(1);
+  Value source = op->getOperand(0), init = op->getOperand(1);
   Value terms =
-      builder.map(truths, {}, getShape(truths), number,
-                  [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+      builder.map(source, {}, getShape(source), number,
+                  [&](ImplicitLocOpBuilder &inner, ValueRange values) -> Value {
+                    if (!isTruth)
+                      return arith::UIToFPOp::create(inner, number, values[0]);
                     Value one = getNumber(inner, 1);
                     return arith::SelectOp::create(inner, values[0], one,
                                                    getNumber(inner, 0));
                   });
-  Value neutral = getNumber(builder, isAll ? INFINITY : -INFINITY);
+  Value neutral = getNumber(builder, isLeast ? INFINITY : -INFINITY);
   Value start = linalg::FillOp::create(builder, neutral,
                                        builder.empty(getShape(init), number))
                     .getResult(0);
@@ -54,17 +75,19 @@ static Value reduceTruthsAsNumbers(TensorBuilder &builder,
         linalg::YieldOp::create(
             inner, loc,
             arith::getReductionOp(
-                getCombinerKind(isAll ? Reduction::Min : Reduction::Max,
+                getCombinerKind(isLeast ? Reduction::Min : Reduction::Max,
                                 number),
                 inner, loc, values[0], values[1]));
       });
   return builder.map(
-      {extreme.getResult(0), init}, {}, getShape(init), builder.getI1Type(),
-      [&](ImplicitLocOpBuilder &inner, ValueRange values) -> Value {
-        Value holds = arith::CmpFOp::create(inner, arith::CmpFPredicate::OGT,
-                                            values[0], getNumber(inner, 0));
-        return isAll ? Value(arith::AndIOp::create(inner, holds, values[1]))
-                     : arith::OrIOp::create(inner, holds, values[1]);
+      {extreme.getResult(0), init}, {}, getShape(init), element,
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        Value found =
+            isTruth
+                ? Value(arith::CmpFOp::create(inner, arith::CmpFPredicate::OGT,
+                                              values[0], getNumber(inner, 0)))
+                : arith::FPToUIOp::create(inner, element, values[0]);
+        return takeStep(inner, step, found, values[1]);
       });
 }
 
@@ -241,19 +264,11 @@ static SmallVector<Value> findPlaceInTwoPasses(TensorBuilder &builder,
 
 /// An associative step is taken on whole slices, several into one, until one is
 /// left.
-static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op) {
+static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op,
+                          Operation *step) {
   constexpr int64_t slices = 16, shortRow = 64;
-  Block *body = op.getBlock();
-  Operation *step = &body->front();
-  if (!op.getNumReductionLoops() || body->getNumArguments() != 2 ||
-      body->getOperations().size() != 2 ||
-      !isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
-           arith::XOrIOp, arith::MaxUIOp, arith::MinUIOp>(step) ||
-      !std::ranges::is_permutation(
-          llvm::to_vector(step->getOperands()),
-          llvm::to_vector_of<Value>(body->getArguments())) ||
-      body->getTerminator()->getOperand(0) != step->getResult(0) ||
-      !isa<TensorType>(op->getOperand(0).getType()))
+  if (!isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
+           arith::XOrIOp, arith::MaxUIOp, arith::MinUIOp>(step))
     return nullptr;
   IndexedTensor input = IndexedTensor::get(op, &op->getOpOperand(0)),
                 result = IndexedTensor::get(op, op.getDpsInitOperand(0));
@@ -270,10 +285,7 @@ static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op) {
   auto combine = [&](ImplicitLocOpBuilder &inner, ValueRange values) {
     Value all = values.front();
     for (Value value : values.drop_front())
-      all = static_cast<OpBuilder &>(inner)
-                .create(inner.getLoc(), step->getName().getIdentifier(),
-                        {all, value}, all.getType())
-                ->getResult(0);
+      all = takeStep(inner, step, all, value);
     return all;
   };
   // Slices of short rows would each load all of them, so the reduced dimensions
@@ -310,10 +322,12 @@ static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op) {
 
 SmallVector<Value> rewriteSlowReduction(linalg::LinalgOp op) {
   TensorBuilder builder(op);
-  if (Value truth = reduceTruthsAsNumbers(builder, op))
-    return {truth};
-  if (Value tree = reduceAsTree(builder, op))
-    return {tree};
+  if (Operation *step = findOnlyStep(op)) {
+    if (Value extreme = reduceUnsignedAsFloats(builder, op, step))
+      return {extreme};
+    if (Value tree = reduceAsTree(builder, op, step))
+      return {tree};
+  }
   if (Value first = findFirstMatchAsMinimum(builder, op))
     return {first};
   std::optional<ArgExtreme> found = ArgExtreme::match(op);

@@ -97,22 +97,23 @@ static std::optional<int64_t> countScatteredRows(OpOperand &use) {
     return getShape(user->getOperand(1))[0];
   if (isOneOf(user, {"tosa.scatter"}) && use.getOperandNumber() == 1)
     return getShape(user->getOperand(0))[1];
-  ArrayRef<int64_t> shape;
+  auto findLeast = [](Value table, ArrayRef<int64_t> dims) {
+    return *llvm::min_element(llvm::map_to_vector(
+        dims, [&](int64_t dim) { return getShape(table)[dim]; }));
+  };
   if (auto gather = dyn_cast<tensor::GatherOp>(user);
       gather && use.getOperandNumber() == 1)
-    return *llvm::min_element(
-        llvm::map_to_vector(gather.getGatherDims(), [&](int64_t dim) {
-          return getShape(gather.getSource())[dim];
-        }));
-  if (isa<tensor::ScatterOp>(user) && use.getOperandNumber() == 2)
-    shape = getShape(user->getOperand(1));
-  else if (isOneOf(user, {"tm_tensor.scatter"}) &&
-           use.getOperandNumber() == 1 && user->getNumOperands() == 3)
-    shape = getShape(user->getOperand(2));
-  if (shape.empty() || getShape(use.get()).empty())
+    return findLeast(gather.getSource(), gather.getGatherDims());
+  if (auto scatter = dyn_cast<tensor::ScatterOp>(user);
+      scatter && use.getOperandNumber() == 2)
+    return findLeast(scatter.getDest(), scatter.getScatterDims());
+  if (!isOneOf(user, {"tm_tensor.scatter"}) || use.getOperandNumber() != 1 ||
+      user->getNumOperands() != 3 || getShape(user->getOperand(2)).empty() ||
+      getShape(use.get()).empty())
     return std::nullopt;
   return *llvm::min_element(
-      shape.take_front(std::max<int64_t>(getShape(use.get()).back(), 1)));
+      getShape(user->getOperand(2))
+          .take_front(std::max<int64_t>(getShape(use.get()).back(), 1)));
 }
 
 static void addLandmark(Needs &needs, OpOperand &use) {
@@ -343,7 +344,8 @@ llvm::Expected<Array> SeededData::generate(Type type, ArrayRef<Value> uses) {
     else
       array->setInteger(index, drawer.drawInteger(element));
   }
-  if (!isa<FloatType>(element) && (needs.isDistinct || needs.isSorted))
+  if (!isa<FloatType>(element) && array->size() &&
+      (needs.isDistinct || needs.isSorted))
     putInOrder(*array, needs);
   return array;
 }

@@ -265,8 +265,14 @@ static SmallVector<Value> expand(TensorBuilder &builder, TopKOp op) {
               isEarlier = arith::CmpIOp::create(
                   inner, arith::CmpIPredicate::slt,
                   linalg::IndexOp::create(inner, rank), mine);
+        // However it is rounded, an element does not beat itself.
+        Value isLater =
+            arith::CmpIOp::create(inner, arith::CmpIPredicate::sgt,
+                                  linalg::IndexOp::create(inner, rank), mine);
         Value wins = beats(values[1], values[0]),
               loses = beats(values[0], values[1]);
+        wins = arith::SelectOp::create(
+            inner, isLater, wins, arith::ConstantIntOp::create(inner, 0, 1));
         Value holds = arith::XOrIOp::create(
             inner, loses, arith::ConstantIntOp::create(inner, 1, 1));
         return arith::ExtUIOp::create(

@@ -139,7 +139,8 @@ void WideningKernel::widen(TileBuilder &builder, NestEmitter &emitter,
       emitter.shiftStores(shift);
       return emitter.emitTile(tileStarts, tileSizes);
     }
-    auto [size, isReduction, origin, isWhole] = nest.loops[loop];
+    int64_t size = nest.loops[loop].size;
+    unsigned origin = nest.loops[loop].origin;
     bool isOutermost = !loop || nest.loops[loop - 1].origin != origin,
          isAll = !isOutermost && limits[loop] == size;
     Index first = isAll         ? 0

@@ -40,7 +40,9 @@ private:
   std::optional<NodeId> lookUp(Node table, SmallVector<NodeId, 3> indices,
                                int64_t elements);
   std::optional<NodeId> lookUpInBox();
-  std::optional<NodeId> lookUpInGatheredRows();
+  size_t findFirstAxisOfRow() const;
+  bool picksPixelsOfLines() const;
+  std::optional<NodeId> lookUpInGatheredRows(size_t first);
 
   ExpressionBuilder &builder;
   const Nest &nest;
@@ -69,7 +71,9 @@ NodeId GatherChooser::getOffset(size_t count) {
 Type GatherChooser::findLookupType() const {
   if (chip.instructions.has({Mnemonic::Gather, getElementKind(extract.type)}))
     return extract.type;
-  return elementBytes == 1 && !isa<Float8E8M0FNUType>(extract.type)
+  bool castsFloats = chip.getMacsPerCycle(CubeMode::F8) > 0 &&
+                     !isa<Float8E8M0FNUType>(extract.type);
+  return elementBytes == 1 && (castsFloats || extract.type.isInteger())
              ? Float16Type::get(extract.type.getContext())
              : Type();
 }
@@ -156,14 +160,35 @@ std::optional<NodeId> GatherChooser::lookUpInBox() {
   return lookUp(std::move(table), indices, elements);
 }
 
-/// The axes along which a row of the tile moves are loaded whole, once for each
-/// value of the others.
-std::optional<NodeId> GatherChooser::lookUpInGatheredRows() {
+/// The first of the axes along which a row of the tile moves.
+size_t GatherChooser::findFirstAxisOfRow() const {
   size_t first = 0;
   while (first < extract.axes.size() &&
          !((getComputedMask(first) | extract.axes[first].index.getMask()) &
            nest.getRowMask()))
     ++first;
+  return first;
+}
+
+/// Whether many short rows are picked from each matrix, as the pixels of an
+/// image's line are when it is resized.
+bool GatherChooser::picksPixelsOfLines() const {
+  size_t count = extract.axes.size();
+  if (count < 3 || !takesWholeRows() || !isComputed(count - 2) ||
+      extract.axes.back().size * elementBytes > 2 * kShortRowBytes)
+    return false;
+  auto getMask = [&](size_t axis) {
+    return getComputedMask(axis) | extract.axes[axis].index.getMask();
+  };
+  uint32_t own = getMask(count - 2);
+  for (size_t axis = 0; axis < count - 2; ++axis)
+    own &= ~getMask(axis);
+  return 2 * nest.countElements(own) >= extract.axes[count - 2].size;
+}
+
+/// The axes from `first` on are loaded whole, once for each value of the
+/// others.
+std::optional<NodeId> GatherChooser::lookUpInGatheredRows(size_t first) {
   if (first == 0 || first == extract.axes.size())
     return std::nullopt;
   Axis row{nest.getCounter(0, 0), 1, extract.axes[first - 1].stride,
@@ -187,8 +212,13 @@ std::optional<NodeId> GatherChooser::lookUpInGatheredRows() {
 NodeId GatherChooser::run() {
   bool hasLongRows = takesWholeRows() &&
                      nest.loops.back().size * elementBytes >= kShortRowBytes;
-  if (hasLongRows || !findLookupType() ||
-      isSubByte(getElementKind(extract.type)))
+  if (!findLookupType() || isSubByte(getElementKind(extract.type)))
+    return gather();
+  if (std::optional<NodeId> found =
+          picksPixelsOfLines() ? lookUpInGatheredRows(extract.axes.size() - 2)
+                               : std::nullopt)
+    return *found;
+  if (hasLongRows)
     return gather();
   // A box that takes most of the room leaves none for larger tiles.
   int64_t kept = room - room / 2;
@@ -196,7 +226,7 @@ NodeId GatherChooser::run() {
   std::optional<NodeId> found = lookUpInBox();
   room += kept;
   if (!found)
-    found = lookUpInGatheredRows();
+    found = lookUpInGatheredRows(findFirstAxisOfRow());
   if (!found)
     found = lookUpInBox();
   return found ? *found : gather();

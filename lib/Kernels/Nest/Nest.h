@@ -149,8 +149,8 @@ struct Nest {
     /// The dimension that it is, or is part of, in the shape that the nest
     /// began with.
     unsigned origin = 0;
-    /// Each tile covers all of it.
-    bool isWhole = false;
+    /// Each tile covers all of it, or just one step.
+    bool isWhole = false, isStepwise = false;
   };
   struct Store {
     NodeId node;

@@ -99,6 +99,23 @@ static bool turn(Nest &nest) {
   return true;
 }
 
+/// Loads a row again for each tap that slides along it, since a transfer may
+/// start anywhere and the vector unit only at a block.
+static bool shift(Nest &nest) {
+  bool differs = false;
+  for (const Node &node : nest.nodes) {
+    if (node.kind != Load || nest.loops.back().isReduction)
+      continue;
+    for (const Axis &axis : node.axes)
+      for (auto [loop, step] :
+           llvm::zip_equal(nest.loops, axis.index.coefficients))
+        if (axis.stride == 1 && axis.index.coefficients.back() == 1 &&
+            loop.isReduction && step % getC0(getElementKind(node.type)))
+          loop.isStepwise = differs = true;
+  }
+  return differs;
+}
+
 llvm::Error checkHalfBytes(const Nest &nest) {
   if (!nest.hasHalfBytes())
     return llvm::Error::success();
@@ -192,8 +209,9 @@ arrange(const OpGroup &group, ArrayRef<Nest> plain, const Chip &chip) {
       {RowKind::AsStored, SmallVector<Nest, 1>(plain)}};
   bool isScatter = plain.back().stores.front().offsets.has_value();
   bool rewritesGaps = llvm::any_of(plain, hasShortRuns);
-  for (auto [rows, change] :
-       {std::pair(RowKind::Packed, &pack), {RowKind::Turned, &turn}}) {
+  for (auto [rows, change] : {std::pair(RowKind::Packed, &pack),
+                              {RowKind::Turned, &turn},
+                              {RowKind::Shifted, &shift}}) {
     Arrangement changed{rows, SmallVector<Nest, 1>(plain)};
     bool differs = rewritesGaps && rows == RowKind::Packed;
     for (Nest &nest : changed.nests) {
@@ -227,7 +245,7 @@ arrange(const OpGroup &group, ArrayRef<Nest> plain, const Chip &chip) {
   if (all.size() == 1)
     return all;
 
-  std::array<double, static_cast<size_t>(RowKind::Joined) + 1> cycles = {};
+  std::array<double, static_cast<size_t>(RowKind::Shifted) + 1> cycles = {};
   auto getCycles = [&](const Arrangement &arrangement) -> double & {
     return cycles[static_cast<size_t>(arrangement.rows)];
   };

@@ -10,7 +10,7 @@
 namespace mlir::ascend {
 
 /// The values of the tiling key `rows`. docs/tiling.md explains them.
-enum class RowKind : uint8_t { AsStored, Packed, Turned, Joined };
+enum class RowKind : uint8_t { AsStored, Packed, Turned, Joined, Shifted };
 
 struct Arrangement {
   RowKind rows;

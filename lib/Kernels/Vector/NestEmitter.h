@@ -83,6 +83,8 @@ private:
   DenseMap<NodeId, Value> carries;
   /// By store: the buffer that it was transposed into.
   DenseMap<uint32_t, Value> packed;
+  /// How much of each buffer its last transfer has moved.
+  DenseMap<Value, SmallVector<Index>> filled;
 };
 
 /// The number of tiles along each loop that cores can share.

@@ -80,6 +80,7 @@ NestEmitter::getTransfer(const Box &box, Value global, Index offset,
   }
   if (!isPadded)
     lows.clear();
+  filled[local] = extents;
   return {
       builder.view(global, offset, inside, strides),
       builder.window(local, extents),
@@ -114,6 +115,7 @@ void NestEmitter::emitGather(const Step &step) {
   if (node.kind == NodeKind::Table)
     shape.back() = std::exchange(size, computeProduct(getShape(source)));
   Value target = builder.window(buffer, shape);
+  filled[buffer] = shape;
   values[step.index] = node.kind == NodeKind::Table ? buffer : target;
   GatherOp::create(
       builder, builder.view(source, skipped + start, Index(size) - skipped, 1),
@@ -159,8 +161,13 @@ void NestEmitter::emitUnpack(const Step &step, Value target) {
   const Node &node = nest[step.index];
   Value buffer = values.lookup(step.index);
   if (node.kind == NodeKind::Table) {
-    Value narrow = flatten(buffer);
-    VCastOp::create(builder, narrow, flatten(target), nullptr);
+    // The wide table has its elements at the same offsets.
+    SmallVector<Index> extents = filled.lookup(buffer);
+    Value narrow = builder.window(buffer, extents);
+    VCastOp::create(
+        builder, narrow,
+        builder.view(target, 0, extents, computeStrides(getShape(buffer))),
+        nullptr);
     return;
   }
   uint32_t mask = schedule.masks[step.index];

@@ -113,11 +113,13 @@ SmallVector<int64_t> chooseTiles(const Nest &nest, int64_t elements,
                                  ArrayRef<int64_t> given, bool productIsInUB) {
   SmallVector<int64_t> limits(given);
   for (const Nest::Loop &loop : ArrayRef(nest.loops).drop_front(limits.size()))
-    limits.push_back(loop.size);
+    limits.push_back(loop.isStepwise ? 1 : loop.size);
   // Reducing in one pass spares reading the data again, if UB allows it.
   int64_t reduced = 1, whole = 1;
   for (const Nest::Loop &loop : nest.loops) {
-    reduced *= loop.isReduction && nest.has(Reduce) ? loop.size : 1;
+    reduced *= loop.isReduction && !loop.isStepwise && nest.has(Reduce)
+                   ? loop.size
+                   : 1;
     whole *= loop.isWhole ? loop.size : 1;
   }
   elements = std::min(std::max(elements, reduced), bytes * whole);

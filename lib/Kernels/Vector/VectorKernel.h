@@ -22,7 +22,7 @@ public:
         {"cores"},
         {"depth", 1, 4},
         {"split"},
-        {"rows", 0, static_cast<int64_t>(RowKind::Joined)}};
+        {"rows", 0, static_cast<int64_t>(RowKind::Shifted)}};
     return keys;
   }
   llvm::Error checkFixed(const TilingRequest &request) const override {

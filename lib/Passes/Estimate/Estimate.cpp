@@ -224,7 +224,7 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
                             [](const Profiler::Entry &entry) -> Operation * {
                               return entry.launch;
                             }),
-        chip, /*warns=*/!isInternal);
+        chip, /*warns=*/timing.warnsOfSlowKernels && !isInternal);
     addNotes(estimate.report, *result);
     result->function.isInternal = isInternal;
     estimate.report.functions.push_back(std::move(result->function));

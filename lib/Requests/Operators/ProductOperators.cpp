@@ -373,7 +373,9 @@ static DenseI64ArrayAttr readGroupEnds(OperatorBuilder &op, int64_t rows,
   if (list && (std::ssize(ends) != groups || !llvm::is_sorted(ends) ||
                ends.back() != rows))
     op.fail(list.name, "it must share {0} rows among {1} groups", rows, groups);
-  return list ? op.getDenseI64ArrayAttr(ends) : nullptr;
+  return op.getDenseI64ArrayAttr(
+      list ? ArrayRef(ends)
+           : ArrayRef(GroupedMatmulOp::shareRows(rows, groups, 1)));
 }
 
 /// x is [M, K] and the weights are [G, K, N]; each group takes some of the

@@ -11,30 +11,22 @@ from typing import Any
 import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-# Up to this many terms, one kernel that adds them all is faster than a kernel for each step.
-_MOST_CUMSUM_TERMS = 2**20
 # Each value that is picked or written takes a step over the whole tensor.
 _MOST_STEPS = 8
 # Positions are compared as f32, which holds all integers up to this.
 _MOST_POSITIONS = 2**24
 
 
-def _cumsum(x: torch.Tensor, dim: int, *, dtype: torch.dtype | None = None) -> torch.Tensor:
-    """torch-mlir has no linalg for a cumulative sum, and language models find positions by one."""
+def _cumsum(x: torch.Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Any:
+    """torch-mlir's scan is modelled only with static sizes, and a masked sum with any."""
+    if x.ndim and isinstance(x.numel(), int):
+        return NotImplemented
     x = x.to(dtype or (x.dtype if x.is_floating_point() else torch.int64))
     if x.ndim == 0:
         return x.clone()
-    size = x.shape[dim]
-    is_small = isinstance(x.numel(), int) and x.numel() * size <= _MOST_CUMSUM_TERMS
-    if is_small or not isinstance(size, int):
-        steps = torch.arange(size)
-        terms = torch.where(steps <= steps[:, None], x.movedim(dim, -1).unsqueeze(-2), 0)
-        return terms.sum(-1, dtype=x.dtype).movedim(-1, dim)
-    later_axes = x.ndim - 1 - dim % x.ndim
-    for step in range((size - 1).bit_length()):
-        head = x.narrow(dim, 0, size - 2**step)
-        x = x + torch.nn.functional.pad(head, [0, 0] * later_axes + [2**step, 0])
-    return x.clone()
+    steps = torch.arange(x.shape[dim])
+    terms = torch.where(steps <= steps[:, None], x.movedim(dim, -1).unsqueeze(-2), 0)
+    return terms.sum(-1, dtype=x.dtype).movedim(-1, dim)
 
 
 def _is_at_most(size: int | torch.SymInt, limit: int) -> bool:
@@ -63,7 +55,9 @@ def _find_extreme(
 
 
 def _topk(x: torch.Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-    """A router picks a few experts; torch-mlir would sort them all."""
+    """torch-mlir's sort is modelled only with static sizes, and a router picks few experts."""
+    if isinstance(x.numel(), int):
+        return NotImplemented
     can_search = x.is_floating_point() and x.ndim and _is_at_most(x.shape[dim], _MOST_POSITIONS)
     if not can_search or not _is_at_most(k, _MOST_STEPS):
         return NotImplemented

@@ -72,7 +72,7 @@ def _run_tool(source: bytes, flag: str) -> str:
 
 
 def _make_foreign_ops_generic(text: str) -> str:
-    """No other compiler can parse their custom syntax. This way ours lists them as unmodelled."""
+    """No other compiler can parse their custom syntax. This way ours can read them."""
     generic = _run_tool(text.encode(), "--mlir-print-op-generic")
     # The Python bindings do not know the dialect either, so they print all but it as usual.
     with ir.Context() as context:

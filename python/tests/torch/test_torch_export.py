@@ -127,6 +127,11 @@ def test_argmax_costs_a_few_maxima() -> None:
     assert place.pipeline_us < 5 * estimate(Call(lambda m, x: x.amax(-1)), logits).pipeline_us
 
 
+def test_sort() -> None:
+    x = torch.randn(5, 300, generator=torch.Generator().manual_seed(0))
+    check_all_values(lambda x: (*x.sort(), *x.sort(0, descending=True), *x.topk(50)), x)
+
+
 def test_topk() -> None:
     x = torch.randperm(6 * 20).view(6, 20).float()
     check_all_values(lambda x: (*x.topk(3), *x.topk(2, 0, largest=False)), x)
@@ -339,8 +344,8 @@ def test_sizes_that_the_trace_does_not_cover(dynamic: Exported, shapes: Any, mes
 
 
 def test_an_op_without_linalg_is_unmodelled() -> None:
-    module = Call(lambda m, x: m.pick(x.exp()), pick=Call(lambda m, x: x.sort().values))
-    with pytest.warns(AscendWarning, match="tm_tensor.sort is not modelled"):
+    module = Call(lambda m, x: m.pick(x.exp()), pick=Call(lambda m, x: x.cumprod(1)))
+    with pytest.warns(AscendWarning, match="tm_tensor.scan is not modelled"):
         result = estimate(module, torch.empty(4, 64))
     assert [each.location for each in result.unmodelled] == ["pick"]
     assert result.table().endswith("partial: 1 unmodelled")

@@ -1,9 +1,13 @@
 """Matrix products, quantised and grouped ones, and convolutions."""
 
+import math
+
 from ir import arith, convert, listed
 from problem import Problem, kind
 
 WEIGHTS_THROUGH_GM = "a 910B has no path from UB to L1, so widened weights go through GM"
+FEW_PIXELS = "img2col fills a fractal of 16 rows from one image only"
+UNALIGNED = "rows that start within a block load more slowly, and 4-bit products are four times as fast"
 SUMS_THROUGH_GM = "a 910B has no path from L0C to UB, so the sums of each block go through GM"
 
 
@@ -149,7 +153,8 @@ def half_byte_matmul(draw):
         a, b = f.argument([m, 2 * k], "i4"), f.argument([2 * k, 2 * n], "i4", True)
         return f.named("matmul", [f.cast(a, "i32"), f.cast(b, "i32")], [m, 2 * n], "i32")
 
-    return Problem(matrix_sizes(draw), [named, widened])
+    sizes = matrix_sizes(draw)
+    return Problem(sizes, [named, widened], {"bound": UNALIGNED} if sizes["k"] % 32 or sizes["n"] % 32 else {})
 
 
 @kind
@@ -263,7 +268,7 @@ def convolution(draw):
         return f.binary("add", y, f.argument(y.shape, y.element)) if adds else y
 
     batch = draw.rest(*pixels, max(sizes.values()))
-    excuses = {"size": "one more pixel is up to twice as many"} if pixels[-1] < 3 else {}
+    excuses = {"bound": FEW_PIXELS} if math.prod(pixels) < 16 * stride ** len(pixels) else {}
     return Problem(sizes | {"batch": batch, "width": pixels[-1]}, [named], excuses)
 
 
