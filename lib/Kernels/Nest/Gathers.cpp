@@ -4,6 +4,7 @@
 // a table that is loaded whole.
 
 #include "Expressions.h"
+#include "Sim/Cost/Cost.h"
 
 namespace mlir::ascend {
 
@@ -218,15 +219,33 @@ NodeId GatherChooser::run() {
           picksPixelsOfLines() ? lookUpInGatheredRows(extract.axes.size() - 2)
                                : std::nullopt)
     return *found;
-  if (hasLongRows)
-    return gather();
-  // A box that takes most of the room leaves none for larger tiles.
-  int64_t kept = room - room / 2;
+  if (hasLongRows) {
+    // A small table still pays, if a row is looked up faster than a transfer
+    // starts.
+    const Axis &outer = extract.axes.front();
+    sim::Cost row =
+        sim::getVectorCost(chip, {.kind = VectorClass::Gather,
+                                  .elementBytes = elementBytes,
+                                  .elements = nest.loops.back().size});
+    bool pays =
+        outer.size * outer.stride * elementBytes <= room / 2 &&
+        2 * row.cycles <
+            chip.getPath(MemorySpace::GM, MemorySpace::UB).startupCycles;
+    std::optional<NodeId> found = pays ? lookUpInBox() : std::nullopt;
+    return found ? *found : gather();
+  }
+  // A box that takes most of the room leaves none for larger tiles, but is
+  // better than short rows.
+  size_t first = findFirstAxisOfRow();
+  int64_t kept =
+      first && extract.axes[first - 1].stride * elementBytes < kShortRowBytes
+          ? 0
+          : room - room / 2;
   room -= kept;
   std::optional<NodeId> found = lookUpInBox();
   room += kept;
   if (!found)
-    found = lookUpInGatheredRows(findFirstAxisOfRow());
+    found = lookUpInGatheredRows(first);
   if (!found)
     found = lookUpInBox();
   return found ? *found : gather();

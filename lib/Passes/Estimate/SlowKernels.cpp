@@ -40,6 +40,15 @@ static SmallVector<double> getProblemSlowdowns(ArrayRef<report::Kernel> kernels,
   return slowdowns;
 }
 
+/// On tensors that one core holds whole, the latency of each instruction sets
+/// the time, in the best kernel too.
+static bool isTooSmallToJudge(const report::Kernel &kernel, LaunchOp launch,
+                              const Chip &chip) {
+  return !launch->hasAttr(AscendDialect::kShortcomingAttr) &&
+         kernel.timing.demand.readBytes + kernel.timing.demand.writtenBytes <
+             chip.getCapacity(MemorySpace::UB);
+}
+
 /// What the emitter knew, or else what the simulation shows.
 static StringRef findCause(const report::Kernel &kernel, LaunchOp launch,
                            const Chip &chip) {
@@ -75,7 +84,7 @@ void markSlowKernels(report::Function &function, ArrayRef<Operation *> launches,
       getProblemSlowdowns(function.kernels, launches);
   for (auto [index, kernel, op] : llvm::enumerate(function.kernels, launches))
     if (auto launch = dyn_cast_or_null<LaunchOp>(op);
-        launch && launch.getOps() &&
+        launch && launch.getOps() && !isTooSmallToJudge(kernel, launch, chip) &&
         std::min(getSlowdown(kernel), slowdowns[index]) > kSlowFactor)
       byCause[findCause(kernel, launch, chip)].push_back(index);
   for (const auto &[cause, indices] : byCause) {

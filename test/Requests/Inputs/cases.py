@@ -224,6 +224,14 @@ def add_rows():
             lambda *x, n=groups: group_norm(*x, groups=n)[0],
             num_groups=groups,
         )
+    case(
+        "GroupNorm",
+        [[2, 5, 7, 6], [6], [6]],
+        F32,
+        lambda x, *w: np.moveaxis(group_norm(np.moveaxis(x, 3, 1), *w, groups=2)[0], 1, 3),
+        num_groups=2,
+        input_formats=["NHWC", "ND", "ND"],
+    )
     case("RmsNorm", [x, gamma], BF16, lambda x, g: x * rstd(x) * g)
     case(
         "AddRmsNorm",

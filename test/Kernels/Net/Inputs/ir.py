@@ -79,7 +79,9 @@ class Function:
     def fill(self, shape, element, value=0):
         scalar, empty = self.scalar(value, element), self.empty(shape, element)
         return self.emit(
-            f"linalg.fill ins({scalar.name} : {element}) outs({empty.name} : $) -> $", shape, element
+            f"linalg.fill ins({scalar.name} : {element}) outs({empty.name} : $) -> $",
+            shape,
+            element,
         )
 
     def generic(self, loops, inputs, outputs, body):
@@ -165,7 +167,9 @@ class Function:
         shape = list(parts[0].shape)
         shape[dim] = sum(part.shape[dim] for part in parts)
         names, types = listed(p.name for p in parts), listed(p.type for p in parts)
-        return self.emit(f"tensor.concat dim({dim}) {names} : ({types}) -> $", shape, parts[0].element)
+        return self.emit(
+            f"tensor.concat dim({dim}) {names} : ({types}) -> $", shape, parts[0].element
+        )
 
     def pad(self, x, low, high, value=0):
         if not any(low) and not any(high):

@@ -41,7 +41,9 @@ def find_problems(kernels):
     """The kernels of one op, and those that only pass on its result, as a change of layout does."""
     problems = []
     for kernel in kernels:
-        if not problems or (kernel["roofline_us"] and kernel["location"] != problems[-1][0]["location"]):
+        if not problems or (
+            kernel["roofline_us"] and kernel["location"] != problems[-1][0]["location"]
+        ):
             problems.append([])
         problems[-1].append(kernel)
     return problems
@@ -61,7 +63,12 @@ def time_seed(seed, kinds, folder):
     source, report = folder / f"{seed}.mlir", folder / f"{seed}.json"
     source.write_text(text)
     label = f"seed {seed}, {name} on {soc}, {sizes}"
-    command = ["ascend-opt", source, f"--estimate-latency=soc={soc} report={report}", "--mlir-disable-threading"]
+    command = [
+        "ascend-opt",
+        source,
+        f"--estimate-latency=soc={soc} report={report}",
+        "--mlir-disable-threading",
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode or "not modelled" in done.stderr:
         return [("failure", 1, f"{label}: {done.stderr[:400]}", None)]
@@ -72,18 +79,29 @@ def time_seed(seed, kinds, folder):
             slowest = max(kernels, key=lambda kernel: kernel["pipeline_us"])
             time = sum(kernel["pipeline_us"] for kernel in kernels)
             bound = sum(kernel["roofline_us"] + kernel["launch_us"] for kernel in kernels)
-            text = f"{label}: {slowest['name']} of @{own['name']}, {time:.0f} us, {slowest['bound']}"
+            text = (
+                f"{label}: {slowest['name']} of @{own['name']}, {time:.0f} us, {slowest['bound']}"
+            )
             found.append(("bound", time / bound, text))
         found += [
             ("failure", 1, f"{label}: {kernel['name']} of @{own['name']} beats its Roofline")
             for kernel in own["kernels"]
             if kernel["pipeline_us"] < kernel["roofline_us"]
         ]
-    found = [max(same, key=lambda entry: entry[1]) for _, same in groupby(sorted(found), lambda entry: entry[0])]
+    found = [
+        max(same, key=lambda entry: entry[1])
+        for _, same in groupby(sorted(found), lambda entry: entry[0])
+    ]
     for key in functions.keys() & LIMITS.keys():
         times = functions["base"]["pipeline_us"], functions[key]["pipeline_us"]
         change = grown if key == "size" else other.__name__
-        found.append((key, max(times) / min(times), f"{label}: {change}, {times[0]:.0f} to {times[1]:.0f} us"))
+        found.append(
+            (
+                key,
+                max(times) / min(times),
+                f"{label}: {change}, {times[0]:.0f} to {times[1]:.0f} us",
+            )
+        )
     return [(*entry, problem.excuses.get(entry[0])) for entry in found]
 
 
@@ -95,11 +113,15 @@ def run_seed(seed, kinds, folder):
     command = ["ascend-run", source, "--compare", f"--soc={soc}"]
     done = subprocess.run(command, capture_output=True, text=True)
     label = f"seed {seed}, {name} as {spelling.__name__} on {soc}, {problem.sizes}"
-    return [("failure", 1, f"{label}: {(done.stdout + done.stderr)[:400]}", None)] * bool(done.returncode)
+    return [("failure", 1, f"{label}: {(done.stdout + done.stderr)[:400]}", None)] * bool(
+        done.returncode
+    )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("mode", choices=["time", "run"])
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--rounds", type=int, default=1, help="seeds for each kind and chip")

@@ -7,7 +7,9 @@ from problem import Problem, kind
 
 WEIGHTS_THROUGH_GM = "a 910B has no path from UB to L1, so widened weights go through GM"
 FEW_PIXELS = "img2col fills a fractal of 16 rows from one image only"
-UNALIGNED = "rows that start within a block load more slowly, and 4-bit products are four times as fast"
+UNALIGNED = (
+    "rows that start within a block load more slowly, and 4-bit products are four times as fast"
+)
 SUMS_THROUGH_GM = "a 910B has no path from L0C to UB, so the sums of each block go through GM"
 
 
@@ -85,7 +87,9 @@ def blocked_matmul(draw):
         a, b = (f.argument([side, k, block, block], "f16") for side in (m, n))
         return f.named("mmt4d", [a, b], [m, n, block, block], "f32")
 
-    return Problem({name: size // block + 1 for name, size in matrix_sizes(draw).items()}, [blocked])
+    return Problem(
+        {name: size // block + 1 for name, size in matrix_sizes(draw).items()}, [blocked]
+    )
 
 
 @kind
@@ -136,7 +140,10 @@ def quantised_weights(draw):
         body += convert("%w", element, "f32") + convert(row, element, "f32")
         inputs.append((f.reshape(x, [m, groups, each]), "m, g, k"))
         output = (f.fill([m, n], "f32"), "m, n")
-        return f.cast(f.generic("mngk", inputs, [output], body + accumulate(f"{row}c, %wc", "f32", total)), element)
+        return f.cast(
+            f.generic("mngk", inputs, [output], body + accumulate(f"{row}c, %wc", "f32", total)),
+            element,
+        )
 
     k = draw.size((64, 700), (1000, 14_000)) // (group or 32) + 1
     excuses = {"bound": WEIGHTS_THROUGH_GM} if narrow == "i4" and not draw.is_950 else {}
@@ -154,12 +161,18 @@ def half_byte_matmul(draw):
         return f.named("matmul", [f.cast(a, "i32"), f.cast(b, "i32")], [m, 2 * n], "i32")
 
     sizes = matrix_sizes(draw)
-    return Problem(sizes, [named, widened], {"bound": UNALIGNED} if sizes["k"] % 32 or sizes["n"] % 32 else {})
+    return Problem(
+        sizes, [named, widened], {"bound": UNALIGNED} if sizes["k"] % 32 or sizes["n"] % 32 else {}
+    )
 
 
 @kind
 def block_scaled_matmul(draw):
-    floats = [("f8E4M3FN", "f32", 128), ("f8E4M3FN", "f8E8M0FNU", 32), ("f4E2M1FN", "f8E8M0FNU", 32)]
+    floats = [
+        ("f8E4M3FN", "f32", 128),
+        ("f8E4M3FN", "f8E8M0FNU", 32),
+        ("f4E2M1FN", "f8E8M0FNU", 32),
+    ]
     narrow, scale, block = draw.choice([("i8", "f32", 128), *floats * draw.is_950])
 
     def operands(f, m, n, k):
@@ -173,11 +186,19 @@ def block_scaled_matmul(draw):
         body = "".join(map(convert, ["%a", "%b", "%c", "%d"], [narrow, scale] * 2, ["f32"] * 4))
         body += "%x = arith.mulf %ac, %bc : f32\n%y = arith.mulf %cc, %dc : f32\n"
         inputs = [(a, "m, g, k"), (left, "m, g"), (b, "n, g, k"), (right, "n, g")]
-        return f.generic("mngk", inputs, [(f.fill([m, n], "f32"), "m, n")], body + accumulate("%x, %y", "f32", "%e"))
+        return f.generic(
+            "mngk",
+            inputs,
+            [(f.fill([m, n], "f32"), "m, n")],
+            body + accumulate("%x, %y", "f32", "%e"),
+        )
 
     def dequantised(f, m, n, k):
         a, b = (
-            f.reshape(f.binary("mul", f.cast(x, "f32"), f.cast(s, "f32"), "i, j"), [x.shape[0], 2 * k * block])
+            f.reshape(
+                f.binary("mul", f.cast(x, "f32"), f.cast(s, "f32"), "i, j"),
+                [x.shape[0], 2 * k * block],
+            )
             for x, s in operands(f, m, n, k)
         )
         return f.named("matmul", [a, f.transpose(b, [1, 0])], [m, n], "f32")
@@ -204,7 +225,9 @@ def experts(draw):
     def batched(f, tokens, n, k):
         weights, x = gather(f, tokens, n, k)
         body = f"%r = arith.bitcast %a : {element} to {element}"
-        x = f.reshape(f.map("tjk", [(x, "t, k")], [tokens, picks, k], element, body), [tokens * picks, k, 1])
+        x = f.reshape(
+            f.map("tjk", [(x, "t, k")], [tokens, picks, k], element, body), [tokens * picks, k, 1]
+        )
         weights = f.reshape(f.cast(weights, element), [tokens * picks, n, k])
         return f.named("batch_matmul", [weights, x], [tokens * picks, n, 1], "f32")
 
@@ -231,10 +254,14 @@ def convolve(f, x, filters, window, is_first, stride=1, dilation=1):
     """With the channels first or last, in any number of dimensions."""
     rank, (batch, *rest) = len(window), x.shape
     channels, pixels = (rest[0], rest[1:]) if is_first else (rest[-1], rest[:-1])
-    outputs = [(side - (taps - 1) * dilation - 1) // stride + 1 for side, taps in zip(pixels, window)]
+    outputs = [
+        (side - (taps - 1) * dilation - 1) // stride + 1 for side, taps in zip(pixels, window)
+    ]
     letters = "dhw"[-rank:]
     op = f"conv_{rank}d_" + (f"nc{letters}_fc{letters}" if is_first else f"n{letters}c_{letters}cf")
-    weights = f.argument([filters, channels, *window] if is_first else [*window, channels, filters], x.element, True)
+    weights = f.argument(
+        [filters, channels, *window] if is_first else [*window, channels, filters], x.element, True
+    )
     shape = [batch, filters, *outputs] if is_first else [batch, *outputs, filters]
     wide = "i32" if x.element == "i8" else "f32"
     sums = f.named(op, [x, weights], shape, wide, steps(rank, stride, dilation))
@@ -257,7 +284,9 @@ def convolution(draw):
             [draw.size((2, 5), (3, 16)), *[draw.size((3, 9), (8, 60))] * 2],
         ]
     )
-    taps, stride, dilation = draw.choice([(1, 1, 1), (3, 1, 1), (3, 1, 1), (3, 2, 1), (3, 1, 2), (5, 1, 1)])
+    taps, stride, dilation = draw.choice(
+        [(1, 1, 1), (3, 1, 1), (3, 1, 1), (3, 2, 1), (3, 1, 2), (5, 1, 1)]
+    )
     element, is_first, adds = draw.choice(["f16", "f16", "bf16", "i8"]), draw.flag(), draw.flag()
     sizes, margin = draw_channels(draw), [taps // 2 * dilation] * len(pixels)
 
@@ -316,7 +345,10 @@ def filter_gradient(draw):
         gradient = f.argument([batch, filters, side, side], "bf16")
         shape = [batch, filters, channels, taps, taps][-len(written) :]
         body = convert("%a", "bf16", "f32") + convert("%b", "bf16", "f32")
-        inputs, output = [(x, reads), (gradient, "n, f, y, x")], (f.fill(shape, "f32"), listed(written))
+        inputs, output = (
+            [(x, reads), (gradient, "n, f, y, x")],
+            (f.fill(shape, "f32"), listed(written)),
+        )
         return f.generic("nfcuvyx", inputs, [output], body + accumulate("%ac, %bc", "f32", "%c"))
 
     def direct(f, **sizes):

@@ -26,7 +26,9 @@ def broadcast(draw):
         y = f.argument([rows if along == "i" else columns], element)
         empty = f.empty(x.shape, element)
         text = f"linalg.broadcast ins({y.name} : {y.type}) outs({empty.name} : $)"
-        return f.binary("mul", x, f.emit(f"{text} dimensions = [{int(along == 'i')}]", x.shape, element))
+        return f.binary(
+            "mul", x, f.emit(f"{text} dimensions = [{int(along == 'i')}]", x.shape, element)
+        )
 
     return Problem({"rows": draw.rest(columns), "columns": columns}, [mapped, spread])
 
@@ -130,7 +132,11 @@ def transpose(draw):
 
 @kind
 def upsample(draw):
-    factor, width, inner = draw.choice([2, 2, 3, 4]), draw.between(4, 700), draw.choice([1, 1, 3, 32])
+    factor, width, inner = (
+        draw.choice([2, 2, 3, 4]),
+        draw.between(4, 700),
+        draw.choice([1, 1, 3, 32]),
+    )
     element = draw.element()
 
     def extracted(f, rows, width):
@@ -194,7 +200,9 @@ def reduction(draw):
         return f.reduce(op, x, [dim if short > 1 else int(is_first)])
 
     sizes = {"long": draw.rest(short), "short": max(short, 2) if draw.flag() else short}
-    return Problem(sizes, [reduced], {"bound": NO_BYTES} if element == "i8" and not draw.is_950 else {})
+    return Problem(
+        sizes, [reduced], {"bound": NO_BYTES} if element == "i8" and not draw.is_950 else {}
+    )
 
 
 @kind
@@ -279,7 +287,10 @@ def cumsum(draw):
 
 @kind
 def top_k(draw):
-    element, length = draw.choice(["f16", "bf16", "f32", "i8", "i32"]), draw.size((2, 7000), (8, 200_000))
+    element, length = (
+        draw.choice(["f16", "bf16", "f32", "i8", "i32"]),
+        draw.size((2, 7000), (8, 200_000)),
+    )
     k, order = draw.choice([draw.between(1, length), length]), draw.choice(["", "smallest"])
 
     def own(f, rows, length):
@@ -322,7 +333,9 @@ def gather_rows(draw):
 
     def upstream(f, picks, columns):
         x, rows = f.argument([table, columns], element), f.argument([picks, 1], "i32")
-        text = f"tensor.gather {x.name}[{rows.name}] gather_dims([0]) : ({x.type}, {rows.type}) -> $"
+        text = (
+            f"tensor.gather {x.name}[{rows.name}] gather_dims([0]) : ({x.type}, {rows.type}) -> $"
+        )
         return f.emit(text, [picks, columns], element)
 
     excuses = {"bound": LONE_ELEMENTS} if columns < 256 else {}
@@ -339,7 +352,9 @@ def scatter(draw):
 
     def tosa(f, count, columns):
         x, rows, updates = given = operands(f, count, columns)
-        text = f"tosa.scatter {listed(t.name for t in given)} : ($, {rows.type}, {updates.type}) -> $"
+        text = (
+            f"tosa.scatter {listed(t.name for t in given)} : ($, {rows.type}, {updates.type}) -> $"
+        )
         return f.emit(text, x.shape, element)
 
     def upstream(f, count, columns):
@@ -350,13 +365,20 @@ def scatter(draw):
         return f.emit(f"{text} : ({updates.type}, $, {rows.type}) -> $", x.shape, element)
 
     excuses = {"bound": LONE_ELEMENTS} if columns < 256 else {}
-    sizes = {"count": min(draw.rest(columns), 1 << 30 if draw.is_large else 300), "columns": columns}
+    sizes = {
+        "count": min(draw.rest(columns), 1 << 30 if draw.is_large else 300),
+        "columns": columns,
+    }
     return Problem(sizes, [tosa, upstream], excuses)
 
 
 def slide(draw, channels):
     """The sizes of a window over an image, and where the channels are."""
-    window, stride, side = draw.choice([2, 3, 3, 5]), draw.choice([1, 1, 2]), draw.size((6, 30), (14, 230))
+    window, stride, side = (
+        draw.choice([2, 3, 3, 5]),
+        draw.choice([1, 1, 2]),
+        draw.size((6, 30), (14, 230)),
+    )
     return window, stride, draw.flag(), {"batch": draw.rest(side, side, channels, 2), "side": side}
 
 
@@ -379,10 +401,14 @@ def depthwise(draw):
     window, stride, is_nchw, sizes = slide(draw, channels)
 
     def named(f, batch, side, channels):
-        x, shape, steps = take_image(f, (batch, side, channels), window, stride, is_nchw, element, 0)
+        x, shape, steps = take_image(
+            f, (batch, side, channels), window, stride, is_nchw, element, 0
+        )
         weights = [channels, window, window] if is_nchw else [window, window, channels]
         op = "depthwise_conv_2d_" + ("nchw_chw" if is_nchw else "nhwc_hwc")
-        return f.cast(f.named(op, [x, f.argument(weights, element, True)], shape, "f32", steps), element)
+        return f.cast(
+            f.named(op, [x, f.argument(weights, element, True)], shape, "f32", steps), element
+        )
 
     return Problem(sizes | {"channels": channels}, [named])
 
