@@ -270,6 +270,9 @@ static Value reduceAsTree(TensorBuilder &builder, linalg::LinalgOp op,
   if (!isa<arith::MulFOp, arith::MulIOp, arith::AndIOp, arith::OrIOp,
            arith::XOrIOp, arith::MaxUIOp, arith::MinUIOp>(step))
     return nullptr;
+  // A tree takes several kernels.
+  if (isa<KernelOp>(op->getParentOp()))
+    return nullptr;
   IndexedTensor input = IndexedTensor::get(op, &op->getOpOperand(0)),
                 result = IndexedTensor::get(op, op.getDpsInitOperand(0));
   SmallVector<unsigned> loops = input.getLoops();

@@ -96,7 +96,9 @@ class Function:
             return f"{word}({names} : {types})" if some else ""
 
         results = [self.tensor(t.shape, t.element) for t, _ in outputs]
-        values = listed(f"%{name}: {t.element}" for name, (t, _) in zip("abcdefgh", operands))
+        values = listed(
+            f"%{name}: {t.element}" for name, (t, _) in zip("abcdefgh", operands, strict=True)
+        )
         self.lines.append(
             f"{listed(t.name for t in results)} = linalg.generic {{indexing_maps = [{maps}], "
             f"iterator_types = [{kinds}]}} {clause('ins', inputs)} {clause('outs', outputs)} {{\n"
@@ -179,7 +181,7 @@ class Function:
         return self.emit(
             f"tensor.pad {x.name} low[{listed(low)}] high[{listed(high)}] {{\n^bb0({indices}):\n"
             f"tensor.yield {filler.name} : {x.element}\n}} : {x.type} to $",
-            [sum(sizes) for sizes in zip(x.shape, low, high)],
+            [sum(sizes) for sizes in zip(x.shape, low, high, strict=True)],
             x.element,
         )
 
@@ -194,4 +196,5 @@ class Function:
         results = results if isinstance(results, list) else [results]
         names, types = listed(t.name for t in results), listed(t.type for t in results)
         body = "\n".join(self.lines)
-        return f"func.func @{name}({listed(self.arguments)}) -> ({types}) {{\n{body}\nreturn {names} : {types}\n}}\n"
+        header = f"func.func @{name}({listed(self.arguments)}) -> ({types})"
+        return f"{header} {{\n{body}\nreturn {names} : {types}\n}}\n"

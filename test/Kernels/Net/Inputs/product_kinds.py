@@ -217,7 +217,8 @@ def experts(draw):
         table, chosen = f.argument([count, n, k], narrow, True), f.argument([tokens, picks], "i64")
         body = (
             "%e = arith.index_cast %a : i64 to index\n%n = linalg.index 2 : index\n"
-            f"%k = linalg.index 3 : index\n%r = tensor.extract {table.name}[%e, %n, %k] : {table.type}"
+            "%k = linalg.index 3 : index\n"
+            f"%r = tensor.extract {table.name}[%e, %n, %k] : {table.type}"
         )
         weights = f.map("tjnk", [(chosen, "t, j")], [tokens, picks, n, k], narrow, body)
         return weights, f.argument([tokens, k], element)
@@ -243,7 +244,8 @@ def experts(draw):
 
 
 def steps(rank, stride=1, dilation=1):
-    return f"{{strides = dense<{stride}> : tensor<{rank}xi64>, dilations = dense<{dilation}> : tensor<{rank}xi64>}}"
+    each = f"tensor<{rank}xi64>"
+    return f"{{strides = dense<{stride}> : {each}, dilations = dense<{dilation}> : {each}}}"
 
 
 def draw_channels(draw):
@@ -255,7 +257,8 @@ def convolve(f, x, filters, window, is_first, stride=1, dilation=1):
     rank, (batch, *rest) = len(window), x.shape
     channels, pixels = (rest[0], rest[1:]) if is_first else (rest[-1], rest[:-1])
     outputs = [
-        (side - (taps - 1) * dilation - 1) // stride + 1 for side, taps in zip(pixels, window)
+        (side - (taps - 1) * dilation - 1) // stride + 1
+        for side, taps in zip(pixels, window, strict=True)
     ]
     letters = "dhw"[-rank:]
     op = f"conv_{rank}d_" + (f"nc{letters}_fc{letters}" if is_first else f"n{letters}c_{letters}cf")

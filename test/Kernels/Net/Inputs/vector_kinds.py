@@ -212,7 +212,8 @@ def softmax(draw):
 
     def named(f, rows, length):
         x = f.cast(f.argument([rows, length], element), "f32")
-        text = f"linalg.softmax dimension(1) ins({x.name} : $) outs({f.empty(x.shape, 'f32').name} : $) -> $"
+        empty = f.empty(x.shape, "f32")
+        text = f"linalg.softmax dimension(1) ins({x.name} : $) outs({empty.name} : $) -> $"
         return f.cast(f.emit(text, x.shape, "f32"), element)
 
     return Problem({"rows": draw.rest(length), "length": length}, [named])
@@ -275,7 +276,8 @@ def cumsum(draw):
     def masked(f, rows, length):
         x, wide = f.argument([rows, length, inner], element), element.replace("16", "32")
         body = (
-            f"{indices('ijkl')}%seen = arith.cmpi sle, %l, %j : index\n{convert('%a', element, wide)}"
+            f"{indices('ijkl')}%seen = arith.cmpi sle, %l, %j : index\n"
+            f"{convert('%a', element, wide)}"
             f"%t = arith.select %seen, %ac, {f.scalar(0, wide).name} : {wide}\n"
             f"%r = {arith('add', wide)} %b, %t : {wide}\nlinalg.yield %r : {wide}"
         )
@@ -348,7 +350,7 @@ def scatter(draw):
 
     def operands(f, count, columns):
         shapes = [[1, 2 * count, columns], [1, count], [1, count, columns]]
-        return [f.argument(*own) for own in zip(shapes, [element, "i32", element])]
+        return [f.argument(*own) for own in zip(shapes, [element, "i32", element], strict=True)]
 
     def tosa(f, count, columns):
         x, rows, updates = given = operands(f, count, columns)
@@ -430,7 +432,8 @@ def pool_with_places(draw):
             f"%t = tensor.extract {x.name}[%n, %c, %row, %column] : {x.type}\n"
             "%above = arith.muli %row, %w : index\n%p = arith.addi %above, %column : index\n"
             "%place = arith.index_cast %p : index to i64\n%none = arith.constant -1 : i64\n"
-            f"%equal = arith.cmpf oeq, %t, %a : {element}\n%open = arith.cmpi eq, %c0, %none : i64\n"
+            f"%equal = arith.cmpf oeq, %t, %a : {element}\n"
+            "%open = arith.cmpi eq, %c0, %none : i64\n"
             "%found = arith.select %equal, %place, %c0 : i64\n"
             "%r = arith.select %open, %found, %c0 : i64\nlinalg.yield %r : i64"
         )
