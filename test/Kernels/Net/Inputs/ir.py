@@ -97,7 +97,7 @@ class Function:
 
         results = [self.tensor(t.shape, t.element) for t, _ in outputs]
         values = listed(
-            f"%{name}: {t.element}" for name, (t, _) in zip("abcdefgh", operands, strict=True)
+            f"%{name}: {t.element}" for name, (t, _) in zip("abcdefgh", operands, strict=False)
         )
         self.lines.append(
             f"{listed(t.name for t in results)} = linalg.generic {{indexing_maps = [{maps}], "
