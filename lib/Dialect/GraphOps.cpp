@@ -240,6 +240,45 @@ LogicalResult PutRowsOp::verify() {
                             {count, getShape(getDest())[1]})));
 }
 
+AttentionOp::Band AttentionOp::getBand() {
+  auto read = [](IntegerAttr count) {
+    return count ? std::clamp(count.getInt(), -Band::kFar, Band::kFar)
+                 : Band::kFar;
+  };
+  return {-read(getBeforeAttr()), getCausal() ? 0 : read(getAfterAttr())};
+}
+
+void AttentionOp::setBand(Band band) {
+  auto write = [&](int64_t count) {
+    return count < Band::kFar ? Builder(*this).getI64IntegerAttr(count)
+                              : nullptr;
+  };
+  setCausal(band.last == 0 && (getQueryEnds() || getShape(getQuery())[1] <=
+                                                     getShape(getKey())[1]));
+  setBeforeAttr(write(-band.first));
+  setAfterAttr(getCausal() ? nullptr : write(band.last));
+}
+
+static LogicalResult verifySequences(AttentionOp op) {
+  if (!op.getQueryEnds() && !op.getKeyEnds())
+    return success();
+  ArrayRef<int64_t> queries = op.getQueryEnds().value_or(ArrayRef<int64_t>()),
+                    keys = op.getKeyEnds().value_or(ArrayRef<int64_t>());
+  if (queries.size() != keys.size())
+    return op.emitOpError("needs as many query_ends as key_ends");
+  for (auto [name, ends, tensor] :
+       {std::tuple<StringRef, ArrayRef<int64_t>, Value>("query_ends", queries,
+                                                        op.getQuery()),
+        {"key_ends", keys, op.getKey()}})
+    if (ends.empty() || ends.front() <= 0 || !llvm::is_sorted(ends) ||
+        llvm::adjacent_find(ends) != ends.end() ||
+        ends.back() != getShape(tensor)[1])
+      return op.emitOpError()
+             << "needs " << name << " that rise with each sequence, to "
+             << getShape(tensor)[1];
+  return success();
+}
+
 LogicalResult AttentionOp::verify() {
   Type element = getType().getElementType();
   if (!element.isF16() && !element.isBF16() && !element.isF32())
@@ -256,7 +295,11 @@ LogicalResult AttentionOp::verify() {
     return emitOpError() << "has " << value[0]
                          << " key heads, which do not divide its " << query[0]
                          << " query heads";
-  if (getCausal() && query[1] > value[1])
+  if (getCausal() && getAfter())
+    return emitOpError("takes causal or after, but not both");
+  if (getBand().first > getBand().last)
+    return emitOpError("has a before and an after that leave no key");
+  if (getCausal() && !getQueryEnds() && query[1] > value[1])
     return emitOpError() << "is causal with " << query[1]
                          << " queries but only " << value[1] << " keys";
   if (getMask() && failed(verifyShape(*this, "mask", getShape(getMask()),
@@ -267,7 +310,8 @@ LogicalResult AttentionOp::verify() {
       succeeded(verifyShape(*this, "key", getShape(getKey()),
                             {value[0], value[1], query[2]})) &&
       succeeded(verifyShape(*this, "result", getType().getShape(),
-                            {query[0], query[1], value[2]})));
+                            {query[0], query[1], value[2]})) &&
+      succeeded(verifySequences(*this)));
 }
 
 std::optional<SmallVector<int64_t>>

@@ -1,8 +1,13 @@
 add_ascend_library(AscendKernels
   Attention/AttentionEmitter.cpp
   Attention/AttentionKernel.cpp
+  Attention/AttentionMasks.cpp
+  Attention/AttentionParts.cpp
+  Attention/AttentionProblem.cpp
   Attention/AttentionScore.cpp
   Attention/AttentionSoftmax.cpp
+  Attention/AttentionSteps.cpp
+  Attention/HeadMatrices.cpp
   Cube/ConvKernel.cpp
   Cube/CubeKernel.cpp
   Cube/CubeScore.cpp

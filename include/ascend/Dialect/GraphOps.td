@@ -188,7 +188,8 @@ def Ascend_Conv2DOp : Ascend_Op<"conv2d", [Pure]>,
   }];
 }
 
-def Ascend_AttentionOp : Ascend_Op<"attention", [Pure]> {
+def Ascend_AttentionOp : Ascend_Op<"attention", [Pure]>,
+    Ascend_GrownProperties<"causal hf32 scale!"> {
   let summary = "Flash attention";
   let description = [{
     Computes `softmax(scale * Q K^T + mask) V`.
@@ -196,8 +197,14 @@ def Ascend_AttentionOp : Ascend_Op<"attention", [Pure]> {
     The query is `[B, S1, D]`, the key `[B, S2, D]` and the value `[B, S2, E]`,
     where `B` counts batch and heads together. The key and the value may have a
     divisor of `B`, and are then shared by that many consecutive heads. The mask
-    is added, and is `[B, S1, S2]`. With `causal`, query `i` sees the keys up to
-    `i + S2 - S1`.
+    is added, and is `[B, S1, S2]`.
+
+    Query `i` is level with key `i + S2 - S1`. It sees at most `before` keys
+    before that one, and `after` after it; either may be negative. `causal` is
+    an `after` of 0. A query that sees no key gives zeros.
+
+    `query_ends` and `key_ends` cut the rows into packed sequences, each of which
+    sees only its own keys and has its own `S1` and `S2`.
 
     ```mlir
     %o = ascend.attention %q, %k, %v {scale = 0.125 : f32, causal}
@@ -207,13 +214,27 @@ def Ascend_AttentionOp : Ascend_Op<"attention", [Pure]> {
   }];
   let arguments = (ins AnyStaticShapeTensor:$query, AnyStaticShapeTensor:$key,
                        AnyStaticShapeTensor:$value, Optional<AnyStaticShapeTensor>:$mask,
-                       F32Attr:$scale, UnitAttr:$causal, UnitAttr:$hf32);
+                       F32Attr:$scale, UnitAttr:$causal, UnitAttr:$hf32,
+                       OptionalAttr<I64Attr>:$before, OptionalAttr<I64Attr>:$after,
+                       OptionalAttr<DenseI64ArrayAttr>:$query_ends,
+                       OptionalAttr<DenseI64ArrayAttr>:$key_ends);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = [{
     $query `,` $key `,` $value (`mask` `(` $mask^ `)`)? attr-dict
     `:` functional-type(operands, results)
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// A query's first and last key, counted from the one that it is level with.
+    struct Band {
+      static constexpr int64_t kFar = int64_t{1} << 40;
+      int64_t first = -kFar, last = kFar;
+      bool operator==(const Band &) const = default;
+    };
+    Band getBand();
+    void setBand(Band band);
+  }];
+  let extraClassDefinition = propertiesEncoding;
 }
 
 def Ascend_TopKOp : Ascend_Op<"top_k", [Pure]> {

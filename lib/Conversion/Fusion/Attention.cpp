@@ -165,7 +165,8 @@ static bool createAttention(AttentionCandidate &candidate, const Chip &chip) {
       key, value, mask,
       APFloat(static_cast<float>(logits->scale * operands[0].scale *
                                  operands[1].scale)),
-      causal, scores.getHf32() && element.isF32());
+      causal, scores.getHf32() && element.isF32(), nullptr, nullptr, nullptr,
+      nullptr);
   candidate.replacement = builder.convert(
       builder.reshape(candidate.attention, output.getType().getShape()),
       output.getType().getElementType());

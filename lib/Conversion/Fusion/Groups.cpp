@@ -37,6 +37,14 @@ static bool canBeInKernel(Operation *op) {
              tensor::FromElementsOp>(op);
 }
 
+static bool isGather(Operation *op) {
+  linalg::LinalgOp map = getElementwise(op);
+  return map && map.getBlock()
+                    ->getTerminator()
+                    ->getOperand(0)
+                    .getDefiningOp<tensor::ExtractOp>();
+}
+
 bool Groups::isOverwritten(Value tensor, Operation *from, int64_t end) const {
 
   return llvm::any_of(updates.lookup(skipViews(tensor)), [&](int64_t update) {
@@ -141,6 +149,9 @@ bool Groups::floats(Operation *op, Operation *root) const {
     return true;
   if (isa<tensor::CastOp>(op))
     return false;
+  // Attention reads pages, and the parts of a head, where they lie.
+  if (isa<AttentionOp>(root) && (isa<tensor::ConcatOp>(op) || isGather(op)))
+    return true;
   if (isReshape(op) ||
       isa<linalg::FillOp, tensor::SplatOp, tensor::FromElementsOp>(op))
     return true;

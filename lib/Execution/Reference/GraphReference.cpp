@@ -361,6 +361,39 @@ static Value expand(TensorBuilder &builder, PutRowsOp op) {
   return loop.getResult(0);
 }
 
+/// Whether the query of loop 1 sees the key of loop 2.
+static Value isSeen(ImplicitLocOpBuilder &builder, AttentionOp op) {
+  Value query = linalg::IndexOp::create(builder, 1),
+        key = linalg::IndexOp::create(builder, 2),
+        distance = arith::SubIOp::create(builder, key, query);
+  auto isWithin = [&](Value index, int64_t first, int64_t last) -> Value {
+    auto compare = [&](arith::CmpIPredicate predicate, int64_t limit) {
+      return arith::CmpIOp::create(
+          builder, predicate, index,
+          arith::ConstantIndexOp::create(builder, limit));
+    };
+    Value isAfter = compare(arith::CmpIPredicate::sge, first);
+    return arith::AndIOp::create(builder, isAfter,
+                                 compare(arith::CmpIPredicate::sle, last));
+  };
+  Value any = arith::ConstantIntOp::create(builder, 0, 1);
+  int64_t firstQuery = 0, firstKey = 0;
+  for (auto [queryEnd, keyEnd] : llvm::zip_equal(
+           op.getQueryEnds().value_or(getShape(op.getQuery()).slice(1, 1)),
+           op.getKeyEnds().value_or(getShape(op.getKey()).slice(1, 1)))) {
+    Value holds = isWithin(distance, keyEnd - queryEnd + op.getBand().first,
+                           keyEnd - queryEnd + op.getBand().last);
+    holds = arith::AndIOp::create(
+        builder, holds,
+        isWithin(query, std::exchange(firstQuery, queryEnd), queryEnd - 1));
+    holds = arith::AndIOp::create(
+        builder, holds,
+        isWithin(key, std::exchange(firstKey, keyEnd), keyEnd - 1));
+    any = arith::OrIOp::create(builder, any, holds);
+  }
+  return any;
+}
+
 static Value expand(TensorBuilder &builder, AttentionOp op) {
   auto [head, query, column, term] = getLoops<4>(builder);
   ArrayRef<int64_t> queries = getShape(op.getQuery()),
@@ -378,16 +411,11 @@ static Value expand(TensorBuilder &builder, AttentionOp op) {
         inner, values[0], arith::ConstantOp::create(inner, op.getScaleAttr()));
     if (op.getMask())
       score = arith::AddFOp::create(inner, score, values[1]);
-    if (!op.getCausal())
+    if (op.getBand() == AttentionOp::Band() && !op.getQueryEnds())
       return score;
-    Value last = arith::AddIOp::create(
-        inner, linalg::IndexOp::create(inner, 1),
-        arith::ConstantIndexOp::create(inner, keys[1] - queries[1]));
-    Value isSeen =
-        arith::CmpIOp::create(inner, arith::CmpIPredicate::sle,
-                              linalg::IndexOp::create(inner, 2), last);
+    Value holds = isSeen(inner, op);
     return score = arith::SelectOp::create(
-               inner, isSeen, score,
+               inner, holds, score,
                arith::ConstantOp::create(inner,
                                          inner.getF32FloatAttr(-INFINITY)));
   };

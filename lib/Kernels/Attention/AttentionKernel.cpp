@@ -4,67 +4,117 @@
 
 #include "AttentionKernel.h"
 #include "Support/Spelling.h"
+#include <set>
 
 namespace mlir::ascend {
 
 using enum MemorySpace;
 
-AttentionTiles AttentionKernel::complete(int64_t tq, int64_t tkv, bool isOnChip,
-                                         const Tiling &fixed) const {
-  tq = roundUp(std::min(getFixed(fixed, "tq", tq), problem.queries),
-               kFractalRows);
-  tkv = roundUp(std::min(getFixed(fixed, "tkv", tkv), problem.keys),
-                kFractalRows);
-  int64_t tasks = problem.countTasks(tq),
-          most = std::min(
-              {tasks, chip.cubeCores, getFixed(fixed, "cores", INT64_MAX)});
-  // Causal tasks differ in length, so every further core helps.
-  return {tq, tkv,
-          fixed.contains("cores") || problem.isCausal
-              ? most
-              : countUsefulCores(tasks, most),
-          getFixed(fixed, "on_chip", isOnChip) != 0,
-          getFixed(fixed, "overlap", tasks > most) != 0};
+void AttentionKernel::printSignature(raw_ostream &os) const {
+  llvm::interleave(std::array{problem.headQueries, problem.batch,
+                              problem.queries, problem.keys, problem.band.first,
+                              problem.band.last},
+                   os << problem.hf32, " ");
+  llvm::interleave(
+      llvm::concat<const int64_t>(problem.queryEnds, problem.keyEnds),
+      os << '/', " ");
+  for (const HeadMatrices *matrices :
+       {&problem.query, &problem.key, &problem.value})
+    matrices->printSignature(os << '/');
+  problem.output.printSignature(os);
+  if (problem.mask)
+    problem.mask->printSignature(os);
 }
 
-/// Whether the tiles fit with their transfers double buffered.
+/// Each score that is seen goes into a maximum, a difference, an exponential
+/// and a sum, at best in the type of the operands.
+LeastWork AttentionKernel::getLeastWork() const {
+  constexpr int simpleSteps = 3;
+  int64_t bytes = getByteSize(getElementKind(problem.element));
+  return {.vectorCycles =
+              problem.countSeenScores() / chip.vector.issueWidth *
+              (simpleSteps / chip.getVectorRate(VectorClass::Simple, bytes) +
+               1 / chip.getVectorRate(VectorClass::Transcendental, bytes))};
+}
+
+AttentionTiles AttentionKernel::complete(AttentionTiles tiles,
+                                         const Tiling &fixed) const {
+  tiles.tq = roundUp(std::min(getFixed(fixed, "tq", tiles.tq), problem.queries),
+                     kFractalRows);
+  // No part is left without keys.
+  int64_t keys = problem.isUneven(tiles.tq)
+                     ? problem.keys
+                     : problem.listBlocks(problem.queries).front().keys;
+  tiles.split =
+      problem.isUneven(tiles.tq) ? 1 : getFixed(fixed, "split", tiles.split);
+  tiles.split = ceilDiv(keys, tiles.getShare(keys));
+  keys = tiles.getShare(keys);
+  tiles.tkv =
+      roundUp(std::min(getFixed(fixed, "tkv", tiles.tkv), keys), kFractalRows);
+  int64_t tasks = tiles.countTasks(problem),
+          most = std::min(
+              {tasks, chip.cubeCores, getFixed(fixed, "cores", INT64_MAX)});
+  // Where tasks differ in length, every further core helps.
+  tiles.cores = fixed.contains("cores") || problem.isUneven(tiles.tq)
+                    ? most
+                    : countUsefulCores(tasks, most);
+  tiles.isOnChip = getFixed(fixed, "on_chip", tiles.isOnChip);
+  tiles.overlaps = getFixed(fixed, "overlap", tasks > most);
+  int64_t steps =
+      ceilDiv(keys, tiles.tkv) * (tiles.overlaps ? ceilDiv(tasks, most) : 1);
+  tiles.ahead =
+      getFixed(fixed, "ahead", std::clamp<int64_t>(steps - 1, 1, tiles.ahead));
+  return tiles;
+}
+
 bool AttentionKernel::fits(const AttentionTiles &tiles) const {
-  // With fewer rows at a time, the softmax is all start-up.
-  constexpr int64_t leastRowTile = 4;
-  int64_t l1Bytes =
-      getByteSize(getElementKind(problem.query.element)) *
-      ((tiles.tq + tiles.tkv) * roundUp(problem.depth, kBlockBytes) +
-       tiles.tkv * (tiles.tq + roundUp(problem.valueDepth, kBlockBytes)));
-  return 2 * l1Bytes <= chip.getUsableBytes(L1, /*isMixed=*/true) &&
+  // With fewer scores at a time, the softmax is all start-up.
+  constexpr int64_t leastScores = 1024;
+  return tiles.getL1Bytes(problem) <=
+             chip.getUsableBytes(L1, /*isMixed=*/true) &&
          tiles.getRowTile(problem, chip) >=
-             std::min(leastRowTile, tiles.getHalf(problem)) &&
-         (!tiles.isOnChip || tiles.tq <= kMostRowsOnChip);
+             std::min({ceilDiv(leastScores, tiles.tkv), tiles.getHalf(problem),
+                       kFractalRows / 4}) &&
+         (!tiles.isOnChip || tiles.tq <= kMmadSide);
 }
 
 SmallVector<AttentionTiles>
 AttentionKernel::listTiles(const Tiling &fixed) const {
   SmallVector<AttentionTiles> all;
-  for (bool isOnChip : {false, hasDirectPaths()}) {
-    for (int64_t tq : {16, 32, 48, 64, 96, 128, 192, 256}) {
-      for (int64_t tkv : {64, 128, 192, 256, 384, 512}) {
-        AttentionTiles tiles = complete(tq, tkv, isOnChip, fixed);
-        if (fits(tiles) && llvm::none_of(all, [&](const AttentionTiles &other) {
-              return toTiling(other) == toTiling(tiles);
-            }))
-          all.push_back(tiles);
-      }
-    }
+  std::set<Tiling> seen;
+  for (int64_t tq : {16, 32, 48, 64, 96, 128, 192, 256}) {
+    // Split keys give the idle cores a task, or even out the last round.
+    int64_t tasks = problem.batch * problem.countBlocks(tq);
+    std::set<int64_t> splits = {1};
+    for (int64_t rounds : {1, 2, 3})
+      if (tasks < 2 * chip.cubeCores)
+        splits.insert(std::max<int64_t>(rounds * chip.cubeCores / tasks, 1));
+    for (int64_t split : splits)
+      for (int64_t tkv : {64, 128, 192, 256, 384, 512, 1024, 2048})
+        for (int64_t ahead : {1, 2})
+          for (bool isOnChip : {false, hasDirectPaths()})
+            if (AttentionTiles tiles = complete({.tq = tq,
+                                                 .tkv = tkv,
+                                                 .isOnChip = isOnChip,
+                                                 .ahead = ahead,
+                                                 .split = split},
+                                                fixed);
+                fits(tiles) && seen.insert(toTiling(tiles)).second)
+              all.push_back(tiles);
+    if (tq >= problem.queries)
+      break;
   }
   return all;
 }
 
 llvm::Error AttentionKernel::checkFixed(const TilingRequest &request) const {
+  int64_t tq =
+      std::min(getFixed(request.fixed, "tq", kFractalRows), problem.queries);
   if (getFixed(request.fixed, "on_chip", 0) &&
-      (!hasDirectPaths() ||
-       complete(kFractalRows, 1, true, request.fixed).tq > kMostRowsOnChip))
+      (!hasDirectPaths() || tq > kMmadSide))
     return makeError("on_chip needs paths from L0C to UB and from UB to L1, "
                      "and a tq of {0} at most",
-                     kMostRowsOnChip);
+                     kMmadSide);
   for (auto [key, extent] :
        {std::pair("tq", problem.queries), {"tkv", problem.keys}})
     if (int64_t fixedValue = getFixed(request.fixed, key, 0);
@@ -106,24 +156,29 @@ static bool stackHeads(MatrixView &view, int64_t heads, int64_t rows) {
 
 /// In decoding, the heads that share their keys become the rows of one task.
 static void stackDecodingHeads(AttentionProblem &problem) {
-  auto countSharers = [](const MatrixView &view) {
-    return !view.batchSizes.empty() && !view.batchStrides.back()
-               ? view.batchSizes.back()
-               : 1;
-  };
-  int64_t heads =
-      std::gcd(countSharers(problem.key), countSharers(problem.value));
-  constexpr int64_t mostQueries = 64, mostRows = 4096;
-  int64_t rows = problem.queries;
-  if (rows > mostQueries || heads == 1 || (rows > 1 && heads * rows > mostRows))
-    return;
   AttentionProblem stacked = problem;
-  if (!stackHeads(stacked.query, heads, rows) ||
-      !stackHeads(stacked.output, heads, rows) ||
-      (stacked.mask && !stackHeads(*stacked.mask, heads, rows)))
+  auto shared = llvm::to_vector(llvm::concat<MatrixView *>(
+      stacked.key.getViews(), stacked.value.getViews()));
+  int64_t heads = 0, rows = problem.queries;
+  for (const MatrixView *view : shared)
+    heads =
+        std::gcd(heads, !view->batchSizes.empty() && !view->batchStrides.back()
+                            ? view->batchSizes.back()
+                            : 1);
+  constexpr int64_t mostQueries = 64, mostRows = 4096;
+  if (rows > mostQueries || heads == 1 ||
+      (rows > 1 && heads * rows > mostRows) || problem.isPacked())
     return;
-  stacked.key.batchSizes.back() /= heads;
-  stacked.value.batchSizes.back() /= heads;
+  SmallVector<MatrixView *> own = stacked.query.getViews();
+  own.push_back(&stacked.output);
+  if (stacked.mask)
+    own.push_back(&*stacked.mask);
+  if (!llvm::all_of(own, [&](MatrixView *view) {
+        return stackHeads(*view, heads, rows);
+      }))
+    return;
+  for (MatrixView *view : shared)
+    view->batchSizes.back() /= heads;
   stacked.batch /= heads;
   stacked.queries = heads * rows;
   problem = std::move(stacked);
@@ -135,20 +190,40 @@ PlanOrError planAttentionKernel(OpGroup group, AttentionOp op,
                     value = getShape(op.getValue());
   AttentionProblem problem{query[0], query[1], value[1], query[2], value[2]};
   problem.scale = op.getScale().convertToDouble();
-  problem.isCausal = op.getCausal() && problem.queries > 1;
+  problem.element = op.getType().getElementType();
   problem.hf32 = op.getHf32();
-  SmallVector<MatrixView *> views = {&problem.query, &problem.key,
-                                     &problem.value};
-  if (op.getMask())
-    views.push_back(&problem.mask.emplace());
-  for (auto [view, operand] : llvm::zip_equal(views, op->getOperands()))
+  if (op.getQueryEnds() && op.getQueryEnds()->size() > 1) {
+    llvm::append_range(problem.queryEnds, *op.getQueryEnds());
+    llvm::append_range(problem.keyEnds, *op.getKeyEnds());
+  }
+  // An edge that hides nothing is none.
+  if (op.getBand().first > 1 - problem.keys)
+    problem.band.first = std::min(op.getBand().first, problem.queries);
+  if (op.getBand().last < problem.queries - 1)
+    problem.band.last = std::max(op.getBand().last, -problem.keys);
+
+  for (auto [matrices, operand] :
+       llvm::zip(std::array{&problem.query, &problem.key, &problem.value},
+                 op->getOperands()))
     if (llvm::Error error =
-            MatrixView::find(group, operand, getShape(operand)).moveInto(*view))
+            HeadMatrices::find(group, operand).moveInto(*matrices))
+      return error;
+  if (problem.value.parts.size() > 1 ||
+      llvm::any_of(problem.query.parts, [](const HeadMatrices::Part &part) {
+        return part.pages.has_value();
+      }))
+    return makeError("attention needs its values in one piece, and its queries "
+                     "without pages");
+  if (op.getMask())
+    if (llvm::Error error =
+            MatrixView::find(group, op.getMask(), getShape(op.getMask()))
+                .moveInto(problem.mask))
       return error;
   if (problem.mask && problem.mask->isTransposed())
     return makeError("attention needs a mask whose rows are contiguous");
   if (int64_t sharers = query[0] / value[0]; sharers > 1) {
-    for (MatrixView *view : {&problem.key, &problem.value}) {
+    for (MatrixView *view : llvm::to_vector(llvm::concat<MatrixView *>(
+             problem.key.getViews(), problem.value.getViews()))) {
       view->batchSizes.push_back(sharers);
       view->batchStrides.push_back(0);
     }

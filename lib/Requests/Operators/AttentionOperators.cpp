@@ -4,6 +4,7 @@
 
 #include "Operators.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include <numeric>
 
 namespace mlir::ascend::request {
 
@@ -19,10 +20,18 @@ namespace {
 /// and D together, and T is B and S together.
 enum class Order : uint8_t { BNSD, BSND, BSH, SBH, TND };
 
+constexpr size_t kAbsent = SIZE_MAX - 4;
 /// Where the vendor's signature has the operands that matter here.
 struct Signature {
-  size_t mask, lengths, blockTable;
+  size_t mask, lengths = kAbsent, lengthCount = 2, blockTable = kAbsent;
+  /// The first of a scale and an offset for keys and values together, and of
+  /// both for each apart.
+  size_t scales = kAbsent, ownScales = kAbsent;
+  /// The rotary part of the query; the key's follows it.
+  size_t rotary = kAbsent;
 };
+/// In all of them.
+constexpr size_t kBias = 3;
 
 /// A tensor as [B, N, S, D], and the order in which these are stored.
 struct Heads {
@@ -41,8 +50,25 @@ private:
   void readSequences();
   Heads split(const Operand &operand, int64_t heads) const;
   bool findHeads();
+  void readCache();
   Value take(const Operand &operand, const Heads &heads);
-  Value takeMask(bool &isCausal);
+  Value takePages(const Operand &cache, const Heads &heads);
+  Value takeKeys(size_t position, const Heads &heads);
+  Value dequantize(Value stored, bool isValue);
+  void appendRotaryParts(Value &queries, Value &keys);
+  AttentionOp::Band readBand(bool &needsMask);
+  Value takeMask(bool needsMask);
+  void warnOfUnusedOperands();
+  /// Whether the request has the input, which then counts as used.
+  bool uses(size_t input) {
+    used.insert(input);
+    return op.has(input);
+  }
+  size_t getMaskPosition() const {
+    // A short list of inputs has the mask last, whatever the vendor's
+    // signature.
+    return op.inputs.size() == 4 ? 3 : signature.mask;
+  }
 
   OperatorBuilder &op;
   Signature signature;
@@ -50,6 +76,15 @@ private:
   Order order = Order::BNSD;
   int64_t queryHeads = 0, sequences = 1, keysEach = 0;
   Heads q, k, v;
+  /// Of the result, as [B, N, S, D]; empty if it is the query's.
+  Shape outputOrder;
+  Shape queryEnds, keyEnds;
+  /// For a paged cache.
+  int64_t pageRows = 0, cacheHeads = 0;
+  bool hasHeadsOutside = false, hasKeyLengths = false;
+  Value blockTable;
+  std::map<size_t, Value> scales;
+  std::set<size_t> used = {0, 1, 2};
 };
 } // namespace
 
@@ -72,8 +107,17 @@ void Attention::readOrder() {
            query.shape[1] != queryHeads)
     order = Order::BSND;
   Field field = op.parameters.get("input_layout");
-  order = static_cast<Order>(field.getChoice(
-      {"BNSD", "BSND", "BSH", "SBH", "TND"}, static_cast<size_t>(order)));
+  // After an underscore comes the layout of the result.
+  constexpr size_t firstPair = 5;
+  size_t choice =
+      field.getChoice({"BNSD", "BSND", "BSH", "SBH", "TND", "BNSD_NBSD",
+                       "BSND_NBSD", "BSH_NBSD", "BNSD_BSND", "TND_NTD"},
+                      static_cast<size_t>(order));
+  order = static_cast<Order>(choice % firstPair);
+  if (choice >= firstPair)
+    outputOrder = order == Order::SBH ? Shape{0, 2, 1, 3} : Shape{1, 0, 2, 3};
+  if (choice >= firstPair && order == Order::SBH)
+    order = Order::BNSD;
   if (!field && !queryHeads && order == Order::BNSD) {
     if (op.request.isFromProfile)
       op.problems.guess("the layout is taken to be BNSD");
@@ -95,10 +139,46 @@ void Attention::readOrder() {
 /// How long the sequences are is data, which `kv_len` stands in for.
 void Attention::readSequences() {
   keysEach = op.parameters.get("kv_len").getInteger(1, kMaxElements, 0);
+  Field queryField =
+            op.parameters.get({"actual_seq_qlen", "actual_seq_lengths"}),
+        keyField =
+            op.parameters.get({"actual_seq_kvlen", "actual_seq_lengths_kv"});
+  Shape queryLengths = queryField.getIntegers(1, kMaxElements),
+        keyLengths = keyField.getIntegers(1, kMaxElements);
+  if (order == Order::TND && !op.has(signature.blockTable) &&
+      (queryField || keyField)) {
+    // Each list gives the lengths of the sequences, or where each ends.
+    for (auto [ends, field, operand] :
+         {std::tuple(&queryEnds, queryField ? &queryField : &keyField, &query),
+          {&keyEnds, keyField ? &keyField : &queryField, &key}}) {
+      *ends = field->getIntegers(1, kMaxElements);
+      if (llvm::sum_of(*ends) == operand->shape[0])
+        std::partial_sum(ends->begin(), ends->end(), ends->begin());
+      if (ends->empty() || ends->size() != queryEnds.size() ||
+          ends->back() != operand->shape[0] ||
+          llvm::adjacent_find(*ends, std::greater_equal<>()) != ends->end())
+        field->fail("it must share {0} rows among the sequences",
+                    operand->shape[0]);
+    }
+    return;
+  }
+  // The decoding operator has one list, which is the keys'.
+  if (signature.lengthCount == 1 && keyLengths.empty())
+    std::swap(queryLengths, keyLengths);
+  if (!queryLengths.empty() && order != Order::TND)
+    op.problems.warn(queryField.name, "all queries are timed, padded ones too");
+  if (!keyLengths.empty()) {
+    keysEach = ceilDiv(llvm::sum_of(keyLengths), std::ssize(keyLengths));
+    if (!llvm::all_equal(keyLengths))
+      op.problems.guess(
+          "each sequence is timed with the mean of the lengths, {0} keys",
+          keysEach);
+    hasKeyLengths = true;
+  }
   if (op.has(signature.blockTable)) {
     const Operand &table = op.inputs[signature.blockTable];
-    if (!op.checkRank(table, 2, 2) || !op.checkRank(key, 3, 4) ||
-        !op.checkRank(value, 3, 4))
+    if (!op.checkRank(table, 2, 2) || !op.checkRank(key, 3, 5) ||
+        !op.checkRank(value, key.getRank(), key.getRank()))
       return;
     sequences = table.shape[0];
     int64_t queries = order == Order::TND && query.getRank() == 3
@@ -141,6 +221,32 @@ Heads Attention::split(const Operand &operand, int64_t heads) const {
   llvm_unreachable("not a layout");
 }
 
+/// A cache is [blocks, block size, H], or has the heads apart: before the
+/// block's size, or else after it. In NZ it is [blocks, N, D / 16, block size,
+/// 16].
+void Attention::readCache() {
+  const Shape &s = key.shape;
+  cacheHeads =
+      op.parameters.get("num_key_value_heads").getInteger(0, kMaxParameter, 0);
+  hasHeadsOutside =
+      s.size() == 5 ||
+      (s.size() == 4 &&
+       (cacheHeads ? s[1] == cacheHeads
+                   : q.sizes[1] % s[1] == 0 &&
+                         (s[2] % kFractalRows == 0 || s[1] <= s[2])));
+  cacheHeads =
+      s.size() == 3 ? ceilDiv(s[2], q.sizes[3]) : s[hasHeadsOutside ? 1 : 2];
+  pageRows = s[hasHeadsOutside ? s.size() - 2 : 1];
+  if (s.size() == 5)
+    op.problems.guess("a cache in NZ is timed as one in ND");
+  for (auto [heads, cache] : {std::pair(&k, &key), {&v, &value}}) {
+    heads->sizes = {q.sizes[0], cacheHeads, keysEach,
+                    cache->countElements() / cache->shape[0] / cacheHeads /
+                        pageRows};
+    op.markStored(*cache);
+  }
+}
+
 bool Attention::findHeads() {
   bool isPaged = op.has(signature.blockTable),
        isJoined = order == Order::BSH || order == Order::SBH;
@@ -159,21 +265,9 @@ bool Attention::findHeads() {
   q = split(query, queryHeads);
   int64_t depth = q.sizes[3];
   if (isPaged) {
-    // A cache is [blocks, block size, H], or has the heads apart, before or
-    // after the block's size.
-    auto gather = [&](const Operand &cache, int64_t heads) {
-      return Heads{
-          {q.sizes[0], heads, keysEach,
-           cache.getRank() == 4 ? cache.shape[3] : cache.shape[2] / heads},
-          {0, 2, 1, 3}};
-    };
-    int64_t heads = key.getRank() == 4 ? std::min(key.shape[1], key.shape[2])
-                                       : ceilDiv(key.shape[2], depth);
-    k = gather(key, heads);
-    v = gather(value, heads);
-    op.markStored(key);
-    op.markStored(value);
+    readCache();
   } else {
+    (void)op.parameters.get("num_key_value_heads");
     int64_t heads = ceilDiv(key.shape.back(), depth);
     k = split(key, heads);
     v = split(value, heads);
@@ -191,10 +285,11 @@ bool Attention::findHeads() {
             "N must divide the query's",
             describe(q.sizes), describe(k.sizes), describe(v.sizes));
   std::optional<ElementKind> kind = findElementKind(query.element);
-  if (key.element != query.element || value.element != query.element || !kind ||
-      *kind < ElementKind::F16)
+  if ((key.element != query.element && !key.element.isInteger(CHAR_BIT)) ||
+      value.element != key.element || !kind || *kind < ElementKind::F16)
     op.fail("input_precision",
-            "the query, key and value must all be FLOAT16, BF16 or FLOAT");
+            "the query, key and value must all be FLOAT16, BF16 or FLOAT, or "
+            "else the key and the value INT8");
   return checkSize({q.sizes[0], q.sizes[1], q.sizes[2], v.sizes[3]},
                    "input_shapes", op.problems) &&
          !op.hasFailed();
@@ -209,31 +304,210 @@ Value Attention::take(const Operand &operand, const Heads &heads) {
       {heads.sizes[0] * heads.sizes[1], heads.sizes[2], heads.sizes[3]});
 }
 
-Value Attention::takeMask(bool &isCausal) {
-  // A short list of inputs has the mask last, whatever the vendor's signature.
-  size_t position = op.inputs.size() == 4 ? 3 : signature.mask;
-  Field field = op.parameters.get({"causal", "is_causal"});
-  bool isCompressed = op.has(position) &&
+/// As [B * N, S, D], for whole pages.
+Value Attention::takePages(const Operand &cache, const Heads &heads) {
+  int64_t batch = heads.sizes[0], depth = heads.sizes[3],
+          pages = ceilDiv(keysEach, pageRows);
+  // The table and the cache are as large as the keys need them.
+  Operand table = op.inputs[signature.blockTable];
+  if (!table.element.isInteger(32) && !table.element.isInteger(64))
+    op.fail(table.field, "a block table must be INT32 or INT64");
+  if (!blockTable)
+    blockTable = op.take(table, {batch, pages});
+  int64_t blocks = std::max(cache.shape[0], batch * pages);
+  Value stored = op.take(
+      cache, hasHeadsOutside ? Shape{blocks, cacheHeads, pageRows, depth}
+                             : Shape{blocks, pageRows, cacheHeads, depth});
+  if (op.hasFailed())
+    return nullptr;
+  Value gathered = op.map(
+      blockTable, op.getMultiDimIdentityMap(5).getSubMap({0, 2}),
+      {batch, cacheHeads, pages, pageRows, depth}, cache.element,
+      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+        SmallVector<Value> place = {
+            arith::IndexCastOp::create(inner, inner.getIndexType(), values[0])};
+        for (int loop : {hasHeadsOutside ? 1 : 3, hasHeadsOutside ? 3 : 1, 4})
+          place.push_back(linalg::IndexOp::create(inner, loop));
+        return tensor::ExtractOp::create(inner, stored, place);
+      });
+  return op.reshape(gathered, {batch * cacheHeads, pages * pageRows, depth});
+}
+
+/// The keys, their rotary part or the values, as far as the sequences go.
+Value Attention::takeKeys(size_t position, const Heads &heads) {
+  Value all = uses(signature.blockTable) ? takePages(op.inputs[position], heads)
+                                         : take(op.inputs[position], heads);
+  if (!all || (!pageRows && !hasKeyLengths))
+    return all;
+  return op.slice(all, {0, 0, 0},
+                  {getShape(all)[0], std::min(keysEach, getShape(all)[1]),
+                   getShape(all)[2]});
+}
+
+/// A scale has one value, or one for each channel, or for each token.
+Value Attention::dequantize(Value stored, bool isValue) {
+  if (!stored || !getElementTypeOrSelf(stored).isInteger())
+    return stored;
+  int64_t batch = k.sizes[0], heads = k.sizes[1], keys = getShape(stored)[1],
+          depth = getShape(stored)[2];
+  bool areApart = op.has(signature.ownScales);
+  size_t first =
+      areApart ? signature.ownScales + (isValue ? 2 : 0) : signature.scales;
+  if (!op.has(first))
+    op.fail("input_shapes", "INT8 keys and values need their scales");
+  SmallVector<Value> tensors = {
+      op.reshape(stored, {batch, heads, keys, depth})};
+  for (size_t position = first;
+       position < first + 2 && uses(position) && !op.hasFailed(); ++position) {
+    int64_t copies = areApart ? 1 : 2,
+            count = op.inputs[position].countElements() / copies;
+    Shape each = count <= 1               ? Shape{1, 1, 1, 1}
+                 : count == heads * depth ? Shape{1, heads, 1, depth}
+                 : count == heads         ? Shape{1, heads, 1, 1}
+                                          : Shape{batch, 1, keys, 1};
+    Shape all = each;
+    all[0] *= copies;
+    Value &terms = scales[position];
+    terms = terms ? terms : op.take(op.inputs[position], all);
+    if (terms && getShape(terms) != ArrayRef(all))
+      op.fail(op.inputs[position].field,
+              "it needs keys and values of one size");
+    if (!op.hasFailed())
+      tensors.push_back(
+          op.slice(terms, {isValue ? all[0] - each[0] : 0, 0, 0, 0}, each));
+  }
+  if (op.hasFailed())
+    return nullptr;
+  op.isOneKernel = false;
+  if (isValue)
+    op.problems.guess("INT8 keys and values are widened by kernels of their "
+                      "own, which takes longer than the vendor's one kernel");
+  return op.reshape(op.compute(tensors, query.element,
+                               [&](Scalars v) {
+                                 Scalar widened = v[0].to(query.element);
+                                 return (v.size() > 2
+                                             ? widened + v[2].to(query.element)
+                                             : widened) *
+                                        v[1].to(query.element);
+                               }),
+                    getShape(stored));
+}
+
+void Attention::appendRotaryParts(Value &queries, Value &keys) {
+  if (!op.has(signature.rotary) && !op.has(signature.rotary + 1))
+    return;
+  if (!uses(signature.rotary) || !uses(signature.rotary + 1) ||
+      op.inputs[signature.rotary].element != query.element ||
+      op.inputs[signature.rotary + 1].element != query.element)
+    return (void)op.fail(
+        "input_shapes",
+        "query_rope and key_rope go together, and have the query's type");
+  Heads ownQueries = q, ownKeys = k;
+  ownQueries.sizes[3] = ownKeys.sizes[3] =
+      q.sizes[3] * op.inputs[signature.rotary].countElements() /
+      query.countElements();
+  if (!ownKeys.sizes[3] || ownKeys.sizes[3] % kFractalRows ||
+      q.sizes[3] % kFractalRows)
+    op.fail(op.inputs[signature.rotary].field,
+            "the head and its rotary part must be multiples of {0}",
+            kFractalRows);
+  if (pageRows)
+    op.markStored(op.inputs[signature.rotary + 1]);
+  Value queryPart = take(op.inputs[signature.rotary], ownQueries),
+        keyPart = takeKeys(signature.rotary + 1, ownKeys);
+  if (op.hasFailed())
+    return;
+  queries = tensor::ConcatOp::create(op, 2, ValueRange{queries, queryPart});
+  keys = tensor::ConcatOp::create(op, 2, ValueRange{keys, keyPart});
+}
+
+/// Which blocks are skipped follows from `sparse_mode` and the counts of
+/// tokens, not from the mask.
+AttentionOp::Band Attention::readBand(bool &needsMask) {
+  using Band = AttentionOp::Band;
+  enum Mode : uint8_t { Default, WholeMask, FromFirstKey, FromLastKey, Window };
+  size_t position = getMaskPosition();
+  bool hasMask = uses(position),
+       isCompressed = hasMask &&
                       op.inputs[position].countElements() ==
                           kCausalMaskSide * kCausalMaskSide &&
                       op.inputs[position].shape.back() == kCausalMaskSide &&
                       op.inputs[position].element.isInteger();
-  isCausal = field.getFlag(isCompressed);
-  if (isCausal && q.sizes[2] > k.sizes[2])
-    field.fail(
+  Field causal = op.parameters.get({"causal", "is_causal"}),
+        field = op.parameters.get("sparse_mode");
+  auto readCount = [&](std::initializer_list<StringRef> keys) {
+    return std::min(op.parameters.get(keys).getInteger(-kMaxElements, INT64_MAX,
+                                                       Band::kFar),
+                    Band::kFar);
+  };
+  Band counted{-readCount({"pre_tokens", "pre_tockens"}),
+               readCount({"next_tokens", "next_tockens"})};
+  int64_t mode = field.getInteger(
+      Default, Window, causal.getFlag(isCompressed) ? FromLastKey : Default);
+  int64_t lag = (hasKeyLengths ? std::min(keysEach, k.sizes[2]) : k.sizes[2]) -
+                q.sizes[2];
+  if (mode == FromLastKey && !field && lag < 0)
+    causal.fail(
         "it needs as many keys as queries at least, but there are {0} and {1}",
         k.sizes[2], q.sizes[2]);
-  if (isCausal || !op.has(position))
+  // A causal mask needs no reading, but one of another size may pad as well.
+  needsMask = hasMask &&
+              (mode <= WholeMask || (!isCompressed && causal &&
+                                     op.inputs[position].shape.size() > 2 &&
+                                     op.inputs[position].shape.end()[-2] == 1));
+  Band band = mode == Window || (mode == Default && hasMask) ? counted
+              : mode >= FromFirstKey
+                  ? Band{field ? -Band::kFar : counted.first, 0}
+                  : Band();
+  if (mode == Default || mode == FromFirstKey) {
+    if (band != Band() && queryEnds != keyEnds)
+      field.fail("with packed sequences of other lengths than their keys, it "
+                 "must be 3 or 4");
+    for (int64_t *edge : {&band.first, &band.last})
+      *edge -= std::abs(*edge) < Band::kFar ? lag : 0;
+  }
+  if (band.first > band.last)
+    op.fail("extra_param.next_tokens", "with pre_tokens, it leaves no key");
+  return band;
+}
+
+/// The sum of the mask and the position bias.
+Value Attention::takeMask(bool needsMask) {
+  SmallVector<Value> terms;
+  for (size_t position : {kBias, getMaskPosition()}) {
+    if (position == getMaskPosition()
+            ? !needsMask || (position == kBias && !terms.empty())
+            : !uses(position))
+      continue;
+    Operand mask = op.inputs[position];
+    if (std::exchange(mask.element, query.element) != query.element)
+      op.problems.guess("the mask is timed as one of {0} values to add",
+                        query.element);
+    terms.push_back(op.take(mask));
+  }
+  if (terms.empty())
     return nullptr;
-  Operand mask = op.inputs[position];
-  if (std::exchange(mask.element, query.element) != query.element)
-    op.problems.guess("the mask is timed as one of {0} values to add",
-                      query.element);
-  Value whole = op.broadcast(op.take(mask),
-                             {q.sizes[0], q.sizes[1], q.sizes[2], k.sizes[2]});
-  return whole ? op.reshape(whole,
-                            {q.sizes[0] * q.sizes[1], q.sizes[2], k.sizes[2]})
-               : whole;
+  op.isOneKernel &= terms.size() == 1;
+  Value sum = terms.size() == 1
+                  ? terms[0]
+                  : op.compute(terms, query.element,
+                               [](Scalars v) { return v[0] + v[1]; });
+  Value whole =
+      op.broadcast(sum, {q.sizes[0], q.sizes[1], q.sizes[2], k.sizes[2]});
+  if (!whole)
+    return whole;
+  int64_t heads = q.sizes[0] * q.sizes[1];
+  return op.slice(
+      op.reshape(whole, {heads, q.sizes[2], k.sizes[2]}), {0, 0, 0},
+      {heads, q.sizes[2],
+       hasKeyLengths ? std::min(keysEach, k.sizes[2]) : k.sizes[2]});
+}
+
+void Attention::warnOfUnusedOperands() {
+  for (size_t position = 0; position < op.inputs.size(); ++position)
+    if (op.has(position) && !used.contains(position) &&
+        position - signature.lengths >= signature.lengthCount)
+      op.problems.guess("input {0} is not timed", position);
 }
 
 Results Attention::build() {
@@ -243,14 +517,22 @@ Results Attention::build() {
   if (outputs.size() == 4 && outputs[0].getRank() > 0 &&
       outputs[0].shape == outputs[1].shape)
     outputs.erase(outputs.begin(), outputs.begin() + 3);
-  if (!op.checkRank(key, 2, 4))
+  if (!op.checkRank(key, 2, 5))
     return {};
   readSequences();
   if (!findHeads())
     return {};
-  Value queries = take(query, q), keys = take(key, k), values = take(value, v);
-  bool isCausal = false;
-  Value mask = takeMask(isCausal);
+  Value queries = take(query, q),
+        keys = dequantize(takeKeys(1, k), /*isValue=*/false),
+        values = dequantize(takeKeys(2, v), /*isValue=*/true);
+  appendRotaryParts(queries, keys);
+  bool needsMask = false;
+  AttentionOp::Band band = readBand(needsMask);
+  Value mask = takeMask(needsMask);
+  warnOfUnusedOperands();
+  (void)op.parameters.get("block_size");
+  // Such short pages are gathered first.
+  op.isOneKernel &= !pageRows || pageRows >= kFractalRows;
   auto scale = static_cast<float>(op.parameters.get({"scale", "scale_value"})
                                       .getNumber(1 / std::sqrt(q.sizes[3])));
   bool hf32 = op.parameters.get("hf32").getFlag() && query.element.isF32();
@@ -259,15 +541,21 @@ Results Attention::build() {
   if (op.hasFailed())
     return {};
   Shape sizes = {q.sizes[0], q.sizes[1], q.sizes[2], v.sizes[3]};
-  Value result = AttentionOp::create(
+  auto getEnds = [&](const Shape &ends) {
+    return ends.empty() ? nullptr : op.getDenseI64ArrayAttr(ends);
+  };
+  auto result = AttentionOp::create(
       op,
       RankedTensorType::get({sizes[0] * sizes[1], sizes[2], sizes[3]},
                             query.element),
-      queries, keys, values, mask, APFloat(scale), isCausal, hf32);
+      queries, keys, values, mask, APFloat(scale), false, hf32, nullptr,
+      nullptr, getEnds(queryEnds), getEnds(keyEnds));
+  result.setBand(band);
   // Equal sequences may have a few more tokens in all than the real ones.
   if (order == Order::TND && query.shape[0] % sequences)
     op.request.outputs.clear();
-  return {op.transpose(op.reshape(result, sizes), q.order)};
+  return {op.transpose(op.reshape(result, sizes),
+                       outputOrder.empty() ? q.order : outputOrder)};
 }
 
 Operators getAttentionOperators() {
@@ -275,10 +563,22 @@ Operators getAttentionOperators() {
     return
         [=](OperatorBuilder &op) { return Attention(op, signature).build(); };
   };
-  constexpr size_t none = SIZE_MAX;
-  return {{"FlashAttention FlashAttentionScore", 3, with({6, 8, none})},
-          {"FusedInferAttentionScore", 3, with({4, 5, 14})},
-          {"PromptFlashAttention", 3, with({4, none, none})}};
+  return {{"FlashAttention FlashAttentionScore", 3,
+           with({.mask = 6, .lengths = 8})},
+          {"FusedInferAttentionScore", 3,
+           with({.mask = 4,
+                 .lengths = 5,
+                 .blockTable = 14,
+                 .scales = 12,
+                 .ownScales = 17,
+                 .rotary = 24})},
+          {"PromptFlashAttention", 3, with({.mask = 4, .lengths = 5})},
+          {"IncreFlashAttention", 3,
+           with({.mask = 4,
+                 .lengths = 5,
+                 .lengthCount = 1,
+                 .blockTable = 13,
+                 .scales = 11})}};
 }
 
 } // namespace mlir::ascend::request
