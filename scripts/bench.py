@@ -104,6 +104,32 @@ def bench_matmuls(tools: Path, folder: Path) -> None:
     print(f"ascend-run, f16 matmul of 2048 cubed: {2 * 2048**3 / cost.seconds / 1e9:.1f} GFLOP/s")
 
 
+def write_causal_attention(folder: Path, tokens: int) -> Path:
+    tensor = f"tensor<32x{tokens}x128xf16>"
+    path = folder / f"attention{tokens}.mlir"
+    path.write_text(
+        f"func.func @attend(%q: {tensor}, %k: {tensor}, %v: {tensor}) -> {tensor} {{\n"
+        "%o = ascend.attention %q, %k, %v {scale = 0.088 : f32, causal}\n"
+        f": ({tensor}, {tensor}, {tensor}) -> {tensor}\nreturn %o : {tensor}\n}}"
+    )
+    return path
+
+
+def bench_attention(tools: Path, folder: Path) -> None:
+    short, long = (write_causal_attention(folder, tokens) for tokens in (8192, 131072))
+    first, second = required(to_estimate(tools, short), to_estimate(tools, long))
+    print(
+        f"\ncausal attention, 128k tokens over 8k: {second.seconds / first.seconds:.1f} times "
+        f"the time ({second.seconds:.2f} s), {second.megabytes:.0f} MB"
+    )
+    report, times = folder / "report.json", []
+    for exact in ("false", "true"):
+        option = f"--estimate-latency=exact={exact} report={report}"
+        required([tools / "ascend-opt", option, short], runs=1)
+        times.append(json.loads(report.read_text())["functions"][0]["pipeline_us"])
+    print(f"at 8k, folding is {abs(times[0] / times[1] - 1):.1%} from the exact simulation")
+
+
 def bench_layers(tools: Path, folder: Path) -> None:
     few, many = required(
         *(to_estimate(tools, write_layers(folder, count)) for count in (100, 1000))
@@ -185,6 +211,7 @@ def main() -> None:
         if "matmuls" in parts:
             bench_matmuls(args.bin, folder)
         if "layers" in parts:
+            bench_attention(args.bin, folder)
             bench_layers(args.bin, folder)
         if "models" in parts and args.data:
             models = args.data / "models"

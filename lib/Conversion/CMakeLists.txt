@@ -9,6 +9,8 @@ add_ascend_library(AscendConversion
   Common/TensorBuilder.cpp
   Common/Weights.cpp
   Fusion/Attention.cpp
+  Fusion/Bands.cpp
+  Fusion/ConstantTensors.cpp
   Fusion/Fuse.cpp
   Fusion/Groups.cpp
   Fusion/InPlace.cpp

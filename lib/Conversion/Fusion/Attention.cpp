@@ -4,6 +4,7 @@
 
 #include "Attention.h"
 #include "Analysis/TensorOps.h"
+#include "Bands.h"
 #include "Conversion/Common/Origins.h"
 #include "Conversion/Common/TensorBuilder.h"
 #include "Conversion/Import/Widening.h"
@@ -28,7 +29,9 @@ static bool findChain(AttentionCandidate &candidate) {
     Operation *op = sources[index];
     if (auto matmul = dyn_cast<MatmulOp>(op);
         matmul && !candidate.scores &&
-        matmul.getType().getShape() == getShape(weights))
+        std::ranges::is_permutation(matmul.getType().getShape(),
+                                    getShape(weights)) &&
+        matmul.getBatch() == candidate.output.getBatch())
       candidate.scores = matmul;
     if (isa<linalg::LinalgOp>(op) || isReshape(op))
       for (Value operand : op->getOperands())
@@ -112,15 +115,44 @@ static bool hidesScores(double fill, Type element, bool keepsInfinity) {
          (fill <= usualFill && !element.isF16());
 }
 
-static bool createAttention(AttentionCandidate &candidate, const Chip &chip) {
+/// The masks that are bands become one. Of the others, attention takes one to
+/// add.
+static bool readMasks(const Nest &nest, const Logits &logits,
+                      ConstantTensors &constants, ArrayRef<int64_t> shape,
+                      AttentionOp::Band &band,
+                      std::optional<Logits::Mask> &added) {
+  int64_t queries = shape[1], keys = shape[2];
+  for (const Logits::Mask &mask : logits.masks) {
+    MaskedBand found = findBand(nest, mask, constants);
+    // A row that is hidden by finite values takes all its keys alike, so none
+    // of those may be skipped.
+    bool leavesKeys =
+        found.band.first <= std::min<int64_t>(found.band.last, 0) &&
+        found.band.last >= queries - keys;
+    if (found.isInfinite
+            ? found.band.first > found.band.last
+            : !found.isExact || !leavesKeys || logits.masks.size() > 1)
+      found = {.isExact = false};
+    band = {std::max(band.first, found.band.first),
+            std::min(band.last, found.band.last)};
+    if (!found.isExact && std::exchange(added, mask))
+      return false;
+  }
+  band = {band.first > 1 - keys ? band.first : AttentionOp::Band().first,
+          band.last < queries - 1 ? band.last : AttentionOp::Band().last};
+  return band.first <= band.last;
+}
+
+static bool createAttention(AttentionCandidate &candidate, const Chip &chip,
+                            ConstantTensors &constants) {
   MatmulOp scores = candidate.scores, output = candidate.output;
   ArrayRef<Operation *> between = candidate.between;
   bool keepsInfinity = false;
   Value x = findSoftmaxInput(candidate, keepsInfinity);
   if (!x)
     return false;
-  int64_t batch = scores.getBatch(), queries = scores.getM(),
-          keys = scores.getN();
+  int64_t batch = scores.getBatch(), queries = output.getM(),
+          keys = output.getK();
   auto nest = llvm::expectedToStdOptional(
       buildValueNest(makeGroup(between, x), x, {batch, queries, keys}));
   std::optional<Logits> logits =
@@ -134,24 +166,26 @@ static bool createAttention(AttentionCandidate &candidate, const Chip &chip) {
     return false;
 
   TensorBuilder builder(output);
-  bool causal =
-      logits->mask && isCausal(*nest, *logits, *logits->mask, queries, keys);
+  AttentionOp::Band band;
+  std::optional<Logits::Mask> added;
+  if ((logits->isTransposed ? keys : queries) != scores.getM() ||
+      !readMasks(*nest, *logits, constants, {batch, queries, keys}, band,
+                 added))
+    return false;
   Value mask;
-  if (logits->mask && !causal) {
-    if (logits->fill && !hidesScores(*logits->fill, element, keepsInfinity))
-      return false;
-    if ((*nest)[*logits->mask].kind != Load ||
-        !(mask = createMask(builder, *nest, *logits, (*nest)[*logits->mask],
-                            element, keepsInfinity)))
+  if (added) {
+    if ((added->fill && !hidesScores(*added->fill, element, keepsInfinity)) ||
+        !(mask = createMask(builder, *nest, *added, element, keepsInfinity)))
       return false;
     mask = builder.reshape(mask, {batch, queries, keys});
   }
-
   Value query =
-      builder.reshape(operands[0].value, {batch, queries, scores.getK()});
+      builder.reshape(operands[0].value, {batch, scores.getM(), scores.getK()});
   Value key = builder.transpose(
-      builder.reshape(operands[1].value, {batch, scores.getK(), keys}),
+      builder.reshape(operands[1].value, {batch, scores.getK(), scores.getN()}),
       {0, 2, 1});
+  if (logits->isTransposed)
+    std::swap(query, key);
   Value value =
       builder.reshape(operands[2].value, {batch, keys, output.getN()});
   // The op stands for all that it replaces, each by its work.
@@ -165,8 +199,9 @@ static bool createAttention(AttentionCandidate &candidate, const Chip &chip) {
       key, value, mask,
       APFloat(static_cast<float>(logits->scale * operands[0].scale *
                                  operands[1].scale)),
-      causal, scores.getHf32() && element.isF32(), nullptr, nullptr, nullptr,
+      false, scores.getHf32() && element.isF32(), nullptr, nullptr, nullptr,
       nullptr);
+  candidate.attention.setBand(band);
   candidate.replacement = builder.convert(
       builder.reshape(candidate.attention, output.getType().getShape()),
       output.getType().getElementType());
@@ -176,11 +211,12 @@ static bool createAttention(AttentionCandidate &candidate, const Chip &chip) {
 SmallVector<AttentionCandidate> createAttentionCandidates(func::FuncOp function,
                                                           const Chip &chip) {
   SmallVector<AttentionCandidate> candidates;
+  ConstantTensors constants;
   function.walk([&](MatmulOp output) {
     AttentionCandidate candidate{.output = output};
     if (!isa<KernelOp>(output->getParentOp()) &&
         !output->hasAttr(AscendDialect::kSetupAttr) && findChain(candidate) &&
-        createAttention(candidate, chip))
+        createAttention(candidate, chip, constants))
       candidates.push_back(std::move(candidate));
   });
   return candidates;

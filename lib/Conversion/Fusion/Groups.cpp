@@ -37,12 +37,14 @@ static bool canBeInKernel(Operation *op) {
              tensor::FromElementsOp>(op);
 }
 
-static bool isGather(Operation *op) {
+/// Whether `op` is a concatenation or a gather.
+static bool assembles(Operation *op) {
   linalg::LinalgOp map = getElementwise(op);
-  return map && map.getBlock()
-                    ->getTerminator()
-                    ->getOperand(0)
-                    .getDefiningOp<tensor::ExtractOp>();
+  return isa<tensor::ConcatOp>(op) ||
+         (map && map.getBlock()
+                     ->getTerminator()
+                     ->getOperand(0)
+                     .getDefiningOp<tensor::ExtractOp>());
 }
 
 bool Groups::isOverwritten(Value tensor, Operation *from, int64_t end) const {
@@ -150,7 +152,7 @@ bool Groups::floats(Operation *op, Operation *root) const {
   if (isa<tensor::CastOp>(op))
     return false;
   // Attention reads pages, and the parts of a head, where they lie.
-  if (isa<AttentionOp>(root) && (isa<tensor::ConcatOp>(op) || isGather(op)))
+  if (isa<AttentionOp>(root) && assembles(op))
     return true;
   if (isReshape(op) ||
       isa<linalg::FillOp, tensor::SplatOp, tensor::FromElementsOp>(op))
@@ -214,10 +216,26 @@ OpGroup Groups::absorb(Operation *root, ArrayRef<Operation *> others,
 
 llvm::Expected<std::unique_ptr<KernelPlan>>
 Groups::plan(Operation *root, ArrayRef<Operation *> others) const {
+  // Pages and parts that attention cannot read where they lie are put together
+  // first.
+  SmallVector<Operation *> assembled;
+  if (isa<AttentionOp>(root)) {
+    OpGroup whole = absorb(root, others, {});
+    assembled = llvm::filter_to_vector(whole.ops, assembles);
+    if (auto plan = assembled.empty()
+                        ? std::nullopt
+                        : llvm::expectedToStdOptional(planKernel(whole, chip)))
+      return std::move(*plan);
+  }
+  auto without = [&](ArrayRef<Operation *> cuts) {
+    return absorb(
+        root, others,
+        llvm::to_vector(llvm::concat<Operation *const>(assembled, cuts)));
+  };
   // Where the kernel cannot read through every view, as few as possible are
   // left to kernels of their own.
   auto views = llvm::filter_to_vector(
-      llvm::reverse(absorb(root, others, {}).ops), [&](Operation *op) {
+      llvm::reverse(without({}).ops), [&](Operation *op) {
         return op != root && !conversions.contains(op) &&
                (canBeInKernel(op) || op->hasTrait<OpTrait::ConstantLike>()) &&
                !isReshape(op);
@@ -231,10 +249,10 @@ Groups::plan(Operation *root, ArrayRef<Operation *> others) const {
     for (Operation *second : ArrayRef(views).take_front(index))
       attempts.push_back({first, second});
   for (ArrayRef<Operation *> cuts : attempts)
-    if (auto plan = llvm::expectedToStdOptional(
-            planKernel(absorb(root, others, cuts), chip)))
+    if (auto plan =
+            llvm::expectedToStdOptional(planKernel(without(cuts), chip)))
       return std::move(*plan);
-  return planKernel(absorb(root, others, views), chip);
+  return planKernel(without(views), chip);
 }
 
 void Groups::createGroup(Operation *root) {

@@ -12,9 +12,6 @@ namespace mlir::ascend {
 
 using enum NodeKind;
 
-/// A score this low has no weight beside any that is not masked.
-static constexpr double kHidden = -1e4;
-
 OpGroup makeGroup(ArrayRef<Operation *> ops, Value output) {
   OpGroup group{{llvm::from_range, ops}, {output}};
   for (size_t index = 0; index < group.ops.size(); ++index)
@@ -144,9 +141,18 @@ bool computesSoftmax(ArrayRef<Operation *> ops, Value logits, Value result,
 
 std::optional<Logits> Logits::match(const Nest &nest, NodeId id, Value scores) {
   const Node &node = nest[nest.skipFloatCasts(id)];
-  if (node.kind == Load && node.source == scores &&
-      node.linear == nest.stores.front().linear)
-    return Logits();
+  if (node.kind == Load && node.source == scores) {
+    ArrayRef<int64_t> shape = getShape(scores).take_back(2);
+    SmallVector<LinearIndex> indices = getOriginIndices(nest.loops, 3);
+    for (bool isTransposed : {false, true}) {
+      LinearIndex rest = node.linear;
+      rest.add(indices[0], -shape[0] * shape[1])
+          .add(indices[1 + isTransposed], -shape[1])
+          .add(indices[2 - isTransposed], -1);
+      if (!rest.getMask() && !rest.offset && node.axes.empty())
+        return Logits{.isTransposed = isTransposed};
+    }
+  }
   if (!llvm::is_contained({Mul, Div, Add, Select}, node.kind))
     return std::nullopt;
   ArrayRef<NodeId> pair = ArrayRef(node.operands).take_back(2);
@@ -157,158 +163,34 @@ std::optional<Logits> Logits::match(const Nest &nest, NodeId id, Value scores) {
     if (!logits)
       continue;
     if (node.kind == Mul || node.kind == Div) {
-      if (side || !number || *number <= 0 || logits->fill)
+      if (side || !number || *number <= 0 ||
+          llvm::any_of(logits->masks,
+                       [](const Mask &mask) { return mask.fill.has_value(); }))
         return std::nullopt;
-      logits->scale *= node.kind == Mul ? *number : 1 / *number;
-      logits->factor *= node.kind == Mul ? *number : 1 / *number;
+      double factor = node.kind == Mul ? *number : 1 / *number;
+      logits->scale *= factor;
+      for (Mask &mask : logits->masks)
+        mask.factor *= factor;
       return logits;
     }
     // A softmax does not notice a constant that is added.
     if (node.kind == Add && number && std::isfinite(*number))
       return logits;
-    if (logits->mask || (node.kind == Select && number.value_or(0) > kHidden))
+    if (node.kind == Select && number.value_or(0) > kHiddenScore)
       return std::nullopt;
-    logits->mask = node.kind == Add ? other : node.operands[0];
-    logits->factor = 1;
-    logits->fill = node.kind == Select ? number : std::nullopt;
-    logits->fillsWhereTrue = side == 1;
+    logits->masks.push_back(node.kind == Add
+                                ? Mask{other}
+                                : Mask{node.operands[0], 1, number, side == 1});
     return logits;
   }
   return std::nullopt;
 }
 
-/// An integer that is a sum of indices and constants, however it was widened.
-static std::optional<LinearIndex> findLinearIndex(const Nest &nest, NodeId id) {
-  const Node &node = nest[id];
-  if (!node.type.isInteger(32) && !node.type.isInteger(64))
-    return std::nullopt;
-  if (std::optional<double> number = node.getNumber();
-      number && std::abs(*number) < INT32_MAX)
-    return LinearIndex::getConstant(nest.loops.size(),
-                                    static_cast<int64_t>(*number));
-  if (node.kind == Index)
-    return node.linear;
-  if (node.kind == Cast)
-    return findLinearIndex(nest, node.operands[0]);
-  if (node.kind != Add && node.kind != Sub)
-    return std::nullopt;
-  std::optional<LinearIndex> a = findLinearIndex(nest, node.operands[0]),
-                             b = a ? findLinearIndex(nest, node.operands[1])
-                                   : std::nullopt;
-  return b ? std::optional(a->add(*b, node.kind == Add ? 1 : -1))
-           : std::nullopt;
-}
-
-/// Whether a comparison of indices holds just where key j is after query i's
-/// last.
-static std::optional<bool> comparesCausally(const Nest &nest, const Node &test,
-                                            int64_t lag) {
-  std::optional<LinearIndex> left =
-                                 test.kind == Compare
-                                     ? findLinearIndex(nest, test.operands[0])
-                                     : std::nullopt,
-                             right =
-                                 left ? findLinearIndex(nest, test.operands[1])
-                                      : std::nullopt;
-  if (!right || nest.loops.size() < 2)
-    return std::nullopt;
-  LinearIndex difference = left->add(*right, -1);
-  size_t last = nest.loops.size() - 1;
-  int64_t sign = difference.coefficients[last];
-  if (std::abs(sign) != 1 || difference.coefficients[last - 1] != -sign ||
-      difference.getMask() != 3U << (last - 1) ||
-      nest.loops[last].size - nest.loops[last - 1].size != lag)
-    return std::nullopt;
-  auto holdsAt = [&](int64_t keyLessQuery) {
-    int64_t value = sign * keyLessQuery + difference.offset;
-    return std::array{false,      false,     value < 0,
-                      value <= 0, value > 0, value >= 0}[static_cast<unsigned>(
-        cast<ComparisonAttr>(test.attribute).getValue())];
-  };
-  return holdsAt(lag) != holdsAt(lag + 1) ? std::optional(holdsAt(lag + 1))
-                                          : std::nullopt;
-}
-
-/// The last few elementwise ops and reshapes that lead to `tensor`, in their
-/// order.
-static SmallVector<Operation *> findMakers(Value tensor) {
-  constexpr size_t mostOps = 32;
-  SetVector<Value> values;
-  values.insert(tensor);
-  SmallVector<Operation *> makers;
-  for (size_t index = 0; index < values.size() && makers.size() < mostOps;
-       ++index) {
-    Operation *op = values[index].getDefiningOp();
-    auto loops = dyn_cast_or_null<linalg::LinalgOp>(op);
-    if (!op || op->getBlock() != tensor.getParentBlock() ||
-        op->getNumResults() != 1 ||
-        !(loops ? !loops.getNumReductionLoops() : isReshape(op)))
-      continue;
-    makers.push_back(op);
-    values.insert_range(op->getOperands());
-  }
-  llvm::sort(makers,
-             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  return makers;
-}
-
-bool isCausal(const Nest &nest, const Logits &logits, NodeId id,
-              int64_t queries, int64_t keys) {
-  const Node &mask = nest[id];
-  if (keys < queries || queries == 1)
-    return false;
-  if (mask.kind != Load)
-    return logits.fill && comparesCausally(nest, mask, keys - queries) ==
-                              logits.fillsWhereTrue;
-  ArrayRef<int64_t> strides = mask.linear.coefficients;
-  if (strides.size() < 2 ||
-      mask.linear.getMask() != 3U << (strides.size() - 2) ||
-      strides.take_back(2) != ArrayRef<int64_t>{keys, 1} ||
-      computeProduct(getShape(mask.source)) != queries * keys)
-    return false;
-
-  Value source = mask.source;
-  while (source.getDefiningOp() && isReshape(source.getDefiningOp()))
-    source = source.getDefiningOp()->getOperand(0);
-  auto hides = [&](double value) {
-    return logits.fill ? (value != 0) == logits.fillsWhereTrue
-                       : value * logits.factor <= kHidden;
-  };
-  auto shows = [&](double value) {
-    return logits.fill ? !hides(value) : value == 0;
-  };
-  if (DenseElementsAttr data; matchPattern(source, m_Constant(&data)))
-    return llvm::all_of(
-        llvm::enumerate(data.getValues<Attribute>()), [&](auto element) {
-          double value = Node{.type = mask.type, .attribute = element.value()}
-                             .getNumber()
-                             .value_or(0);
-          auto index = static_cast<int64_t>(element.index());
-          return index % keys > index / keys + keys - queries ? hides(value)
-                                                              : shows(value);
-        });
-  SmallVector<Operation *> makers = findMakers(source);
-  auto made = makers.empty()
-                  ? std::nullopt
-                  : llvm::expectedToStdOptional(buildValueNest(
-                        makeGroup(makers, source), source, {queries, keys}));
-  if (!made)
-    return false;
-  const Node &top = (*made)[made->stores.front().node];
-  std::optional<bool> isLater = comparesCausally(
-      *made, top.kind == Select ? (*made)[top.operands[0]] : top,
-      keys - queries);
-  auto getValue = [&](bool holds) {
-    return top.kind == Select ? (*made)[top.operands[holds ? 1 : 2]].getNumber()
-                              : holds;
-  };
-  return isLater && getValue(*isLater) && getValue(!*isLater) &&
-         hides(getValue(*isLater).value_or(0)) &&
-         shows(getValue(!*isLater).value_or(1));
-}
-
-Value createMask(TensorBuilder &builder, const Nest &nest, const Logits &logits,
-                 const Node &load, Type element, bool keepsInfinity) {
+Value createMask(TensorBuilder &builder, const Nest &nest,
+                 const Logits::Mask &own, Type element, bool keepsInfinity) {
+  const Node &load = nest[own.node];
+  if (load.kind != Load)
+    return nullptr;
   auto loops =
       llvm::filter_to_vector(llvm::seq(nest.loops.size()), [&](size_t loop) {
         return load.linear.coefficients[loop] != 0;
@@ -318,11 +200,10 @@ Value createMask(TensorBuilder &builder, const Nest &nest, const Logits &logits,
   });
   auto sizes = llvm::map_to_vector(
       loops, [&](size_t loop) { return nest.loops[loop].size; });
-  if (load.kind != Load ||
-      computeProduct(sizes) != computeProduct(getShape(load.source)))
+  if (computeProduct(sizes) != computeProduct(getShape(load.source)))
     return nullptr;
   Value mask = builder.reshape(load.source, sizes);
-  if (logits.fill || logits.factor != 1 || load.type != element) {
+  if (own.fill || own.factor != 1 || load.type != element) {
     double lowest =
         APFloat::getLargest(cast<FloatType>(element).getFloatSemantics(),
                             /*Negative=*/true)
@@ -334,21 +215,21 @@ Value createMask(TensorBuilder &builder, const Nest &nest, const Logits &logits,
             return arith::ConstantOp::create(inner,
                                              inner.getFloatAttr(type, value));
           };
-          if (logits.fill) {
+          if (own.fill) {
             // It is added, so in a row that is hidden entirely it has to
             // swallow any score.
             constexpr double swallowing = -0x1p100;
             double fill =
-                keepsInfinity && std::isinf(*logits.fill)
-                    ? *logits.fill
-                    : std::max(std::min(*logits.fill, swallowing), lowest);
+                keepsInfinity && std::isinf(*own.fill)
+                    ? *own.fill
+                    : std::max(std::min(*own.fill, swallowing), lowest);
             return arith::SelectOp::create(
                 inner, values[0],
-                getConstant(element, logits.fillsWhereTrue ? fill : 0),
-                getConstant(element, logits.fillsWhereTrue ? 0 : fill));
+                getConstant(element, own.fillsWhereTrue ? fill : 0),
+                getConstant(element, own.fillsWhereTrue ? 0 : fill));
           }
           Value scaled = arith::MulFOp::create(
-              inner, values[0], getConstant(load.type, logits.factor));
+              inner, values[0], getConstant(load.type, own.factor));
           Value finite = arith::MaximumFOp::create(
               inner, scaled, getConstant(load.type, lowest));
           if (keepsInfinity)

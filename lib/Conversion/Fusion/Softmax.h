@@ -18,23 +18,29 @@ OpGroup makeGroup(ArrayRef<Operation *> ops, Value output);
 bool computesSoftmax(ArrayRef<Operation *> ops, Value logits, Value result,
                      bool &keepsInfinity);
 
-/// `scale * scores + factor * mask`, or with `fill` where the mask says so.
+/// A score this low has no weight beside any that is not masked.
+inline constexpr double kHiddenScore = -1e4;
+
+/// `scale * scores`, and then each of the masks.
 struct Logits {
-  double scale = 1, factor = 1;
-  std::optional<NodeId> mask;
-  std::optional<double> fill;
-  bool fillsWhereTrue = false;
+  /// Adds `factor * node`, or puts `fill` where the node says so.
+  struct Mask {
+    NodeId node;
+    double factor = 1;
+    std::optional<double> fill;
+    bool fillsWhereTrue = false;
+  };
+  double scale = 1;
+  SmallVector<Mask, 2> masks;
+  /// The product has the keys for its rows.
+  bool isTransposed = false;
 
   static std::optional<Logits> match(const Nest &nest, NodeId id, Value scores);
 };
 
-/// Whether the mask hides exactly the keys after each query's last.
-bool isCausal(const Nest &nest, const Logits &logits, NodeId id,
-              int64_t queries, int64_t keys);
-
 /// The mask as terms to add: converted while it is small, then broadcast.
-Value createMask(TensorBuilder &builder, const Nest &nest, const Logits &logits,
-                 const Node &load, Type element, bool keepsInfinity);
+Value createMask(TensorBuilder &builder, const Nest &nest,
+                 const Logits::Mask &own, Type element, bool keepsInfinity);
 
 } // namespace mlir::ascend
 

@@ -423,6 +423,8 @@ static Value expand(TensorBuilder &builder, AttentionOp op) {
   Value weights = linalg::SoftmaxOp::create(builder, scores.getType(), scores,
                                             builder.empty(shape, f32), 2)
                       ->getResult(0);
+  // The Cube unit takes the weights in the type of the values.
+  weights = builder.convert(weights, getElementTypeOrSelf(op));
   return builder.convert(sumProducts(builder, {weights, {head, query, term}},
                                      {op.getValue(), {keyHead, term, column}},
                                      getShape(op), keys[1]),

@@ -36,7 +36,9 @@ AttentionEmitter::AttentionEmitter(TileBuilder &builder,
   for (const QueryBlock &block : blocks) {
     int64_t share = tiles.getShare(block.keys);
     mostKeys = std::max(mostKeys, share);
-    leastKeys = std::min(leastKeys, block.keys - (tiles.split - 1) * share);
+    for (int64_t start :
+         {block.key, tiles.split > 1 ? share : 0, share > tkv ? tkv : 0})
+      keyUnit = std::gcd(keyUnit, start);
     fields.append({block.row, block.rows, block.key, block.keys, block.lag});
   }
   if (problem.isPacked()) {
@@ -127,7 +129,8 @@ void AttentionEmitter::emitScores(const Task &task, const Step &step,
   builder.forTiles(step.keys, tkv, chunk, [&](Index first, Index count) {
     L1Matrix key = problem.key.allocate(builder, {chunk, depth});
     problem.key.load(builder, key, task.batch, {step.key + first, 0},
-                     {count, depth});
+                     {count, depth},
+                     std::gcd(keyUnit, chunk < tkv ? chunk : 0));
     key.isTransposed = !key.isTransposed;
     builder.forTiles(count, chunk, tn, [&](Index column, Index columns) {
       builder.forTiles(task.rows, tq, tm, [&](Index row, Index rows) {
@@ -152,15 +155,17 @@ void AttentionEmitter::emitScores(const Task &task, const Step &step,
 
 /// An operand that several tiles of the result need is loaded once for the
 /// step. Others come in chunks.
-void AttentionEmitter::emitPartials(const Task &task, const Step &step) {
+void AttentionEmitter::emitPartials(const Task &task, const Step &step,
+                                    const L1Matrix &allValues) {
   int64_t depth = problem.valueDepth, tm = std::min(tq, kMmadSide),
           tn = std::min(roundUp(depth, kFractalRows), kMmadSide);
-  bool keepsValues = tq > tm, keepsWeights = tiles.isOnChip || depth > tn;
-  auto loadValues = [&](ArrayRef<Index> start, ArrayRef<Index> sizes,
-                        ArrayRef<int64_t> limits) {
-    L1Matrix values = problem.value.allocate(builder, limits);
+  bool keepsValues = tiles.keepsValues(problem),
+       keepsWeights = tiles.isOnChip || depth > tn;
+  auto loadValues = [&](ArrayRef<Index> start, ArrayRef<Index> sizes) {
+    L1Matrix values = problem.value.allocate(builder, {chunk, tn});
     problem.value.load(builder, values, task.batch,
-                       {step.key + start[0], start[1]}, sizes);
+                       {step.key + start[0], start[1]}, sizes,
+                       std::gcd(keyUnit, chunk < tkv ? chunk : 0));
     return values;
   };
   auto loadWeights = [&](ArrayRef<Index> start, ArrayRef<Index> sizes,
@@ -172,9 +177,7 @@ void AttentionEmitter::emitPartials(const Task &task, const Step &step) {
     builder.copy(source, builder.window(weights.buffer, sizes)).setNd2nz(true);
     return weights;
   };
-  L1Matrix allValues =
-      keepsValues ? loadValues({0, 0}, {step.keys, depth}, {tkv, depth})
-                  : L1Matrix();
+
   builder.forTiles(task.rows, tq, tm, [&](Index row, Index rows) {
     L1Matrix allWeights = keepsWeights
                               ? loadWeights({row, 0}, {rows, step.keys}, tkv)
@@ -184,8 +187,7 @@ void AttentionEmitter::emitPartials(const Task &task, const Step &step) {
       builder.forTiles(step.keys, tkv, chunk, [&](Index first, Index count) {
         L1Matrix values = keepsValues
                               ? allValues
-                              : loadValues({first, column}, {count, columns},
-                                           {chunk, tn}),
+                              : loadValues({first, column}, {count, columns}),
                  weights = keepsWeights ? allWeights
                                         : loadWeights({row, first},
                                                       {rows, count}, chunk);
@@ -223,12 +225,18 @@ void AttentionEmitter::emitCubePart(Index core) {
                        {task.rows, problem.depth});
   };
   auto multiplyKeys = [&](const Task &task, const Step &step) {
-    unlessEmpty(step, [&] { emitScores(task, step, query); });
+    emitScores(task, step, query);
     builder.signal(scores.flag, Pipe::Fixpipe);
   };
   auto multiplyValues = [&](const Task &task, const Step &step) {
+    L1Matrix values;
+    if (tiles.keepsValues(problem)) {
+      values = problem.value.allocate(builder, {tkv, problem.valueDepth});
+      problem.value.load(builder, values, task.batch, {step.key, 0},
+                         {step.keys, problem.valueDepth}, keyUnit);
+    }
     builder.await(probabilities.flag);
-    unlessEmpty(step, [&] { emitPartials(task, step); });
+    emitPartials(task, step, values);
     builder.signal(partials.flag, Pipe::Fixpipe);
   };
   emitTasks(core,

@@ -32,10 +32,9 @@ private:
   struct Step {
     /// Picks the slots, and so differs by one from step to step.
     Index number;
-    /// Counts within the task. One that only keeps the others in line has no
-    /// keys.
-    Index place, key, keys;
-    bool mayBeEmpty = false;
+    /// Zero for a task's first step, and else one.
+    Index place;
+    Index key, keys;
   };
   /// What a core does at the start of a task, in each step, and at its end.
   struct Stages {
@@ -55,7 +54,7 @@ private:
   void placeBlock(Task &task, Index number) const;
   Index countSteps(const Task &task) const;
   Step getStep(const Task &task, Index place, Index number) const;
-  void unlessEmpty(const Step &step, function_ref<void()> body);
+  void emitUnevenTasks(Index core, Index rounds, const Stages &stages);
   void emitTasksApart(Index core, Index rounds, const Stages &stages);
   void emitSingleSteps(Index core, Index rounds, const Stages &stages);
   void emitTasksOverlapped(Index core, Index rounds, const Stages &stages);
@@ -76,7 +75,8 @@ private:
   Multiplication getMultiplication(ArrayRef<Index> sizes,
                                    ArrayRef<int64_t> limits) const;
   void emitScores(const Task &task, const Step &step, const L1Matrix &query);
-  void emitPartials(const Task &task, const Step &step);
+  void emitPartials(const Task &task, const Step &step,
+                    const L1Matrix &allValues);
   void emitCubePart(Index core);
 
   // The Vector cores.
@@ -112,7 +112,9 @@ private:
   const SmallVector<QueryBlock> blocks;
   const int64_t tq, tkv, cores, slots, half, rowTile, resultTile, chunk;
   /// Of any task.
-  int64_t leastKeys = INT64_MAX, mostKeys = 0;
+  int64_t mostKeys = 0;
+  /// Every chunk of keys starts at a multiple of this.
+  int64_t keyUnit = 0;
   Type element, f32;
   Channel scores, probabilities, partials;
   /// For packed sequences: `blocks`, as a constant in GM.

@@ -86,9 +86,10 @@ AttentionKernel::listTiles(const Tiling &fixed) const {
     // Split keys give the idle cores a task, or even out the last round.
     int64_t tasks = problem.batch * problem.countBlocks(tq);
     std::set<int64_t> splits = {1};
-    for (int64_t rounds : {1, 2, 3})
-      if (tasks < 2 * chip.cubeCores)
-        splits.insert(std::max<int64_t>(rounds * chip.cubeCores / tasks, 1));
+    constexpr int64_t manyRounds = 8;
+    for (int64_t count : {1, 2, 3})
+      if (tasks < manyRounds * chip.cubeCores && tasks % chip.cubeCores)
+        splits.insert(std::max(count * chip.cubeCores / tasks, count));
     for (int64_t split : splits)
       for (int64_t tkv : {64, 128, 192, 256, 384, 512, 1024, 2048})
         for (int64_t ahead : {1, 2})

@@ -35,6 +35,16 @@ void AttentionEmitter::hideOutsideBand(Value tile, const Task &task,
   Type i32 = builder.getI32Type();
   Index top = problem.isStacked() ? 0 : row,
         bottom = problem.isStacked() ? problem.headQueries : row + rows;
+  // The column of an edge in the task's first row. Far from the step it is cut
+  // off, so that the simulator sees such steps as alike.
+  auto findEdge = [&](int64_t distance) {
+    Index column =
+        (problem.isStacked() ? 0 : task.row) + task.lag - step.key + distance;
+    return min(
+        max(column,
+            -std::max(tq, problem.isStacked() ? problem.headQueries : 0)),
+        tkv);
+  };
   Value keyBuffer = allocRows(1, tkv, i32),
         limitBuffer = allocRows(rowTile, 1, i32),
         flags = allocRows(rowTile, tkv, builder.getI1Type()),
@@ -43,17 +53,18 @@ void AttentionEmitter::hideOutsideBand(Value tile, const Task &task,
                       : Value();
   // Only the columns that an edge of the band crosses are looked at. They count
   // from the first of them.
-  auto hide = [&](Comparison seen, int64_t distance, Index first, Index end) {
+  auto hide = [&](Comparison seen, Index column, Index first, Index end) {
     builder.ifLess(first, end, [&] {
       Index count = end - first;
       Value keys = builder.window(keyBuffer, {1, count}),
             limits = getColumn(limitBuffer, 0, rows),
             isSeen = builder.window(flags, {rows, count}),
             edge = builder.window(tile, {rows, count}, {0, first});
-      Index shift = task.lag + distance - step.key - first;
+      Index shift = column - first;
       onVectorUnit([&] {
         VIotaOp::create(builder, builder.get(0), 1, keys);
-        emitLimits(limits, scratch, row, shift);
+        emitLimits(limits, scratch, problem.isStacked() ? task.row + row : row,
+                   shift);
         // Converting a row and a column is less than an expansion on all the
         // scores.
         if (!builder.chip.instructions.has(
@@ -70,20 +81,22 @@ void AttentionEmitter::hideOutsideBand(Value tile, const Task &task,
       });
     });
   };
-  Index level = task.lag - step.key;
-  if (problem.hidesEarlier())
-    hide(Comparison::GE, problem.band.first, 0,
-         min(bottom + level + (problem.band.first - 1), step.keys));
+  if (problem.hidesEarlier()) {
+    Index column = findEdge(problem.band.first);
+    hide(Comparison::GE, column, 0, min(bottom + column - 1, step.keys));
+  }
   if (problem.hidesLater()) {
-    Index firstHidden = max(top + level + (problem.band.last + 1), 0);
-    hide(Comparison::LE, problem.band.last,
+    constexpr int64_t repeat = kRepeatBytes / sizeof(float);
+    Index column = findEdge(problem.band.last),
+          firstHidden = max(top + column + 1, 0);
+    hide(Comparison::LE, column,
          builder.selectLess(firstHidden, step.keys,
-                            firstHidden / kKeyUnit * kKeyUnit, step.keys),
+                            firstHidden / repeat * repeat, step.keys),
          step.keys);
   }
 }
 
-/// For `rows` queries from `row` on.
+/// For `rows` of the task's queries, from `row` on.
 void AttentionEmitter::maskScores(Value tile, const Task &task,
                                   const Step &step, Index row, Index rows) {
   Value mask, wideMask;
@@ -95,8 +108,9 @@ void AttentionEmitter::maskScores(Value tile, const Task &task,
     };
     mask = allocMask(element);
     wideMask = element == f32 ? mask : allocMask(f32);
-    builder.copy(problem.mask->getTile(builder, task.batch, row, step.key,
-                                       isShared ? 1 : rows, step.keys),
+    builder.copy(problem.mask->getTile(builder, task.batch, task.row + row,
+                                       step.key, isShared ? 1 : rows,
+                                       step.keys),
                  mask);
   }
   onVectorUnit([&] {

@@ -58,9 +58,8 @@ double AttentionProblem::countSeenScores() const {
 }
 
 int64_t AttentionTiles::getResultTile(const AttentionProblem &problem) const {
-  // Long enough to hide the start of an instruction.
-  constexpr int64_t elements = 2048;
-  int64_t half = getHalf(problem);
+  // Long enough to hide the start of a transfer, or else of an instruction.
+  int64_t elements = isOnChip ? 1024 : 2048, half = getHalf(problem);
   return ceilDiv(half, ceilDiv(half * problem.valueDepth,
                                std::max(elements, problem.valueDepth)));
 }
@@ -73,7 +72,8 @@ int64_t AttentionTiles::getRowTile(const AttentionProblem &problem,
           depth = roundUp(problem.valueDepth, kBlockBytes);
   // The sums; the maxima, totals and corrections; and a row of key numbers.
   int64_t kept =
-      half * (kSumBytes * depth + 3 * slots * kBlockBytes) + kSumBytes * keys;
+      half * (kSumBytes * depth + (2 * slots + countMaxima()) * kBlockBytes) +
+      kSumBytes * keys;
   kept += 2 * getResultTile(problem) * depth *
           ((split > 1 ? kSumBytes : bytes) + (isOnChip ? 0 : kSumBytes));
   kept += isOnChip ? slots * half * kSumBytes * (keys + depth) : 0;
@@ -90,8 +90,8 @@ int64_t AttentionTiles::getRowTile(const AttentionProblem &problem,
 }
 
 int64_t AttentionTiles::getChunk(const AttentionProblem &problem) const {
-  // Few queries leave room for longer transfers.
-  int64_t room = tq > kMmadSide / 2 ? 32 << 10 : 64 << 10,
+  // Fewer queries leave room for longer transfers.
+  int64_t room = tq > kMmadSide ? 32 << 10 : 64 << 10,
           rowBytes = getByteSize(getElementKind(problem.element),
                                  std::max(problem.depth, kMmadSide));
   return std::min<int64_t>(
@@ -100,13 +100,20 @@ int64_t AttentionTiles::getChunk(const AttentionProblem &problem) const {
                problem.depth > 8 * kMmadSide ? kFractalRows : kMmadSide / 2)));
 }
 
+bool AttentionTiles::keepsValues(const AttentionProblem &problem) const {
+  constexpr int64_t fewBytes = 128 << 10;
+  return tq > kMmadSide || getByteSize(getElementKind(problem.element),
+                                       tkv * problem.valueDepth) <= fewBytes;
+}
+
 int64_t AttentionTiles::getL1Bytes(const AttentionProblem &problem) const {
   int64_t depth = roundUp(problem.depth, kFractalRows),
           valueDepth = roundUp(problem.valueDepth, kFractalRows),
           chunk = getChunk(problem), rows = std::min(tq, kMmadSide);
   // What several products take stays for the whole step.
-  int64_t values = tq > kMmadSide ? tkv * valueDepth
-                                  : 2 * chunk * std::min(valueDepth, kMmadSide),
+  int64_t values = keepsValues(problem)
+                       ? tkv * valueDepth
+                       : 2 * chunk * std::min(valueDepth, kMmadSide),
           weights = isOnChip                 ? (ahead + 1) * tq * tkv
                     : valueDepth > kMmadSide ? rows * tkv
                                              : 2 * rows * chunk;

@@ -48,7 +48,7 @@ struct AttentionProblem {
 };
 
 /// Blocks start at a multiple of this many keys, to keep their rows aligned.
-inline constexpr int64_t kKeyUnit = 64;
+inline constexpr int64_t kKeyUnit = 128;
 
 /// Each task takes `tq` queries through one of `split` parts of their keys,
 /// `tkv` at a time.
@@ -66,6 +66,8 @@ struct AttentionTiles {
   int64_t countTasks(const AttentionProblem &problem) const {
     return problem.batch * problem.countBlocks(tq) * split;
   }
+  /// Only a merge needs a task's maxima after its last softmax.
+  int64_t countMaxima() const { return split > 1 ? ahead + 1 : 1; }
   /// The keys of each part.
   int64_t getShare(int64_t keys) const {
     return split == 1 ? keys : roundUp(ceilDiv(keys, split), kKeyUnit);
@@ -82,6 +84,9 @@ struct AttentionTiles {
   int64_t getResultTile(const AttentionProblem &problem) const;
   /// The keys that one transfer brings into L1.
   int64_t getChunk(const AttentionProblem &problem) const;
+  /// Whether L1 holds the values of a whole step: several tiles of the result
+  /// need them, or they are few.
+  bool keepsValues(const AttentionProblem &problem) const;
   /// What L1 must hold at least.
   int64_t getL1Bytes(const AttentionProblem &problem) const;
 };

@@ -32,7 +32,7 @@ void AttentionEmitter::emitSoftmax(const Task &task, const Step &step,
                                row, rows);
   Value tile =
       receive(scores, task, step, first, row, {rows, step.keys}, rowTile);
-  maskScores(tile, task, step, task.row + first + row, rows);
+  maskScores(tile, task, step, first + row, rows);
   onVectorUnit([&] {
     VReduceOp::create(builder, Reduction::Max, tile, fresh);
     VMaxOp::create(builder, fresh, maximum, fresh);
@@ -101,11 +101,12 @@ void AttentionEmitter::emitVectorPart(Index core, Index side) {
     builder.forRange(0, own, tile,
                      [&](Index row) { body(row, min(own - row, tile)); });
   };
-  auto allocSlots = [&] {
-    return builder.alloc({slots, half, getC0(ElementKind::F32)}, f32, UB);
+  auto allocSlots = [&](int64_t count) {
+    return builder.alloc({count, half, getC0(ElementKind::F32)}, f32, UB);
   };
-  State state{allocRows(half, problem.valueDepth, f32), allocSlots(),
-              allocSlots(), allocSlots()};
+  State state{allocRows(half, problem.valueDepth, f32),
+              allocSlots(tiles.countMaxima()), allocSlots(slots),
+              allocSlots(slots)};
   auto reset = [&](const Task &task) {
     Value total = builder.getSlot(state.totals, task.round),
           maximum = builder.getSlot(state.maxima, task.round);
@@ -120,19 +121,15 @@ void AttentionEmitter::emitVectorPart(Index core, Index side) {
   };
   auto weigh = [&](const Task &task, const Step &step) {
     builder.await(scores.flag);
-    unlessEmpty(step, [&] {
-      forEachRowTile(task, rowTile, [&](Index row, Index rows) {
-        emitSoftmax(task, step, state, first, row, rows);
-      });
+    forEachRowTile(task, rowTile, [&](Index row, Index rows) {
+      emitSoftmax(task, step, state, first, row, rows);
     });
     builder.signal(probabilities.flag, Pipe::MTE3);
   };
   auto accumulate = [&](const Task &task, const Step &step) {
     builder.await(partials.flag);
-    unlessEmpty(step, [&] {
-      forEachRowTile(task, resultTile, [&](Index row, Index rows) {
-        emitAccumulation(task, step, state, first, row, rows);
-      });
+    forEachRowTile(task, resultTile, [&](Index row, Index rows) {
+      emitAccumulation(task, step, state, first, row, rows);
     });
   };
   auto finish = [&](const Task &task) {

@@ -8,7 +8,7 @@ namespace mlir::ascend {
 
 /// As AttentionProblem::listBlocks does, but while the kernel runs.
 void AttentionEmitter::placeBlock(Task &task, Index number) const {
-  if (blockTable) {
+  if (blockTable && number.value) {
     for (auto [column, field] : llvm::enumerate(std::array{
              &Task::row, &Task::rows, &Task::key, &Task::keys, &Task::lag})) {
       Value entry =
@@ -20,6 +20,12 @@ void AttentionEmitter::placeBlock(Task &task, Index number) const {
           arith::IndexCastOp::create(builder, builder.getIndexType(), entry),
           builder);
     }
+    return;
+  }
+  if (!number.value) {
+    const QueryBlock &own = blocks[number.constant];
+    std::tie(task.row, task.rows, task.key, task.keys, task.lag) =
+        std::tuple(own.row, own.rows, own.key, own.keys, own.lag);
     return;
   }
   const QueryBlock &first = blocks.front();
@@ -66,31 +72,59 @@ AttentionEmitter::Task AttentionEmitter::getTask(Index core,
   return task;
 }
 
-/// Where tasks overlap, no step runs further ahead than into the next task.
 Index AttentionEmitter::countSteps(const Task &task) const {
-  if (mostKeys <= tkv)
-    return 1;
-  Index steps = (task.keys + (tkv - 1)) / tkv;
-  return tiles.overlaps && ceilDiv(leastKeys, tkv) < tiles.ahead
-             ? max(steps, tiles.ahead)
-             : steps;
+  return mostKeys <= tkv ? 1 : (task.keys + (tkv - 1)) / tkv;
 }
 
 AttentionEmitter::Step AttentionEmitter::getStep(const Task &task, Index place,
                                                  Index number) const {
   if (mostKeys <= tkv)
     return {number, 0, task.key, task.keys};
-  bool mayBeEmpty = tiles.overlaps && ceilDiv(leastKeys, tkv) < tiles.ahead;
-  Index done = place * tkv,
-        keys = task.keys.value || mayBeEmpty
-                   ? min(task.keys - done, tkv)
-                   : TileBuilder::clip(done, tkv, task.keys.constant);
-  return {number, place, task.key + done, keys, mayBeEmpty};
+  Index done = place * tkv;
+  return {number, min(place, 1), task.key + done,
+          task.keys.value ? min(task.keys - done, tkv)
+                          : TileBuilder::clip(done, tkv, task.keys.constant)};
 }
 
-void AttentionEmitter::unlessEmpty(const Step &step,
-                                   function_ref<void()> body) {
-  step.mayBeEmpty ? builder.ifLess(0, step.keys, body) : body();
+/// One loop goes through the steps of all tasks, so that its trips are of few
+/// kinds however much the tasks differ. Each stage counts its round and its
+/// step.
+void AttentionEmitter::emitUnevenTasks(Index core, Index rounds,
+                                       const Stages &stages) {
+  int64_t count = tiles.countTasks(problem), mostSteps = ceilDiv(mostKeys, tkv),
+          trips = 0;
+  for (int64_t own = 0; own < cores; ++own) {
+    int64_t steps = 0;
+    for (int64_t round = 0; round * cores + own < count; ++round)
+      steps += countSteps(getTask(own, round)).constant;
+    trips = std::max(trips, steps);
+  }
+  int64_t radix = (ceilDiv(count, cores) + 1) * mostSteps;
+  builder.forRangeCarrying(trips + tiles.ahead, [&](Index trip,
+                                                    Index counters) {
+    // Gives the counter's next value.
+    auto takeStep = [&](Index counter, Index number, bool isFirstStage) {
+      Index round = counter / mostSteps, place = counter % mostSteps;
+      Task task = getTask(core, min(round, rounds - 1));
+      Index isAtWork = builder.selectLess(number, 0, 0, min(rounds - round, 1)),
+            isLast = builder.selectLess(place + 1, countSteps(task), 0, 1);
+      builder.ifLess(0, isAtWork, [&] {
+        Step step = getStep(task, place, number);
+        if (isFirstStage)
+          builder.ifLess(step.place, 1, [&] { stages.begin(task); });
+        (isFirstStage ? stages.first : stages.second)(task, step);
+        if (!isFirstStage)
+          builder.ifLess(0, isLast, [&] { stages.end(task); });
+      });
+      return builder.selectLess(
+          0, isAtWork,
+          builder.selectLess(0, isLast, (round + 1) * mostSteps, counter + 1),
+          counter);
+    };
+    Index first = takeStep(counters / radix, trip, /*isFirstStage=*/true);
+    return first * radix + takeStep(counters % radix, trip - tiles.ahead,
+                                    /*isFirstStage=*/false);
+  });
 }
 
 void AttentionEmitter::emitTasksApart(Index core, Index rounds,
@@ -135,7 +169,7 @@ void AttentionEmitter::emitSingleSteps(Index core, Index rounds,
 }
 
 /// Each round finishes one task and starts the next, so there is one more round
-/// than tasks.
+/// than tasks. No task has fewer steps than run ahead.
 void AttentionEmitter::emitTasksOverlapped(Index core, Index rounds,
                                            const Stages &stages) {
   builder.forRangeCarrying(rounds + 1, [&](Index round, Index started) {
@@ -145,9 +179,7 @@ void AttentionEmitter::emitTasksOverlapped(Index core, Index rounds,
     builder.forRange(0, steps, 1, [&](Index place) {
       Index following = place + tiles.ahead;
       auto pick = [&](Index within, Index beyond) {
-        return !within.value && beyond.is(within.constant)
-                   ? within
-                   : builder.selectLess(following, steps, within, beyond);
+        return builder.selectLess(following, steps, within, beyond);
       };
       // As a distance, which most tasks share: the simulator then sees that
       // they are alike.
@@ -162,7 +194,7 @@ void AttentionEmitter::emitTasksOverlapped(Index core, Index rounds,
                  pick(task.rows, next.rows),
                  advance(&Task::key),
                  pick(task.keys, next.keys),
-                 pick(task.lag, next.lag)};
+                 task.lag};
       builder.ifLess(0, pick(1, min(rounds - round, 1)), [&] {
         Index own = pick(following, following - steps);
         builder.ifLess(own, 1, [&] { stages.begin(next); });
@@ -185,6 +217,10 @@ void AttentionEmitter::emitTasks(Index core, const Stages &stages) {
     emitTasksApart(core, rounds, stages);
   else if (mostKeys <= tkv)
     emitSingleSteps(core, rounds, stages);
+  else if (problem.isUneven(tq) ||
+           ceilDiv(blocks.front().keys - (tiles.split - 1) * mostKeys, tkv) <
+               tiles.ahead)
+    emitUnevenTasks(core, rounds, stages);
   else
     emitTasksOverlapped(core, rounds, stages);
 }

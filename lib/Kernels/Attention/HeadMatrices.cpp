@@ -14,18 +14,17 @@ static const Node *findPageNumber(const Nest &nest, NodeId id, int64_t count) {
   if (node.kind == NodeKind::Cast && nest[node.operands[0]].type.isInteger() &&
       node.type.isInteger(32))
     return findPageNumber(nest, node.operands[0], count);
-  if (node.kind == NodeKind::Select) {
-    const Node &test = nest[node.operands[0]],
-               &wrapped = nest[node.operands[1]];
-    bool wraps =
-        test.kind == NodeKind::Compare &&
-        cast<ComparisonAttr>(test.attribute).getValue() == Comparison::LT &&
-        test.operands[0] == node.operands[2] &&
-        nest[test.operands[1]].getNumber() == 0 &&
-        wrapped.kind == NodeKind::Add &&
-        wrapped.operands[0] == node.operands[2] &&
-        nest[wrapped.operands[1]].getNumber() == count;
-    return wraps ? findPageNumber(nest, node.operands[2], count) : nullptr;
+  // A nest has that as x - (x >> 31) * count.
+  if (node.kind == NodeKind::Sub &&
+      nest[node.operands[1]].kind == NodeKind::Mul) {
+    const Node &product = nest[node.operands[1]],
+               &sign = nest[product.operands[0]];
+    bool wraps = nest[product.operands[1]].getNumber() == count &&
+                 sign.kind == NodeKind::Shr &&
+                 sign.operands[0] == node.operands[0] &&
+                 nest[sign.operands[1]].getNumber() ==
+                     sign.type.getIntOrFloatBitWidth() - 1;
+    return wraps ? findPageNumber(nest, node.operands[0], count) : nullptr;
   }
   return node.kind == NodeKind::Load && node.axes.empty() &&
                  (node.type.isInteger(32) || node.type.isInteger(64))
@@ -47,6 +46,7 @@ static std::optional<HeadMatrices::Part> findPages(const OpGroup &group,
   if (!nest)
     return std::nullopt;
   const Node &read = (*nest)[nest->stores.front().node];
+
   if (read.kind != NodeKind::Extract ||
       read.axes.front().index !=
           LinearIndex::getConstant(nest->loops.size(), 0))
@@ -121,10 +121,8 @@ SmallVector<MatrixView *> HeadMatrices::getViews() {
 
 /// An estimate takes it that no two entries of the table name one page.
 static Index loadPageNumber(TileBuilder &builder,
-                            const HeadMatrices::Pages &pages, Index head,
-                            Index page) {
+                            const HeadMatrices::Pages &pages, Index entry) {
   Value table = builder.buffers.lookup(pages.table.source);
-  Index entry = pages.table.getOffset(builder, head, page, 0);
   Value entries =
       builder.view(table, 0, Index(computeProduct(getShape(table))), 1);
   Value assumed = arith::IndexCastOp::create(builder, pages.table.element,
@@ -139,7 +137,7 @@ static Index loadPageNumber(TileBuilder &builder,
 
 void HeadMatrices::load(TileBuilder &builder, const L1Matrix &target,
                         Index head, ArrayRef<Index> start,
-                        ArrayRef<Index> sizes) const {
+                        ArrayRef<Index> sizes, int64_t unit) const {
   if (parts.size() == 1 && !isPaged())
     return target.fill(builder, parts.front().view, head, start, sizes);
   int64_t column = 0;
@@ -155,16 +153,24 @@ void HeadMatrices::load(TileBuilder &builder, const L1Matrix &target,
           .setNd2nz(true);
     };
     if (const std::optional<Pages> &pages = part.pages) {
-      Index end = start[0] + sizes[0];
+      // No piece crosses the end of a page.
+      int64_t piece = std::gcd(pages->rows, unit);
+      Index firstEntry = pages->table.getOffset(builder, head,
+                                                start[0] / pages->rows, 0),
+            skipped = piece == pages->rows ? 0 : start[0] % pages->rows;
       builder.forRange(
-          start[0] / pages->rows, (end + (pages->rows - 1)) / pages->rows, 1,
-          [&](Index page) {
-            Index top = page * pages->rows, first = max(top, start[0]);
+          0, (sizes[0] + (piece - 1)) / piece, 1, [&](Index number) {
+            Index first = number * piece,
+                  page = piece == pages->rows ? number
+                                              : (skipped + first) / pages->rows,
+                  row = piece == pages->rows ? 0
+                                             : (skipped + first) % pages->rows;
             Index base =
-                loadPageNumber(builder, *pages, head, page) * pages->stride;
-            copyRows(base + part.view.getOffset(builder, head, first - top,
-                                                start[1]),
-                     first - start[0], min(top + pages->rows, end) - first);
+                loadPageNumber(builder, *pages,
+                               firstEntry + page * pages->table.rowStride) *
+                pages->stride;
+            copyRows(base + part.view.getOffset(builder, head, row, start[1]),
+                     first, min(sizes[0] - first, piece));
           });
     } else {
       copyRows(part.view.getOffset(builder, head, start[0], start[1]), 0,

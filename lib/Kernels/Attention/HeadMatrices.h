@@ -33,9 +33,11 @@ struct HeadMatrices {
   L1Matrix allocate(TileBuilder &builder, ArrayRef<int64_t> limits) const {
     return L1Matrix::allocate(builder, parts.front().view, limits);
   }
-  /// With several parts, a tile has all columns.
+  /// With several parts, a tile has all columns. Its first row is a multiple of
+  /// `unit`.
   void load(TileBuilder &builder, const L1Matrix &target, Index head,
-            ArrayRef<Index> start, ArrayRef<Index> sizes) const;
+            ArrayRef<Index> start, ArrayRef<Index> sizes,
+            int64_t unit = 1) const;
   void printSignature(raw_ostream &os) const;
 };
 

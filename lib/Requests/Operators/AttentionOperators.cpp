@@ -314,7 +314,7 @@ Value Attention::takePages(const Operand &cache, const Heads &heads) {
     op.fail(table.field, "a block table must be INT32 or INT64");
   if (!blockTable)
     blockTable = op.take(table, {batch, pages});
-  int64_t blocks = std::max(cache.shape[0], batch * pages);
+  int64_t blocks = batch * pages;
   Value stored = op.take(
       cache, hasHeadsOutside ? Shape{blocks, cacheHeads, pageRows, depth}
                              : Shape{blocks, pageRows, cacheHeads, depth});

@@ -21,7 +21,7 @@ void Traffic::add(const Traffic &other, double scale) {
 
 L2Cache::L2Cache(const Program &program, int64_t capacity,
                  const L2State &initial)
-    : program(program), capacity(capacity), initial(initial),
+    : program(&program), capacity(capacity), initial(&initial),
       grids(program.buffers.size()), stamps(1) {
   for (const L2Extent &extent : initial) {
     int64_t bytes = extent.end - extent.begin;
@@ -61,7 +61,7 @@ void L2Cache::take(Segment &segment, double bytes, Use use) {
     if (!segment.touched) {
       double warm = 0;
       if (previous) {
-        const L2Extent &extent = initial[previous - 1];
+        const L2Extent &extent = (*initial)[previous - 1];
         warm = extent.residentBytes / (extent.end - extent.begin);
       }
       traffic.firstReadBytes += bytes;
@@ -75,7 +75,7 @@ void L2Cache::paintRows(uint32_t buffer, int64_t offset, int64_t rows,
                         int64_t columns, Use use) {
   if (rows <= 0 || columns <= 0)
     return;
-  int64_t pitch = program.buffers[buffer].rowPitch;
+  int64_t pitch = program->buffers[buffer].rowPitch;
   int64_t top = offset / pitch, left = offset % pitch, right = left + columns;
   if (right > pitch) {
     paintRows(buffer, offset, rows, pitch - left, use);
@@ -123,7 +123,7 @@ void L2Cache::paintRows(uint32_t buffer, int64_t offset, int64_t rows,
 
 void L2Cache::paintRun(uint32_t buffer, int64_t offset, int64_t bytes,
                        Use use) {
-  int64_t pitch = program.buffers[buffer].rowPitch;
+  int64_t pitch = program->buffers[buffer].rowPitch;
   int64_t head = std::min(bytes, roundUp(offset, pitch) - offset);
   int64_t rows = (bytes - head) / pitch;
   paintRows(buffer, offset, 1, head, use);
@@ -138,7 +138,7 @@ void L2Cache::paintRegion(const Region &region, size_t axes, int64_t offset,
   if (axes == 0)
     return paintRun(region.buffer, offset, region.run, use);
   Region::Axis axis = region.axes[axes - 1];
-  if (axes == 1 && axis.stride == program.buffers[region.buffer].rowPitch)
+  if (axes == 1 && axis.stride == program->buffers[region.buffer].rowPitch)
     return paintRows(region.buffer, offset, axis.count, region.run, use);
   for (int64_t index = 0; index < axis.count; ++index)
     paintRegion(region, axes - 1, offset + index * axis.stride, use);
@@ -183,7 +183,7 @@ Traffic L2Cache::access(Region region, AccessMode mode) {
   traffic = {.bytes = region.getVolume()};
   if (traffic.bytes == 0)
     return traffic;
-  simplify(region, program.buffers[region.buffer].rowPitch);
+  simplify(region, program->buffers[region.buffer].rowPitch);
   int64_t end = region.offset + region.run;
   for (Region::Axis axis : region.axes)
     end += (axis.count - 1) * axis.stride;
@@ -202,10 +202,10 @@ L2State L2Cache::getState() const {
   std::vector<L2Extent> used(grids.size());
   llvm::SmallVector<uint32_t> order;
   for (const Stamp &stamp : llvm::reverse(
-           llvm::drop_begin(stamps, std::max(oldest, initial.size() + 1)))) {
+           llvm::drop_begin(stamps, std::max(oldest, initial->size() + 1)))) {
     L2Extent &extent = used[stamp.buffer];
     if (extent.end == 0) {
-      extent = {program.buffers[stamp.buffer].id, grids[stamp.buffer].begin,
+      extent = {program->buffers[stamp.buffer].id, grids[stamp.buffer].begin,
                 grids[stamp.buffer].end};
       order.push_back(stamp.buffer);
     }
@@ -214,7 +214,7 @@ L2State L2Cache::getState() const {
   }
 
   L2State state;
-  for (auto [index, inherited] : llvm::enumerate(initial)) {
+  for (auto [index, inherited] : llvm::enumerate(*initial)) {
     const Stamp &stamp = stamps[index + 1];
     if (stamp.resident < 1)
       continue;

@@ -84,9 +84,9 @@ private:
   void take(Segment &segment, double bytes, Use use);
   double evict();
 
-  const Program &program;
+  const Program *program;
   double capacity;
-  const L2State &initial;
+  const L2State *initial;
   std::vector<Grid> grids;
   /// Stamp 0 is what L2 does not hold; those of `initial` follow.
   std::vector<Stamp> stamps;

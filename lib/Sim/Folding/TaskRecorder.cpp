@@ -25,7 +25,7 @@ class TaskRecorder {
 public:
   TaskRecorder(const Program &program, const Chip &chip, L2Cache &l2,
                int64_t &stepLimit)
-      : program(program), chip(chip), stepLimit(stepLimit),
+      : program(program), chip(chip), l2(l2), stepLimit(stepLimit),
         store(program, chip, traces.costedInstructions),
         rounds(store, l2, traces) {
     store.stepsLeft = stepLimit;
@@ -52,6 +52,7 @@ private:
 
   const Program &program;
   const Chip &chip;
+  L2Cache &l2;
   int64_t &stepLimit;
   Traces traces;
   BlockStore store;
@@ -143,11 +144,11 @@ bool TaskRecorder::recordLoops(llvm::MutableArrayRef<Phases> phases,
   auto getPhases = [&](const Walker &walker) -> Phases & {
     return phases[getStreamIndex(walker.getCore())];
   };
-  std::vector<std::vector<Task>> all(1);
+  std::vector<Task> tasks;
   std::vector<int64_t> trips;
   for (Walker &walker : walkers) {
     const Loop &loop = *getPhases(walker).loop;
-    if (!all[0]
+    if (!tasks
              .emplace_back(
                  getPhases(walker).before.run(walker, /*setsAll=*/true))
              .block ||
@@ -166,9 +167,10 @@ bool TaskRecorder::recordLoops(llvm::MutableArrayRef<Phases> phases,
                  : 0);
   }
   traces.tasks = llvm::sum_of(trips);
+  rounds.add(tasks);
   for (int64_t round = 0, most = *llvm::max_element(trips); round < most;
        ++round) {
-    std::vector<Task> &tasks = all.emplace_back(walkers.size());
+    tasks.assign(walkers.size(), Task());
     for (auto [walker, task, count] : llvm::zip_equal(walkers, tasks, trips)) {
       if (round >= count)
         continue;
@@ -182,17 +184,18 @@ bool TaskRecorder::recordLoops(llvm::MutableArrayRef<Phases> phases,
     }
     if (!areInStep(tasks))
       return false;
+    rounds.add(tasks);
   }
-  all.emplace_back();
+  tasks.clear();
   for (Walker &walker : walkers)
-    if (!all.back().emplace_back(getPhases(walker).after.run(walker)).block)
+    if (!tasks.emplace_back(getPhases(walker).after.run(walker)).block)
       return false;
+  rounds.add(tasks);
 
   int64_t period = 1;
   for (auto [stream, own] : llvm::zip_equal(streams, phases))
     period = std::lcm(period, getPeriod(program, getBody(*stream, *own.loop)));
-  for (const std::vector<Task> &tasks : all)
-    rounds.add(tasks);
+
   rounds.finish(period);
   return true;
 }
@@ -245,8 +248,12 @@ std::optional<Traces> TaskRecorder::run(bool foldsInStep) {
          {store, *stream, loop->body, loop->exit - 1, loop->carried},
          {store, *stream, loop->exit,
           static_cast<uint32_t>(stream->code.size())}});
-  return recordLoops(phases, isRegular) ? std::optional(std::move(traces))
-                                        : std::nullopt;
+  // Rounds go through L2 as they are recorded, and a later one may fail.
+  L2Cache before = l2;
+  if (recordLoops(phases, isRegular))
+    return std::move(traces);
+  l2 = std::move(before);
+  return std::nullopt;
 }
 
 std::optional<Traces> recordTasks(const Program &program, const Chip &chip,
