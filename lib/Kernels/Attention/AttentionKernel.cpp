@@ -41,10 +41,12 @@ AttentionTiles AttentionKernel::complete(AttentionTiles tiles,
                                          const Tiling &fixed) const {
   tiles.tq = roundUp(std::min(getFixed(fixed, "tq", tiles.tq), problem.queries),
                      kFractalRows);
-  // No part is left without keys.
+  // No part is left without keys, or with fewer than a step that is asked for.
   int64_t keys = problem.isUneven(tiles.tq)
                      ? problem.keys
                      : problem.listBlocks(problem.queries).front().keys;
+  tiles.split =
+      std::clamp<int64_t>(keys / getFixed(fixed, "tkv", 1), 1, tiles.split);
   tiles.split =
       problem.isUneven(tiles.tq) ? 1 : getFixed(fixed, "split", tiles.split);
   tiles.split = ceilDiv(keys, tiles.getShare(keys));
@@ -128,8 +130,13 @@ llvm::Error AttentionKernel::checkFixed(const TilingRequest &request) const {
 llvm::Expected<SmallVector<Tiling>>
 AttentionKernel::getFinalists(const TilingRequest &request) const {
   // The closed form is seldom further off than this margin.
-  constexpr size_t mostFinalists = 4;
   constexpr double margin = 1.25;
+  // Beyond this many scores each simulation of uneven tasks takes seconds, and
+  // the best few tilings are alike.
+  constexpr double manyScores = 0x1p36;
+  size_t mostFinalists =
+      problem.isUneven(kMmadSide) && problem.countSeenScores() > manyScores ? 1
+                                                                            : 4;
   SmallVector<std::pair<double, Tiling>> ranked;
   for (const AttentionTiles &tiles : listTiles(request.fixed))
     ranked.emplace_back(estimateCycles(tiles, request), toTiling(tiles));

@@ -65,9 +65,11 @@ private:
     return op.has(input);
   }
   size_t getMaskPosition() const {
-    // A short list of inputs has the mask last, whatever the vendor's
-    // signature.
-    return op.inputs.size() == 4 ? 3 : signature.mask;
+    // A short list of inputs has the mask last, unless the vendor's signature
+    // has a bias just before it.
+    bool isBias = signature.mask == kBias + 1 && op.has(kBias) &&
+                  !op.inputs[kBias].element.isInteger();
+    return op.inputs.size() == kBias + 1 && !isBias ? kBias : signature.mask;
   }
 
   OperatorBuilder &op;
@@ -143,17 +145,20 @@ void Attention::readSequences() {
             op.parameters.get({"actual_seq_qlen", "actual_seq_lengths"}),
         keyField =
             op.parameters.get({"actual_seq_kvlen", "actual_seq_lengths_kv"});
-  Shape queryLengths = queryField.getIntegers(1, kMaxElements),
-        keyLengths = keyField.getIntegers(1, kMaxElements);
+  Shape queryLengths = queryField.getIntegers(0, kMaxElements),
+        keyLengths = keyField.getIntegers(0, kMaxElements);
   if (order == Order::TND && !op.has(signature.blockTable) &&
       (queryField || keyField)) {
     // Each list gives the lengths of the sequences, or where each ends.
     for (auto [ends, field, operand] :
          {std::tuple(&queryEnds, queryField ? &queryField : &keyField, &query),
           {&keyEnds, keyField ? &keyField : &queryField, &key}}) {
-      *ends = field->getIntegers(1, kMaxElements);
+      *ends = field->getIntegers(0, kMaxElements);
       if (llvm::sum_of(*ends) == operand->shape[0])
         std::partial_sum(ends->begin(), ends->end(), ends->begin());
+      // The unused slots of a batch are empty.
+      llvm::erase(*ends, 0);
+      ends->erase(llvm::unique(*ends), ends->end());
       if (ends->empty() || ends->size() != queryEnds.size() ||
           ends->back() != operand->shape[0] ||
           llvm::adjacent_find(*ends, std::greater_equal<>()) != ends->end())
@@ -167,8 +172,14 @@ void Attention::readSequences() {
     std::swap(queryLengths, keyLengths);
   if (!queryLengths.empty() && order != Order::TND)
     op.problems.warn(queryField.name, "all queries are timed, padded ones too");
+  if (keysEach && order != Order::TND && !op.has(signature.blockTable) &&
+      !op.request.isFromProfile)
+    op.problems.warn(
+        "extra_param.kv_len",
+        "it applies to paged and packed keys only; give actual_seq_lengths_kv");
   if (!keyLengths.empty()) {
-    keysEach = ceilDiv(llvm::sum_of(keyLengths), std::ssize(keyLengths));
+    keysEach = std::max<int64_t>(
+        ceilDiv(llvm::sum_of(keyLengths), std::ssize(keyLengths)), 1);
     if (!llvm::all_equal(keyLengths))
       op.problems.guess(
           "each sequence is timed with the mean of the lengths, {0} keys",
@@ -267,7 +278,7 @@ bool Attention::findHeads() {
   if (isPaged) {
     readCache();
   } else {
-    (void)op.parameters.get("num_key_value_heads");
+
     int64_t heads = ceilDiv(key.shape.back(), depth);
     k = split(key, heads);
     v = split(value, heads);
@@ -284,6 +295,13 @@ bool Attention::findHeads() {
             "the key must have the query's D and the value's N and S, and that "
             "N must divide the query's",
             describe(q.sizes), describe(k.sizes), describe(v.sizes));
+  Field keyHeads = op.parameters.get("num_key_value_heads");
+  if (int64_t count = keyHeads.getInteger(0, kMaxParameter, 0);
+      count && count != k.sizes[1])
+    keyHeads.fail("it is {0}, but the key has {1} heads", count, k.sizes[1]);
+  if (hasKeyLengths && keysEach > k.sizes[2])
+    op.fail("extra_param.actual_seq_lengths_kv",
+            "the sequences are longer than the {0} keys", k.sizes[2]);
   std::optional<ElementKind> kind = findElementKind(query.element);
   if ((key.element != query.element && !key.element.isInteger(CHAR_BIT)) ||
       value.element != key.element || !kind || *kind < ElementKind::F16)
@@ -411,6 +429,12 @@ void Attention::appendRotaryParts(Value &queries, Value &keys) {
     op.fail(op.inputs[signature.rotary].field,
             "the head and its rotary part must be multiples of {0}",
             kFractalRows);
+  if (const Operand &part = op.inputs[signature.rotary + 1];
+      part.countElements() !=
+      key.countElements() / k.sizes[3] * ownKeys.sizes[3])
+    op.fail(part.field,
+            "it must have {0} values for each key, as query_rope has",
+            ownKeys.sizes[3]);
   if (pageRows)
     op.markStored(op.inputs[signature.rotary + 1]);
   Value queryPart = take(op.inputs[signature.rotary], ownQueries),
@@ -450,11 +474,14 @@ AttentionOp::Band Attention::readBand(bool &needsMask) {
     causal.fail(
         "it needs as many keys as queries at least, but there are {0} and {1}",
         k.sizes[2], q.sizes[2]);
-  // A causal mask needs no reading, but one of another size may pad as well.
-  needsMask = hasMask &&
-              (mode <= WholeMask || (!isCompressed && causal &&
-                                     op.inputs[position].shape.size() > 2 &&
-                                     op.inputs[position].shape.end()[-2] == 1));
+  // A band's mask needs no reading, but one with a single row can only be
+  // padding.
+  const Shape *shape = hasMask ? &op.inputs[position].shape : nullptr;
+  needsMask = shape &&
+              (mode <= WholeMask || shape->size() < 2 || shape->end()[-2] == 1);
+  if (hasMask && !needsMask && !isCompressed)
+    op.problems.guess("the mask is taken to hide just what lies outside the "
+                      "band, and is not read");
   Band band = mode == Window || (mode == Default && hasMask) ? counted
               : mode >= FromFirstKey
                   ? Band{field ? -Band::kFar : counted.first, 0}
@@ -483,6 +510,11 @@ Value Attention::takeMask(bool needsMask) {
     if (std::exchange(mask.element, query.element) != query.element)
       op.problems.guess("the mask is timed as one of {0} values to add",
                         query.element);
+    // The operators for inference take a mask for each sequence without a
+    // dimension for the heads.
+    if (signature.mask == kBias + 1 && position != kBias &&
+        (mask.getRank() == 3 || (mask.getRank() == 2 && q.sizes[2] == 1)))
+      mask.shape.insert(mask.shape.begin() + 1, 4 - mask.getRank(), 1);
     terms.push_back(op.take(mask));
   }
   if (terms.empty())
@@ -492,13 +524,17 @@ Value Attention::takeMask(bool needsMask) {
                   ? terms[0]
                   : op.compute(terms, query.element,
                                [](Scalars v) { return v[0] + v[1]; });
+  // With pages, it is as long as the table.
+  int64_t columns = sum && pageRows && !getShape(sum).empty()
+                        ? std::max(getShape(sum).back(), k.sizes[2])
+                        : k.sizes[2];
   Value whole =
-      op.broadcast(sum, {q.sizes[0], q.sizes[1], q.sizes[2], k.sizes[2]});
+      op.broadcast(sum, {q.sizes[0], q.sizes[1], q.sizes[2], columns});
   if (!whole)
     return whole;
   int64_t heads = q.sizes[0] * q.sizes[1];
   return op.slice(
-      op.reshape(whole, {heads, q.sizes[2], k.sizes[2]}), {0, 0, 0},
+      op.reshape(whole, {heads, q.sizes[2], columns}), {0, 0, 0},
       {heads, q.sizes[2],
        hasKeyLengths ? std::min(keysEach, k.sizes[2]) : k.sizes[2]});
 }

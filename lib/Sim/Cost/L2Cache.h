@@ -7,6 +7,7 @@
 
 #include "Region.h"
 #include "Sim/Program/Program.h"
+#include <deque>
 #include <map>
 
 namespace mlir::ascend::sim {
@@ -89,7 +90,7 @@ private:
   const L2State *initial;
   std::vector<Grid> grids;
   /// Stamp 0 is what L2 does not hold; those of `initial` follow.
-  std::vector<Stamp> stamps;
+  std::deque<Stamp> stamps;
   size_t oldest = 1;
   double resident = 0;
   Traffic traffic;

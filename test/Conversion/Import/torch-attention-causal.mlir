@@ -1,13 +1,13 @@
 // scaled_dot_product_attention in f16 with is_causal, for 24 queries and 40 keys. PyTorch lines up
-// the first query with the first key, and the kernel the last with the last, so this needs a mask.
+// the first query with the first key, and the kernel the last with the last, so the band is shifted.
 
 // RUN: ascend-run %s --compare --soc 910B1
 // RUN: ascend-run %s --compare --soc 950PR
 // RUN: ascend-opt %s --estimate-latency="report=%t.json" -o %t.out
 // RUN: %expect %t.json -- 'not f.unmodelled' \
 // RUN:   '[x.name.split("_")[0] for x in f.kernels] == ["attention"]'
-// RUN: ascend-opt %s --ascend-fuse | FileCheck %s --check-prefix=MASKED
-// MASKED: ascend.attention {{.*}} mask({{.*}}) {scale = 2.500000e-01 : f32}
+// RUN: ascend-opt %s --ascend-fuse | FileCheck %s --check-prefix=SHIFTED
+// SHIFTED: ascend.attention %{{[^(]*}} {after = -16 : i64, scale = 2.500000e-01 : f32}
 
 // With 24 keys it is the kernel's.
 // RUN: sed -E 's/([<x ])40([]x,])/\124\2/g' %s > %t.square.mlir
