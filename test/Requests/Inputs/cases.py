@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from model import request
+from model import place_inputs, request
 
 F16, BF16, F32, I8, I32, I64, BOOL = "FLOAT16", "BF16", "FLOAT", "INT8", "INT32", "INT64", "BOOL"
 I4, NONE = "INT4", "UNDEFINED"
@@ -678,18 +678,156 @@ def add_attention():
         kv_len=19,
     )
 
-    # The function takes the pages that are in use, here the first 40 tokens of each.
-    def used(q, k, v, table):
-        return [q, k[:3, :40], v[:3, :40]]
 
-    case(
-        "FusedInferAttentionScore",
-        [[3, 4, 32], [9, 128, 64], [9, 128, 64], *[[]] * 11, [3, 8]],
-        [F16, F16, F16, *[NONE] * 11, I32],
-        lambda q, *rest: tokens_first(3)(*used(q[:, None], *rest)),
-        store=used,
-        kv_len=40,
+FUSED, DECODE = "FusedInferAttentionScore", "IncreFlashAttention"
+# It stands for a triangle of any size, and is no argument of the function.
+TRIANGLE = ([2048, 2048], I8)
+
+
+def attention_case(op, shapes, more, formula, *, kind=F16, **how):
+    """`more` has the shape and the type of further inputs, by their position."""
+    case(op, *place_inputs(shapes, more, kind), formula, **how)
+
+
+def attend_within(q, k, v, first, last, added=0):
+    """Query i sees the keys from i + first to i + last, and gives zeros if there are none."""
+    distance = np.arange(k.shape[2]) - np.arange(q.shape[2])[:, None]
+    seen = (distance >= first) & (distance <= last)
+    return attend(q, k, v, np.where(seen, added, -1e30)) * seen.any(1)[:, None]
+
+
+def add_attention_masks():
+    q, kv, far = [2, 4, 19, 32], [2, 2, 37, 32], math.inf
+
+    def band(op, position, shapes, first, last, **how):
+        attention_case(
+            op,
+            shapes,
+            {position: TRIANGLE},
+            lambda *x: attend_within(*x[:3], first, last),
+            store=lambda *x: x[:3],
+            input_layout="BNSD",
+            **how,
+        )
+
+    # Mode 2 counts from the first key, and 3 and 4 from the last. Only 4 reads the counts.
+    counts = {"pre_tokens": 5, "next_tokens": 2}
+    band(FUSED, 4, [q, kv, kv], -far, 0, sparse_mode=2, **counts)
+    band(FUSED, 4, [q, kv, kv], -far, 18, sparse_mode=3, **counts)
+    band(FUSED, 4, [q, kv, kv], 13, 20, sparse_mode=4, **counts)
+    band("PromptFlashAttention", 4, [q, kv, kv], 9, 15, sparse_mode=4, pre_tokens=9, next_tokens=-3)
+    band("FlashAttention", 6, [q, q, q], -4, 0, sparse_mode=4, pre_tockens=4, next_tockens=0)
+    tall = [[2, 4, 37, 32], *[[2, 2, 19, 32]] * 2]
+    band(FUSED, 4, tall, -far, 0, sparse_mode=2)
+
+    def masked(more, formula, **how):
+        attention_case(FUSED, [q, kv, kv], more, formula, input_layout="BNSD", **how)
+
+    # Mode 0 reads the counts only with a mask, and mode 1 never.
+    mask, bias = ([2, 1, 19, 37], F16), ([1, 4, 19, 37], F16)
+    masked({4: mask}, lambda *x: attend_within(*x[:3], -5, 2, x[3]), sparse_mode=0, **counts)
+    masked({}, attend, sparse_mode=0, **counts)
+    masked({4: mask}, attend, sparse_mode=1, **counts)
+    masked({3: bias}, attend)
+    masked({3: bias, 4: mask}, lambda *x: attend(*x[:3], x[3] + x[4]))
+    masked(
+        {3: bias, 4: TRIANGLE},
+        lambda *x: attend(*x[:4], causal=True),
+        store=lambda *x: x[:4],
+        sparse_mode=3,
     )
+
+
+def add_attention_layouts():
+    def swapped(*inputs):
+        return attend(*(x.swapaxes(1, 2) for x in inputs))
+
+    bnsd = [[2, 4, 19, 32], *[[2, 2, 37, 32]] * 2]
+    bsnd = [[b, s, n, d] for b, n, s, d in bnsd]
+    case(FUSED, bnsd, F16, lambda *x: attend(*x).swapaxes(1, 2), input_layout="BNSD_BSND")
+    case(FUSED, bnsd, F16, lambda *x: attend(*x).swapaxes(0, 1), input_layout="BNSD_NBSD")
+    case(FUSED, bsnd, F16, lambda *x: swapped(*x).swapaxes(0, 1), input_layout="BSND_NBSD")
+
+    def packed(query_ends, key_ends, causal=False):
+        def formula(q, k, v, *_):
+            parts = [np.split(q, query_ends), np.split(k, key_ends), np.split(v, key_ends)]
+            sequences = ([x.swapaxes(0, 1)[None] for x in s] for s in zip(*parts, strict=True))
+            return np.concatenate([attend(*s, causal=causal)[0].swapaxes(0, 1) for s in sequences])
+
+        return formula
+
+    q, kv = [45, 4, 32], [70, 2, 32]
+    how = {"input_layout": "TND", "actual_seq_lengths": [7, 8, 45]}
+    case(FUSED, [q] * 3, F16, packed([7, 8], [7, 8], True), sparse_mode=3, **how)
+    how["actual_seq_lengths_kv"] = [20, 33, 70]
+    case(FUSED, [q, kv, kv], F16, packed([7, 8], [20, 33], True), sparse_mode=3, **how)
+    # Lengths serve as well as ends.
+    how = {
+        "input_layout": "TND_NTD",
+        "actual_seq_qlen": [7, 1, 37],
+        "actual_seq_kvlen": [20, 47, 3],
+    }
+    case(FUSED, [q, kv, kv], F16, lambda *x: packed([7, 8], [20, 67])(*x).swapaxes(0, 1), **how)
+
+    def rotary(q, k, v, q_rope, k_rope):
+        return attend(np.concatenate([q, q_rope], 3), np.concatenate([k, k_rope], 3), v, scale=0.1)
+
+    ropes = {24: ([2, 4, 19, 16], F16), 25: ([2, 2, 37, 16], F16)}
+    attention_case(FUSED, bnsd, ropes, rotary, input_layout="BNSD", scale=0.1)
+
+
+def add_attention_caches():
+    # Three sequences of 40 keys, each in two and a half pages of 16.
+    shuffled = [[7, 2, 5], [0, 8, 3], [4, 6, 1]]
+    table = ([3, 3], I32)
+
+    def gather(cache, pages, heads_first=False):
+        cache = cache.swapaxes(1, 2) if heads_first else cache
+        return cache[pages].reshape(3, 48, 2, -1)[:, :40].swapaxes(1, 2)
+
+    def paged(op, position, q, cache, heads_first=False, causal=False, **how):
+        def formula(q, k, v, pages):
+            k, v = (gather(x, pages, heads_first) for x in (k, v))
+            return attend(q.reshape(3, 4, -1, 32), k, v, causal=causal)
+
+        data = {position: lambda _: shuffled}
+        attention_case(op, [q, cache, cache], {position: table}, formula, data=data, **how)
+
+    q, bnsd = [3, 4, 1, 32], {"input_layout": "BNSD", "kv_len": 40}
+    paged(FUSED, 14, [3, 4, 32], [9, 16, 64], kv_len=40)
+    paged(FUSED, 14, q, [9, 16, 2, 32], **bnsd)
+    paged(FUSED, 14, q, [9, 2, 16, 32], True, **bnsd)
+    paged(FUSED, 14, [3, 4, 3, 32], [9, 2, 16, 32], True, True, sparse_mode=3, **bnsd)
+    paged(DECODE, 13, [3, 1, 128], [9, 16, 64], num_heads=4, actual_seq_lengths=[40] * 3)
+
+    def rotary(q, k, v, pages, q_rope, k_rope):
+        keys = np.concatenate([gather(k, pages), gather(k_rope, pages)], 3)
+        return attend(np.concatenate([q, q_rope], 3), keys, gather(v, pages), scale=0.1)
+
+    more = {14: table, 24: ([3, 4, 1, 16], F16), 25: ([9, 16, 32], F16)}
+    shapes = [q, [9, 16, 64], [9, 16, 64]]
+    attention_case(FUSED, shapes, more, rotary, data={14: lambda _: shuffled}, scale=0.1, **bnsd)
+
+    def quantized(op, cache, more, formula, data, **how):
+        more = {1: (cache, I8), 2: (cache, I8), **more}
+        attention_case(op, [q], more, formula, data=data, input_layout="BNSD", **how)
+
+    def together(q, k, v, scale, offset=(0, 0)):
+        return attend(q, (k + offset[0]) * scale[0], (v + offset[1]) * scale[1])
+
+    def apart(q, k, v, k_scale, v_scale):
+        return attend(q, k * k_scale, v * v_scale)
+
+    def paged_together(q, k, v, scale, pages):
+        return together(q, gather(k, pages), gather(v, pages), scale)
+
+    kv, channels, tokens = [3, 2, 40, 32], ([2, 2, 1, 32], F16), ([3, 1, 40, 1], F32)
+    case(DECODE, [q, kv, kv], BF16, attend, input_layout="BNSD")
+    quantized(DECODE, kv, {11: ([2], F16)}, together, {11: small})
+    quantized(FUSED, kv, {12: channels, 13: channels}, together, {12: small})
+    quantized(FUSED, kv, {17: tokens, 19: tokens}, apart, {17: small, 19: small})
+    data = {12: small, 14: lambda _: shuffled}
+    quantized(FUSED, [9, 16, 64], {12: channels, 14: table}, paged_together, data, kv_len=40)
 
 
 def slide(x, window, strides=(1, 1), pads=(0, 0, 0, 0), dilations=(1, 1), fill=0):
@@ -821,6 +959,9 @@ for add in (
     add_quantized_weights,
     add_groups,
     add_attention,
+    add_attention_masks,
+    add_attention_layouts,
+    add_attention_caches,
     add_images,
 ):
     add()

@@ -1,6 +1,6 @@
 """A request that leaves something to be inferred costs the same as one that spells it out."""
 
-from model import answer, ask, request, run_tests
+from model import answer, ask, emit, place_inputs, request, run_tests
 
 F16, F32, NONE = "FLOAT16", "FLOAT", "UNDEFINED"
 A, IMAGE, FILTERS = [64, 128], [2, 32, 14, 14], [48, 32, 3, 3]
@@ -140,6 +140,24 @@ def test_guessed_kv_length_covers_the_queries():
     types = [F16, F16, F16, NONE, "INT8", "INT64", *[NONE] * 8, "INT32"]
     (result,) = answer([request("FusedInferAttentionScore", shapes, types)], "theo")
     assert "extra_param.kv_len" in result["warnings"][0]
+
+
+def test_an_unused_attention_operand_is_mentioned():
+    shapes = [[1, 4, 16, 32]] * 3
+    for op, position in [("FusedInferAttentionScore", 21), ("FlashAttentionScore", 4)]:
+        inputs = place_inputs(shapes, {position: (shapes[0], F16)})
+        plain = request(op, shapes, input_layout="BNSD")
+        assert f"input {position} is not timed" in same(
+            request(op, *inputs, input_layout="BNSD"), plain
+        )
+
+
+def test_a_paged_cache_with_more_heads_than_rows():
+    for cache in [8, 16, 32, 64], [8, 32, 16, 64], [8, 16, 2048]:
+        inputs = place_inputs([[2, 32, 1, 64], cache, cache], {14: ([2, 4], "INT32")})
+        how = {"input_layout": "BNSD", "kv_len": 64, "num_key_value_heads": 32}
+        (ir,) = emit([request("FusedInferAttentionScore", *inputs, **how)])
+        assert "(tensor<64x1x64xf16>, tensor<64x64x64xf16>, tensor<64x64x64xf16>)" in ir, ir
 
 
 run_tests(globals())

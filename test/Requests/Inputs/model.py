@@ -14,6 +14,13 @@ def request(op, shapes, types="FLOAT16", *, out=None, out_types=None, keys=None,
     return {key: value for key, value in entries.items() if value is not None} | (keys or {})
 
 
+def place_inputs(shapes, more, kind="FLOAT16"):
+    """Gives shapes and types. `more` has a pair for some positions, and the rest are left out."""
+    inputs = {index: (shape, kind) for index, shape in enumerate(shapes)} | more
+    pairs = [inputs.get(index, ([], "UNDEFINED")) for index in range(max(inputs) + 1)]
+    return [shape for shape, _ in pairs], [kind for _, kind in pairs]
+
+
 def call(*arguments, text=""):
     done = subprocess.run(
         ["ascend-model", *map(str, arguments)],

@@ -2,10 +2,19 @@
 
 import json
 
-from model import answer, ask, call, request, run_tests
+from model import answer, ask, call, place_inputs, request, run_tests
 
 A, B, IMAGE, HEADS = [64, 128], [128, 32], [1, 8, 9, 9], [1, 4, 16, 32]
 GOOD = request("Add", [A, A])
+PAGED, PACKED = [[2, 4, 1, 32], *[[8, 16, 64]] * 2], [[30, 4, 32]] * 3
+BYTES, ROPE = (HEADS, "INT8"), ([1, 4, 16, 16], "FLOAT16")
+
+
+def attention(more, shapes=(HEADS,) * 3, layout="BNSD", **how):
+    inputs = place_inputs(shapes, more)
+    return request("FusedInferAttentionScore", *inputs, input_layout=layout, **how)
+
+
 # The request, the field, and the rest of what the message must hold.
 WRONG = [
     (request("MatMull", [A, B]), "op_name", "did you mean 'MatMul'?"),
@@ -55,6 +64,36 @@ WRONG = [
         "keys",
     ),
     ({"op_name": "FlashAttention", "input_dict": {"B": 1}}, "input_dict.N", "it is missing"),
+    (attention({}, layout="BNSD_BSMD"), "extra_param.input_layout", "did you mean 'BNSD_BSND'?"),
+    (attention({}, sparse_mode=9), "extra_param.sparse_mode", "from 0 to 4"),
+    (
+        attention({}, sparse_mode=4, pre_tokens=2, next_tokens=-3),
+        "extra_param.next_tokens",
+        "leaves no key",
+    ),
+    (attention({24: ROPE}), "input_shapes", "go together"),
+    (attention({24: ROPE, 25: (ROPE[0], "BF16")}), "input_shapes", "the query's type"),
+    (attention({1: BYTES, 2: BYTES}), "input_shapes", "need their scales"),
+    (attention({1: BYTES}), "input_precision", "the key and the value INT8"),
+    (attention({14: ([2, 4], "FLOAT")}, PAGED, kv_len=40), "input_shapes[14]", "INT32 or INT64"),
+    (attention({14: ([8], "INT32")}, PAGED, kv_len=40), "input_shapes[14]", "2 dimensions"),
+    (
+        attention({}, PACKED, "TND", actual_seq_lengths=[10, 25]),
+        "extra_param.actual_seq_lengths",
+        "30 rows",
+    ),
+    (
+        attention({}, PACKED, "TND", actual_seq_qlen=[10, 30], actual_seq_kvlen=[5, 9, 30]),
+        "extra_param.actual_seq_kvlen",
+        "sequences",
+    ),
+    (
+        attention(
+            {}, PACKED, "TND", actual_seq_qlen=[9, 30], actual_seq_kvlen=[12, 30], sparse_mode=2
+        ),
+        "extra_param.sparse_mode",
+        "3 or 4",
+    ),
     (request("Conv2D", [IMAGE, [4, 7, 3, 3]]), "input_shapes", "8 channels"),
     (request("Conv2D", [IMAGE, [4, 8, 11, 3]]), "input_shapes", "spans 11 pixels"),
     (request("Conv2D", [IMAGE, [4, 8, 3, 3]], strides=0), "extra_param.strides", "it is 0"),
