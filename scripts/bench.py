@@ -15,7 +15,7 @@ RUNS = 3
 UPSTREAM_PIPELINE = (
     "builtin.module(inline,func.func(tosa-to-linalg-named,tosa-to-linalg),canonicalize,cse)"
 )
-PARTS = ("matmuls", "layers", "models", "requests", "search")
+PARTS = ("matmuls", "attention", "layers", "models", "requests", "search")
 Command = list[str | Path]
 
 
@@ -210,8 +210,9 @@ def main() -> None:
         folder = Path(name)
         if "matmuls" in parts:
             bench_matmuls(args.bin, folder)
-        if "layers" in parts:
+        if "attention" in parts:
             bench_attention(args.bin, folder)
+        if "layers" in parts:
             bench_layers(args.bin, folder)
         if "models" in parts and args.data:
             models = args.data / "models"

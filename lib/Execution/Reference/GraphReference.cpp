@@ -423,6 +423,27 @@ static Value expand(TensorBuilder &builder, AttentionOp op) {
   Value weights = linalg::SoftmaxOp::create(builder, scores.getType(), scores,
                                             builder.empty(shape, f32), 2)
                       ->getResult(0);
+  if (op.getBand().last < 0 || op.getBand().first > 0 || op.getQueryEnds() ||
+      queries[1] > keys[1]) {
+    // A query may see no key.
+    Type i32 = builder.getI32Type();
+    Value counts = sumOver(
+        builder, {{scores, {head, query, column}}}, {queries[0], queries[1]},
+        keys[1], i32, [&](ImplicitLocOpBuilder &inner, ValueRange) {
+          return arith::ExtUIOp::create(inner, i32, isSeen(inner, op));
+        });
+    AffineMap identity = builder.getMultiDimIdentityMap(3);
+    weights = builder.map(
+        {weights, counts}, {identity, identity.dropResult(2)}, shape, f32,
+        [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+          Value seesAny =
+              arith::CmpIOp::create(inner, arith::CmpIPredicate::ne, values[1],
+                                    arith::ConstantIntOp::create(inner, 0, 32));
+          return arith::SelectOp::create(
+              inner, seesAny, values[0],
+              arith::ConstantOp::create(inner, inner.getF32FloatAttr(0)));
+        });
+  }
   // The Cube unit takes the weights in the type of the values.
   weights = builder.convert(weights, getElementTypeOrSelf(op));
   return builder.convert(sumProducts(builder, {weights, {head, query, term}},

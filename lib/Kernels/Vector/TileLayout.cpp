@@ -264,7 +264,7 @@ Nest placeLookups(const Nest &source, const TileLayout &layout) {
     if (node.kind != Lookup)
       return builder.add(std::move(node));
     std::vector<uint32_t> masks = nest.getMasks();
-    Node table = nest[node.operands[0]];
+    const Node &table = nest[node.operands[0]];
     size_t loops = nest.loops.size();
     SmallVector<int64_t, 6> strides(loops), backStrides(loops);
     if (table.operands.empty()) {

@@ -719,6 +719,7 @@ def add_attention_masks():
     band("FlashAttention", 6, [q, q, q], -4, 0, sparse_mode=4, pre_tockens=4, next_tockens=0)
     tall = [[2, 4, 37, 32], *[[2, 2, 19, 32]] * 2]
     band(FUSED, 4, tall, -far, 0, sparse_mode=2)
+    band(FUSED, 4, tall, -far, -18, sparse_mode=3)
 
     def masked(more, formula, **how):
         attention_case(FUSED, [q, kv, kv], more, formula, input_layout="BNSD", **how)
@@ -729,6 +730,7 @@ def add_attention_masks():
     masked({}, attend, sparse_mode=0, **counts)
     masked({4: mask}, attend, sparse_mode=1, **counts)
     masked({3: bias}, attend)
+    masked({3: bias}, lambda *x: attend(*x, causal=True), sparse_mode=3)
     masked({3: bias, 4: mask}, lambda *x: attend(*x[:3], x[3] + x[4]))
     masked(
         {3: bias, 4: TRIANGLE},

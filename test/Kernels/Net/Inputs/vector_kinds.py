@@ -4,6 +4,7 @@ from ir import arith, convert, listed
 from problem import Problem, kind
 
 SORT_RATE = "the sort unit takes two elements in a cycle"
+LONG_SORTS = f"{SORT_RATE}, and our own merging is slow once the results outgrow UB"
 GATHER_RATE = "a 910B gathers five elements of UB in a cycle"
 NO_BYTES = "a 910B neither computes on bytes nor reduces integers, so each takes several casts"
 LONE_ELEMENTS = "a transfer moves a row, so each scattered element or short row takes one"
@@ -305,7 +306,7 @@ def top_k(draw):
         return [values, places]
 
     sizes = {"rows": draw.rest(length, 4), "length": length}
-    return Problem(sizes, [own], {"bound": SORT_RATE})
+    return Problem(sizes, [own], {"bound": SORT_RATE if length <= 4096 else LONG_SORTS})
 
 
 @kind
