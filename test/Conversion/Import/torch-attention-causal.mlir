@@ -30,15 +30,15 @@
 // RUN: sed 's/cmpi sle/cmpi sge/' %t.square.mlir > %t.mlir
 // RUN: ascend-run %t.mlir --compare --soc 910B1
 // RUN: ascend-run %t.mlir --compare --soc 950PR
-// RUN: ascend-opt %t.mlir --ascend-fuse | FileCheck %s --check-prefix=STRICT
-// STRICT: ascend.attention %{{[^(]*}} {after = -1 : i64, scale = 2.500000e-01 : f32}
+// RUN: ascend-opt %t.mlir --ascend-fuse | FileCheck %s --check-prefix=UPPER
+// UPPER: ascend.attention %{{[^(]*}} {before = 0 : i64, scale = 2.500000e-01 : f32}
 
 // The right triangle, but later keys are only made less likely.
 // RUN: sed 's/dense<0xFF800000>/dense<-2.0>/' %t.square.mlir > %t.mlir
 // RUN: ascend-run %t.mlir --compare --soc 910B1
 // RUN: ascend-run %t.mlir --compare --soc 950PR
-// RUN: ascend-opt %t.mlir --ascend-fuse | FileCheck %s --check-prefix=STRICT
-// STRICT: ascend.attention %{{[^(]*}} {after = -1 : i64, scale = 2.500000e-01 : f32}
+// RUN: ascend-opt %t.mlir --ascend-fuse | FileCheck %s --check-prefix=MASKED
+// MASKED: ascend.attention {{.*}} mask({{.*}}) {scale = 2.500000e-01 : f32}
 
 #map = affine_map<(d0, d1, d2, d3) -> (d0, d1, d2, d3)>
 #map1 = affine_map<(d0) -> (d0)>
