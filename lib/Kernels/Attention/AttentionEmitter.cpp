@@ -41,6 +41,7 @@ AttentionEmitter::AttentionEmitter(TileBuilder &builder,
       keyUnit = std::gcd(keyUnit, start);
     fields.append({block.row, block.rows, block.key, block.keys, block.lag});
   }
+  chunkUnit = std::gcd(keyUnit, chunk < tkv ? chunk : 0);
   if (problem.isPacked()) {
     auto type = RankedTensorType::get(
         {std::ssize(blocks), std::ssize(fields) / std::ssize(blocks)},
@@ -129,8 +130,7 @@ void AttentionEmitter::emitScores(const Task &task, const Step &step,
   builder.forTiles(step.keys, tkv, chunk, [&](Index first, Index count) {
     L1Matrix key = problem.key.allocate(builder, {chunk, depth});
     problem.key.load(builder, key, task.batch, {step.key + first, 0},
-                     {count, depth},
-                     std::gcd(keyUnit, chunk < tkv ? chunk : 0));
+                     {count, depth}, chunkUnit);
     key.isTransposed = !key.isTransposed;
     builder.forTiles(count, chunk, tn, [&](Index column, Index columns) {
       builder.forTiles(task.rows, tq, tm, [&](Index row, Index rows) {
@@ -164,8 +164,7 @@ void AttentionEmitter::emitPartials(const Task &task, const Step &step,
   auto loadValues = [&](ArrayRef<Index> start, ArrayRef<Index> sizes) {
     L1Matrix values = problem.value.allocate(builder, {chunk, tn});
     problem.value.load(builder, values, task.batch,
-                       {step.key + start[0], start[1]}, sizes,
-                       std::gcd(keyUnit, chunk < tkv ? chunk : 0));
+                       {step.key + start[0], start[1]}, sizes, chunkUnit);
     return values;
   };
   auto loadWeights = [&](ArrayRef<Index> start, ArrayRef<Index> sizes,

@@ -113,8 +113,8 @@ private:
   const int64_t tq, tkv, cores, slots, half, rowTile, resultTile, chunk;
   /// Of any task.
   int64_t mostKeys = 0;
-  /// Every chunk of keys starts at a multiple of this.
-  int64_t keyUnit = 0;
+  /// Every step's keys, and every chunk of them, start at a multiple of these.
+  int64_t keyUnit = 0, chunkUnit = 0;
   Type element, f32;
   Channel scores, probabilities, partials;
   /// For packed sequences: `blocks`, as a constant in GM.

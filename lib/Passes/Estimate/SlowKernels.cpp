@@ -79,6 +79,11 @@ static StringRef findCause(const report::Kernel &kernel, LaunchOp launch,
 
 void markSlowKernels(report::Function &function, ArrayRef<Operation *> launches,
                      const Chip &chip, bool warns) {
+  // Most functions have none, and finding each kernel's op takes time.
+  if (llvm::none_of(function.kernels, [](const report::Kernel &kernel) {
+        return getSlowdown(kernel) > kSlowFactor;
+      }))
+    return;
   llvm::MapVector<StringRef, SmallVector<size_t>> byCause;
   SmallVector<double> slowdowns =
       getProblemSlowdowns(function.kernels, launches);
