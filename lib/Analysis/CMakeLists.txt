@@ -3,6 +3,7 @@ add_ascend_library(AscendAnalysis
   Check/HappensBefore.cpp
   Check/OperandChecks.cpp
   Check/ScheduleChecker.cpp
+  ElementLoops.cpp
   KernelWalk.cpp
   Memory/ChipFit.cpp
   Memory/MemoryPlan.cpp

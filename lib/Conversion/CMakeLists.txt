@@ -7,6 +7,7 @@ add_ascend_library(AscendConversion
   Common/Options.cpp
   Common/Origins.cpp
   Common/TensorBuilder.cpp
+  Common/TileNests.cpp
   Common/Weights.cpp
   Fusion/Attention.cpp
   Fusion/Bands.cpp
@@ -48,6 +49,14 @@ add_ascend_library(AscendConversion
   Layout/Convolutions.cpp
   Layout/LayoutConversions.cpp
   Layout/NarrowProducts.cpp
+  Loops/Serialize.cpp
+  Loops/StatedTiles.cpp
+  Loops/Tensorize.cpp
+  Loops/TripTable.cpp
+  Loops/Untile.cpp
+  Loops/UntileOps.cpp
+  Loops/UntileSlices.cpp
+  Loops/Untiler.cpp
   Lowering.cpp
   Sharding/Annotations.cpp
   Sharding/Partition.cpp
@@ -57,5 +66,6 @@ add_ascend_library(AscendConversion
   ToTile/ChooseTilings.cpp
   ToTile/EmitKernels.cpp
   ToTile/MarkUnmodelled.cpp
+  ToTile/PlaceOutputs.cpp
   ToTile/PlanWorkspace.cpp
   LINK AscendKernels)

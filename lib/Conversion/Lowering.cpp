@@ -5,6 +5,7 @@
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/Marks.h"
+#include "Conversion/Common/TileNests.h"
 #include "Transforms/Expand/Expand.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Transforms/Passes.h"
@@ -16,9 +17,12 @@ static void addImportSteps(OpPassManager &passes,
   passes.addPass(createAscendApplyArgumentsPass({given.shapes, given.weights}));
   passes.addPass(createAscendResolveGridsPass({given.ranks}));
   passes.addPass(createAscendInlinePass());
+  passes.addPass(createAscendSerializeLoopsPass());
+  passes.addPass(createAscendTensorizePass());
   passes.addPass(createAscendPartitionPass());
   passes.addPass(createAscendConvertToLinalgPass());
   passes.addPass(createAscendResolveSizesPass());
+  passes.addPass(createAscendUntilePass());
   passes.addPass(createAscendSimplifyPass());
   passes.addPass(createAscendLowerShardOpsPass());
   passes.addPass(createAscendExpandTypesPass());
@@ -55,6 +59,8 @@ static void addSteps(OpPassManager &passes,
                                                 .fuse = fuses}));
     passes.addPass(createAscendOrderKernelsPass({.direct = given.direct}));
   }
+  if (runs(Stage::Tiled))
+    passes.addPass(createAscendPlaceOutputsPass());
   if (runs(Stage::Tiled))
     passes.addPass(createAscendChooseTilingsPass(
         {.tiling = given.tiling, .l2 = given.l2, .direct = given.direct}));
@@ -98,6 +104,7 @@ static void warnOfLateOptions(ModuleOp module, const LoweringOptions &options) {
 LogicalResult lowerModule(ModuleOp module, const Chip &chip,
                           const LoweringOptions &options, Stage last) {
   warnOfLateOptions(module, options);
+  readNestAttributes(module);
   auto passes = PassManager::on<ModuleOp>(module.getContext());
   // Nobody sees the IR between these steps.
   passes.enableVerifier(false);
@@ -145,6 +152,7 @@ struct AscendBeginLoweringPass
       recordChip(module, soc);
     module.walk(
         [](Operation *op) { op->removeAttr(AscendDialect::kLatencyAttr); });
+    readNestAttributes(module);
     warnOfLateOptions(module, options);
     return success();
   }
@@ -157,6 +165,7 @@ struct AscendEndLoweringPass
   LogicalResult runConfigured() override {
     ModuleOp module = getOperation();
     unmarkFunctions(module);
+    writeNestAttributes(module);
     module->setAttr(
         AscendDialect::kFormatAttr,
         Builder(module).getI64IntegerAttr(AscendDialect::kFormatVersion));

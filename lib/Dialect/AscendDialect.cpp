@@ -3,6 +3,7 @@
 // Registers the dialect, and holds its generated code and custom syntax.
 
 #include "Bytecode.h"
+#include "Dialect/Verification.h"
 #include "Verification.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -182,9 +183,14 @@ AscendDialect::verifyOperationAttribute(Operation *op,
                ? success()
                : op->emitError() << name << " must be a string";
   if (name == kSetupAttr || name == kStagingAttr || name == kInPlaceAttr ||
-      name == kLoweringAttr || name == kOverflowAttr)
+      name == kLoweringAttr || name == kOverflowAttr || name == kHostAttr ||
+      name == kParallelAttr)
     return isa<UnitAttr>(value) ? success()
                                 : op->emitError() << name << " takes no value";
+  if (name == kNestAttr)
+    return isa<DictionaryAttr>(value)
+               ? verifyTiling(op, cast<DictionaryAttr>(value))
+               : op->emitError() << name << " must be a dictionary";
   if (name == kMacsAttr)
     return isa<IntegerAttr>(value) &&
                    cast<IntegerAttr>(value).getType().isSignlessInteger(64)
@@ -217,7 +223,15 @@ static LogicalResult verifyShard(Operation *op, Type type,
 
 LogicalResult AscendDialect::verifyRegionResultAttribute(
     Operation *op, unsigned, unsigned index, NamedAttribute attribute) {
-
+  if (attribute.getName() == kDestinationAttr) {
+    auto function = cast<FunctionOpInterface>(op);
+    auto number = dyn_cast<IntegerAttr>(attribute.getValue());
+    if (!number || number.getValue().uge(function.getNumArguments()) ||
+        function.getArgumentTypes()[number.getValue().getZExtValue()] !=
+            function.getResultTypes()[index])
+      return op->emitError() << kDestinationAttr
+                             << " must name an argument of the result's type";
+  }
   return attribute.getName() == kShardAttr
              ? verifyShard(
                    op, cast<FunctionOpInterface>(op).getResultTypes()[index],

@@ -159,6 +159,15 @@ Work ScatterOp::getWork() {
           .isAtomic = getAtomicAdd()};
 }
 
+LogicalResult FillOp::verify() {
+  if (getValue().getType() != getTarget().getType().getElementType())
+    return emitOpError("needs a value of its target's element type");
+  return success(succeeded(verifyInstruction(*this, CoreKind::Cube)) &&
+                 succeeded(verifySpace(*this, "target", getTarget(), L1)));
+}
+
+Work FillOp::getWork() { return {WorkKind::Fill, Pipe::MTE2}; }
+
 LogicalResult Img2colOp::verify() {
   if (failed(verifyInstruction(*this, CoreKind::Cube)) ||
       failed(verifySpace(*this, "source", getSource(), L1)) ||

@@ -6,6 +6,7 @@
 #include "Conversion/Common/Marks.h"
 #include "Conversion/Common/Origins.h"
 #include "Conversion/Import/Import.h"
+#include "Conversion/Loops/Tensorize.h"
 #include "Conversion/Sharding/Sharding.h"
 #include "Execution/Data/Shards.h"
 #include "Execution/Executor/Executor.h"
@@ -142,6 +143,9 @@ LogicalResult Runner::createArguments(SeededData &data) {
   FailureOr<SmallVector<ArgumentUse>> uses = getArgumentUses(lowered, chip);
   if (failed(uses))
     return failure();
+  if (isOnBuffers &&
+      (!options.compare || reference.getNumArguments() == uses->size()))
+    llvm::replace(*uses, ArgumentUse::Output, ArgumentUse::Both);
   size_t count = uses->size() - llvm::count(*uses, ArgumentUse::Output),
          given = options.inputs.size() + options.inputData.size();
   if (given > count)
@@ -242,6 +246,26 @@ LogicalResult Runner::executeOnce(bool verify) {
   return success();
 }
 
+/// Gives the function the plain loops and the tensors that the reference
+/// follows.
+static void bringToTensors(func::FuncOp function) {
+  serializeLoops(function);
+  tensorize(function);
+  // An argument that is written and returned is one output.
+  Operation *exit = function.front().getTerminator();
+  for (unsigned result = function.getNumResults(); result-- > 0;) {
+    auto isSame = [&](unsigned other) {
+      return exit->getOperand(other) == exit->getOperand(result) &&
+             !function.getResultAttr(other, AscendDialect::kDestinationAttr);
+    };
+    if (function.getResultAttr(result, AscendDialect::kDestinationAttr) &&
+        llvm::any_of(llvm::seq(result), isSame)) {
+      exit->eraseOperand(result);
+      std::ignore = function.eraseResult(result);
+    }
+  }
+}
+
 LogicalResult Runner::checkReference() {
   auto holds = [&](function_ref<bool(Operation *)> test) {
     return reference
@@ -250,6 +274,21 @@ LogicalResult Runner::checkReference() {
         })
         .wasInterrupted();
   };
+  // Lowered ops lead back to the source's, which therefore have to stay.
+  auto detach = [&] {
+    if (reference != source)
+      return;
+    IRMapping mapping;
+    referenceModule = cast<ModuleOp>((*sourceModule)->clone(mapping));
+    reference = cast<func::FuncOp>(mapping.lookup(source.getOperation()));
+  };
+  if (holds([](Operation *op) {
+        return isWorkOnBuffers(op) ||
+               (isa<LoopLikeOpInterface>(op) && !isa<scf::ForOp>(op));
+      })) {
+    detach();
+    bringToTensors(reference);
+  }
   bool isFit = !holds([](Operation *op) {
     return isa<LaunchOp, InstructionOpInterface, AllocOp>(op) ||
            isa_and_nonnull<shard::ShardDialect>(op->getDialect());
@@ -257,11 +296,7 @@ LogicalResult Runner::checkReference() {
                       llvm::IsaPred<BaseMemRefType>);
   if (isFit && holds(llvm::IsaPred<CollectiveOpInterface, RankOp>)) {
     int64_t ranks = countRanks(reference);
-    if (reference == source) {
-      IRMapping mapping;
-      referenceModule = cast<ModuleOp>((*sourceModule)->clone(mapping));
-      reference = cast<func::FuncOp>(mapping.lookup(source.getOperation()));
-    }
+    detach();
     isFit = ranks > kMostRanks || succeeded(unrollRanks(reference, ranks));
   }
   if (isFit)
@@ -298,6 +333,7 @@ LogicalResult Runner::run(ModuleOp module) {
   // alive, since lowered ops lead back to them.
   Block annotations;
   removeSharding(reference, annotations);
+  source.walk([&](Operation *op) { isOnBuffers |= isWorkOnBuffers(op); });
   if (options.compare && failed(checkReference()))
     return failure();
   if (failed(lowerModule(*loweredModule, chip, options.lowering)) ||

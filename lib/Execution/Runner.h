@@ -47,6 +47,8 @@ private:
   /// The arguments that are read, and what came out, as whole tensors.
   SmallVector<Array, 1> inputs, outputs;
   bool hasMadeUpInputs = false;
+  /// The source is linalg on memrefs, whose arguments are all inputs.
+  bool isOnBuffers = false;
 };
 
 } // namespace mlir::ascend

@@ -19,6 +19,7 @@ add_ascend_library(AscendKernels
   Cube/Matrices.cpp
   Cube/RowGroups.cpp
   Cube/ScaledKernel.cpp
+  Cube/StatedTiles.cpp
   Cube/WideningKernel.cpp
   Emit/KernelPlan.cpp
   Emit/TileBuilder.cpp

@@ -1,5 +1,6 @@
 add_ascend_library(AscendTransforms
   AssignAddresses.cpp
+  ElementAccesses.cpp
   Expand/BiasExpansion.cpp
   Expand/ConversionRecipes.cpp
   Expand/Expand.cpp

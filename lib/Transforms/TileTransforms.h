@@ -37,6 +37,10 @@ LogicalResult assignAddresses(LaunchOp launch, const Chip &chip);
 /// warns when ids run out.
 LogicalResult insertSync(LaunchOp launch, const Chip &chip, bool quiet = false);
 
+/// Makes each `memref.load` and `memref.store` of UB or GM in a kernel the
+/// instruction of the scalar pipe.
+void adoptElementAccesses(LaunchOp launch);
+
 } // namespace mlir::ascend
 
 #endif // ASCEND_TRANSFORMS_TILETRANSFORMS_H

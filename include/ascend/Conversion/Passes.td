@@ -41,6 +41,21 @@ def AscendInlinePass : Ascend_Step<"ascend-inline"> {
   }];
 }
 
+def AscendSerializeLoopsPass : Ascend_Step<"ascend-serialize-loops"> {
+  let summary = "Write scf.forall, scf.parallel and affine.for as scf.for";
+  let description = [{
+    Parallel loops get `ascend.parallel`. Loops over single elements or vectors
+    are marked as unmodelled instead.
+  }];
+}
+
+def AscendTensorizePass : Ascend_Step<"ascend-tensorize"> {
+  let summary = "Rewrite linalg on memrefs as linalg on tensors";
+  let description = [{
+    Each argument that is written gets a result with `ascend.destination`.
+  }];
+}
+
 def AscendPartitionPass : Ascend_Step<"ascend-partition"> {
   let summary = "Cut a function with sharding annotations down to one card";
   let description = [{
@@ -59,6 +74,14 @@ def AscendResolveSizesPass : Ascend_Step<"ascend-resolve-sizes"> {
   let summary = "Make sizes static, and canonicalize";
   let description = [{
     Sizes that contradict each other are an error.
+  }];
+}
+
+def AscendUntilePass : Ascend_Step<"ascend-untile"> {
+  let summary = "Replace each nest of tile loops by the whole ops that it computes";
+  let description = [{
+    Their locations keep the nest's tiles, so that they become one kernel with
+    those tiles.
   }];
 }
 
@@ -174,6 +197,13 @@ def AscendOrderKernelsPass : Ascend_Step<"ascend-order-kernels"> {
     They then run while the collective does.
   }];
   let options = [Ascend_Soc, Ascend_Direct];
+}
+
+def AscendPlaceOutputsPass : Ascend_Step<"ascend-place-outputs"> {
+  let summary = "Make each result with a destination fit to be written there";
+  let description = [{
+    Adds a copy where the argument is still read after the result is made.
+  }];
 }
 
 def AscendChooseTilingsPass : Ascend_Step<"ascend-choose-tilings"> {

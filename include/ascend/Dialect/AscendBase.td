@@ -36,6 +36,10 @@ def Ascend_Dialect : Dialect {
     | `ascend.weight` | a function argument | The argument is a weight. |
     | `ascend.resident` | a function argument | It starts in L2, as far as it fits. |
     | `ascend.values = array<i64: 3, 5>` | a function argument | For timing, its integer elements in order, repeated as often as needed. |
+    | `ascend.host` | an `scf.for` | It is a loop of the host, though its trips look like tiles. |
+    | `ascend.parallel` | an `scf.for` | Written by the lowering: it was a parallel loop. |
+    | `ascend.nest = {...}` | any op | Written by the lowering: the tiles that the user's loops cut it into. |
+    | `ascend.destination = 2` | a function result | Written by the lowering: it stands for what the function leaves in that argument. |
     | `ascend.overflow` | an `ascend.alloc` | Written by the expansion: it lies beyond the chip's buffer, for want of room. |
     | `ascend.latency = {...}` | any op | Written by `--estimate-latency`. |
     | `ascend.unmodelled = "why"` | any op | Written by the lowering on an op that it had to leave. |
@@ -55,13 +59,17 @@ def Ascend_Dialect : Dialect {
   let extraClassDeclaration = [{
     static constexpr int64_t kFormatVersion = 1;
     static constexpr int64_t kMaxRanks = 1 << 20;
+    static constexpr StringLiteral kDestinationAttr = "ascend.destination";
     static constexpr StringLiteral kFiguresAttr = "ascend.figures";
     static constexpr StringLiteral kFormatAttr = "ascend.format";
+    static constexpr StringLiteral kHostAttr = "ascend.host";
     static constexpr StringLiteral kInPlaceAttr = "ascend.in_place";
     static constexpr StringLiteral kLatencyAttr = "ascend.latency";
     static constexpr StringLiteral kLoweringAttr = "ascend.lowering";
     static constexpr StringLiteral kMacsAttr = "ascend.macs";
+    static constexpr StringLiteral kNestAttr = "ascend.nest";
     static constexpr StringLiteral kOverflowAttr = "ascend.overflow";
+    static constexpr StringLiteral kParallelAttr = "ascend.parallel";
     static constexpr StringLiteral kRanksAttr = "ascend.ranks";
     static constexpr StringLiteral kResidentAttr = "ascend.resident";
     static constexpr StringLiteral kSetupAttr = "ascend.setup";

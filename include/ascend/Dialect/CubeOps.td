@@ -100,6 +100,20 @@ def Ascend_ScatterOp : Ascend_InstructionOp<"scatter"> {
   }];
 }
 
+def Ascend_FillOp : Ascend_InstructionOp<"fill"> {
+  let summary = "Fills a matrix in L1 with a scalar";
+  let description = [{
+    Runs on `mte2`. A kernel pads an operand so, before it loads the part that
+    exists.
+
+    ```mlir
+    ascend.fill %zero into %a1 : f16, memref<128x256xf16, #ascend.mem<l1>>
+    ```
+  }];
+  let arguments = (ins Ascend_Scalar:$value, Ascend_Destination:$target);
+  let assemblyFormat = "$value `into` $target attr-dict `:` type($value) `,` type($target)";
+}
+
 def Ascend_Img2colOp : Ascend_InstructionOp<"img2col"> {
   let summary = "Expands a feature map from L1 into L0A";
   let description = [{

@@ -13,6 +13,7 @@ enum class WorkKind : uint8_t {
   Move,
   Gather,
   Scatter,
+  Fill,
   Img2col,
   Mmad,
   Fixpipe,

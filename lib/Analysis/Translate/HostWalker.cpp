@@ -3,6 +3,7 @@
 // Follows a function's host code from launch to launch.
 
 #include "HostWalker.h"
+#include "Analysis/ElementLoops.h"
 #include "Analysis/Memory/ChipFit.h"
 #include "LoadedValues.h"
 #include "ascend/Analysis/KernelWalk.h"
@@ -314,6 +315,8 @@ LogicalResult HostWalker::walk(Operation *op) {
   if (auto reason =
           op->getAttrOfType<StringAttr>(AscendDialect::kUnmodelledAttr))
     return skip(op, reason.getValue());
+  if (StringRef reason = explainElementLoop(op); !reason.empty())
+    return skip(op, reason);
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LaunchOp launch) { return walkLaunch(launch); })
       .Case([&](scf::ForOp loop) { return walkLoop(loop); })

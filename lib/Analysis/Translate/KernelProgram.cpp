@@ -431,8 +431,8 @@ void Translator::translate(Operation *op) {
           return translateCompute(op, origin);
         if (!op->hasTrait<OpTrait::IsTerminator>() && !values.lower(op, origin))
           giveUp(op, "a kernel holds tile ops, scf.for, scf.if, calls, views "
-                     "and arithmetic only; ascend.load and ascend.store reach "
-                     "single elements");
+                     "and arithmetic only, and loads and stores of single "
+                     "elements in UB or GM");
       });
 }
 

@@ -86,7 +86,7 @@ static std::string describeRemedy(LoadOp load) {
 /// Whether the instruction only computes with `use`.
 static bool isPlainData(OpOperand &use) {
   Operation *op = use.getOwner();
-  if (isa<CopyOp>(op))
+  if (isa<CopyOp, FillOp>(op))
     return !use.get().getType().isIndex();
   if (isa<StoreOp, FixpipeOp>(op))
     return use.getOperandNumber() == (isa<StoreOp>(op) ? 0 : 1);

@@ -57,8 +57,16 @@ void forEachTensorOp(func::FuncOp function,
   });
 }
 
+bool isWorkOnBuffers(Operation *op) {
+  return isa<linalg::LinalgOp, memref::CopyOp>(op) &&
+         isa<MemRefType>(op->getOperands().back().getType()) &&
+         !op->getParentOfType<LaunchOp>();
+}
+
 static bool hasWorkOnTensors(func::FuncOp function) {
   bool hasWork = false;
+  walkWithCallees(function,
+                  [&](Operation *op) { hasWork |= isWorkOnBuffers(op); });
   function.walk([&](Operation *op) {
     hasWork |= isa_and_nonnull<shard::ShardDialect>(op->getDialect()) ||
                isa<tensor::ExtractOp>(op);

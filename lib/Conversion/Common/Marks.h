@@ -27,6 +27,9 @@ bool isEntryPoint(func::FuncOp function);
 void forEachTensorOp(func::FuncOp function,
                      function_ref<void(Operation *)> visit);
 
+/// Whether `op` is a linalg op or a copy on memrefs, outside a launch.
+bool isWorkOnBuffers(Operation *op);
+
 /// The functions of `module` that have work on tensors, or had it at an earlier
 /// step. They get `ascend.lowering`, so that every step takes the same ones.
 SmallVector<func::FuncOp> markFunctionsToLower(ModuleOp module);

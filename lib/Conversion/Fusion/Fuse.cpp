@@ -6,6 +6,7 @@
 #include "Attention.h"
 #include "Conversion/Common/DeadWork.h"
 #include "Conversion/Common/LoweringStep.h"
+#include "Conversion/Common/TileNests.h"
 #include "Conversion/Common/Weights.h"
 #include "Groups.h"
 #include "mlir/IR/Remarks.h"
@@ -16,8 +17,9 @@ namespace mlir::ascend {
 namespace {
 class Fuser {
 public:
-  Fuser(Groups &groups, TilingSearch &search)
-      : groups(groups), search(search) {}
+  /// With `onlyNests`, it merges just what a user's tile loops have fused.
+  Fuser(Groups &groups, TilingSearch &search, bool onlyNests)
+      : groups(groups), search(search), onlyNests(onlyNests) {}
 
   /// Merges each vector group with its producers: those on the Cube unit, or
   /// the others.
@@ -30,6 +32,7 @@ private:
 
   Groups &groups;
   TilingSearch &search;
+  bool onlyNests;
 };
 } // namespace
 
@@ -75,11 +78,15 @@ static void fuseAttention(func::FuncOp function, const Chip &chip,
         .value_or(nullptr);
   };
   for (AttentionCandidate &candidate : candidates) {
-    if (!decide(candidate.output.getLoc(), "attention", search,
-                plan(candidate.attention).get(),
-                {plan(candidate.scores).get(),
-                 plan(candidate.between.back(), candidate.between).get(),
-                 plan(candidate.output).get()}))
+    std::optional<int64_t> nest = findNestNumber(candidate.scores);
+    if (nest != findNestNumber(candidate.output) ||
+        (nest
+             ? !plan(candidate.attention)
+             : !decide(candidate.output.getLoc(), "attention", search,
+                       plan(candidate.attention).get(),
+                       {plan(candidate.scores).get(),
+                        plan(candidate.between.back(), candidate.between).get(),
+                        plan(candidate.output).get()})))
       candidate.replacement = nullptr;
   }
   for (AttentionCandidate &candidate : candidates)
@@ -90,6 +97,11 @@ static void fuseAttention(func::FuncOp function, const Chip &chip,
 }
 
 bool Fuser::tryMerge(Group &producer, Group &consumer) {
+  // The ops of a user's tile loops are fused with each other, and with nothing
+  // else.
+  std::optional<int64_t> nest = findNestNumber(consumer.root);
+  if (nest != findNestNumber(producer.root) || (onlyNests && !nest))
+    return false;
   Location loc = consumer.root->getLoc();
 
   std::string pair = llvm::formatv("{0} with {1}", producer.root->getName(),
@@ -101,8 +113,8 @@ bool Fuser::tryMerge(Group &producer, Group &consumer) {
         << remark::reason("did not fuse {0}: {1}", pair, reason);
     return false;
   }
-  bool isFaster = decide(loc, pair, search, plan->get(),
-                         {producer.plan.get(), consumer.plan.get()});
+  bool isFaster = nest || decide(loc, pair, search, plan->get(),
+                                 {producer.plan.get(), consumer.plan.get()});
   if (isFaster)
     groups.merge(producer, consumer, std::move(*plan));
   return isFaster;
@@ -141,26 +153,43 @@ void Fuser::mergeProducers(bool onCube) {
   }
 }
 
+static void warnOfSplitNests(Groups &groups) {
+  llvm::MapVector<int64_t, SmallVector<Operation *, 1>> roots;
+  for (Group *group : groups.getGroups())
+    if (std::optional<int64_t> nest = findNestNumber(group->root);
+        nest && !group->isSetup() && !group->isLayout &&
+        !group->root->hasAttr(AscendDialect::kStagingAttr))
+      roots[*nest].push_back(group->root);
+  for (ArrayRef<Operation *> own : llvm::make_second_range(roots))
+    if (own.size() > 1)
+      emitWarning(own.front()->getLoc())
+          << "no one kernel holds all that these loops fuse, so they are timed "
+             "as "
+          << own.size() << " launches, the first of which ends here";
+}
+
 static void formKernels(func::FuncOp function, const Chip &chip,
                         const LoweringOptions &options, TilingSearch &search) {
   Groups groups(function, chip, options.skipSetup);
   groups.populate();
   if (options.fuse) {
-    // Vector work first, so that a norm stays whole instead of losing its first
-    // steps to the product before it.
     // Decisions come one after the other, but most of what they ask is known by
     // now.
     if (function.getContext()->isMultithreadingEnabled())
       parallelForEach(function.getContext(), groups.getGroups(),
                       [&](Group *group) {
-                        if (!group->isSetup() && !group->isLayout)
+                        if (!group->isSetup() && !group->isLayout &&
+                            !findNestNumber(group->root))
                           search.getTime(*group->plan, Effort::First);
                       });
-    Fuser fuser(groups, search);
-    fuser.mergeProducers(/*onCube=*/false);
-    fuser.mergeWeights();
-    fuser.mergeProducers(/*onCube=*/true);
   }
+  // Vector work first, so that a norm stays whole instead of losing its first
+  // steps to the product before it.
+  Fuser fuser(groups, search, /*onlyNests=*/!options.fuse);
+  fuser.mergeProducers(/*onCube=*/false);
+  fuser.mergeWeights();
+  fuser.mergeProducers(/*onCube=*/true);
+  warnOfSplitNests(groups);
   groups.outline();
 }
 

@@ -5,6 +5,7 @@
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/Marks.h"
+#include "Conversion/Common/TileNests.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Threading.h"
 
@@ -19,8 +20,35 @@ struct Outcome {
   SmallVector<TimedTiling, 1> ranking;
   /// What the kernel makes of the fastest, if values were fixed.
   Tiling applied;
+  /// The tiles of the user's loops, and the op that they were cut for.
+  Tiling stated;
+  Operation *tiledOp = nullptr;
 };
 } // namespace
+
+/// The op whose tiles a kernel takes from a user's loops: the Cube unit's, or
+/// else the one with the largest.
+static Operation *findTiledOp(KernelOp kernel) {
+  std::tuple<bool, int64_t> best;
+  Operation *found = nullptr;
+  for (Operation &op : *kernel.getBody()) {
+    std::optional<TileNest> nest = TileNest::find(&op);
+    if (std::tuple rank(isLeadOp(&op),
+                        nest ? getFixed(nest->tiles, "tile", 0) : 0);
+        std::get<1>(rank) && rank > best)
+      std::tie(best, found) = std::pair(rank, &op);
+  }
+  // What only rearranges data for a product has none of its loops.
+  bool isProduct =
+      found && TileNest::find(found).value_or(TileNest()).tiles.contains("tm");
+  bool serves = found && (found->hasAttr(AscendDialect::kStagingAttr) ||
+                          (isProduct && !isLeadOp(found) &&
+                           !found->hasAttr(AscendDialect::kMacsAttr)));
+  return serves || kernel.getIsLayout() ||
+                 kernel->hasAttr(AscendDialect::kSetupAttr)
+             ? nullptr
+             : found;
+}
 
 static Outcome searchTilings(KernelOp kernel, const Chip &chip,
                              TilingSearch &search) {
@@ -33,17 +61,23 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
     for (auto candidate : listed.getAsRange<DictionaryAttr>())
       candidates.emplace_back(toTiling(candidate))
           .insert(fixed.begin(), fixed.end());
+  Outcome outcome;
+  if (candidates.empty() && fixed.empty() &&
+      (outcome.tiledOp = findTiledOp(kernel))) {
+    outcome.stated = TileNest::find(outcome.tiledOp).value_or(TileNest()).tiles;
+    candidates = (*plan)->adopt(outcome.stated);
+  }
   if (candidates.empty())
     candidates.push_back(fixed);
   Effort effort = kernel->hasAttr(AscendDialect::kSetupAttr) ? Effort::Any
                   : kernel.getContext()->getRemarkEngine()   ? Effort::Best
                                                              : Effort::Choose;
-  Outcome outcome;
   outcome.error = llvm::toString(
       search.rank(**plan, effort, candidates).moveInto(outcome.ranking));
   if (!outcome.ranking.empty())
     outcome.slowness = (*plan)->getSlowness(outcome.ranking.front().tiling);
-  if (!outcome.ranking.empty() && !outcome.ranking.front().fixed.empty())
+  if (!outcome.ranking.empty() &&
+      (outcome.tiledOp || !outcome.ranking.front().fixed.empty()))
     outcome.applied = (*plan)->getApplied(outcome.ranking.front().tiling);
   return outcome;
 }
@@ -85,7 +119,49 @@ static void warnOfChangedValues(KernelOp kernel, const Outcome &outcome,
   }
 }
 
+/// Says where a kernel's tiles are not those of the user's loops.
+static void remarkOnChangedTiles(KernelOp kernel, const Outcome &outcome,
+                                 const Chip &chip,
+                                 const LoweringOptions &options) {
+  Tiling own, smaller, larger;
+  for (const auto &[key, stated] : outcome.stated) {
+    int64_t applied = getFixed(outcome.applied, key, stated);
+    // Tiles of vector work are evened out, and a product's take whole fractals
+    // whatever they hold.
+    bool isCut = key == "tile" ? !outcome.ranking.front().fixed.contains(key)
+                               : applied < stated;
+    if (!llvm::is_contained({"tm", "tn", "tk1", "tile"}, key) ||
+        applied == stated ||
+        !(isCut || (key != "tile" && outcome.stated.contains("cuts_" + key))))
+      continue;
+    own[key] = stated;
+    (applied < stated ? smaller : larger)[key] = applied;
+  }
+  Location loc = outcome.tiledOp->getLoc();
+  auto describe = [&](const Tiling &applied, StringRef reason) {
+    Tiling stated;
+    for (const std::string &key : llvm::make_first_range(applied))
+      stated[key] = own[key];
+    return llvm::formatv("{0} runs with {1} where the loops have {2}, {3}",
+                         kernel.getName(), describeTiling(applied),
+                         describeTiling(stated), reason)
+        .str();
+  };
+  if (!larger.empty())
+    emitWarning(
+        loc,
+        describe(larger, "since the Cube unit's tiles are whole fractals"));
+  if (smaller.empty())
+    return;
+  std::string text = describe(smaller, "which is too large for " + chip.name +
+                                           " and is subdivided");
+  emitRemark(loc, text);
+  if (options.onNote)
+    options.onNote(loc, text);
+}
+
 static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
+                                   const LoweringOptions &options,
                                    TilingSearch &search,
                                    llvm::StringSet<> &changesSaid) {
   SmallVector<KernelOp> kernels;
@@ -107,7 +183,10 @@ static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
              << "cannot tile " << kernel.getName() << ": " << outcome.error;
     }
     remarkOn(kernel, outcome);
-    warnOfChangedValues(kernel, outcome, changesSaid);
+    if (outcome.tiledOp)
+      remarkOnChangedTiles(kernel, outcome, chip, options);
+    else
+      warnOfChangedValues(kernel, outcome, changesSaid);
     kernel.setTilingAttr(
         toAttribute(outcome.ranking.front().tiling, kernel.getContext()));
     kernel.removeCandidatesAttr();
@@ -129,7 +208,8 @@ struct AscendChooseTilingsPass
     bool hasMatmul = false;
     for (func::FuncOp function : functions) {
       function.walk([&](MatmulOp) { hasMatmul = true; });
-      if (failed(chooseTilings(function, chip, getSearch(), changesSaid)))
+      if (failed(
+              chooseTilings(function, chip, options, getSearch(), changesSaid)))
         return failure();
     }
     if (ArrayRef<Tiling> fixed = options.search.fixedForMatmuls;

@@ -57,6 +57,7 @@ private:
   void convertOperands(Operation *op);
   Value reuse(Value tensor, MemRefType type);
   void markOverwrittenArguments();
+  void writeToDestinations();
   LogicalResult convertKernel(KernelOp kernel);
   void convertCollective(CollectiveOpInterface op);
   LogicalResult convert(Operation *op);
@@ -211,6 +212,39 @@ void Bufferizer::markOverwrittenArguments() {
   }
 }
 
+/// Has the kernels write straight into the arguments that results stand for,
+/// and drops those results.
+void Bufferizer::writeToDestinations() {
+  Operation *exit = function.front().getTerminator();
+  builder.setInsertionPointToStart(&function.front());
+  for (unsigned result = function.getNumResults(); result-- > 0;) {
+    auto number = function.getResultAttrOfType<IntegerAttr>(
+        result, AscendDialect::kDestinationAttr);
+    if (!number)
+      continue;
+    Value argument = function.getArgument(number.getInt()),
+          buffer = exit->getOperand(result);
+    exit->eraseOperand(result);
+    std::ignore = function.eraseResult(result);
+    // One that is returned is an output as that result.
+    function.removeArgAttr(number.getInt(),
+                           builder.getStringAttr(AscendDialect::kInPlaceAttr));
+    if (llvm::is_contained(exit->getOperands(), buffer))
+      function.setArgAttr(number.getInt(), AscendDialect::kInPlaceAttr,
+                          builder.getUnitAttr());
+    for (buffer = getRootBuffer(buffer);
+         auto loop = buffer.getDefiningOp<scf::ForOp>();)
+      buffer =
+          getRootBuffer(loop.getTiedLoopInit(cast<OpResult>(buffer))->get());
+    if (buffer.getDefiningOp<memref::AllocOp>())
+      buffer.replaceAllUsesWith(buffer.getType() == argument.getType()
+                                    ? argument
+                                    : ViewOp::create(builder, buffer.getLoc(),
+                                                     buffer.getType(), argument,
+                                                     0));
+  }
+}
+
 LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
   Written own = std::move(written[kernel]);
   if (!own.launch)
@@ -340,6 +374,8 @@ LogicalResult Bufferizer::run() {
         function.front().getArgumentTypes(),
         function.front().getTerminator()->getOperandTypes()));
   markOverwrittenArguments();
+  if (convertsSignature)
+    writeToDestinations();
   eraseDeadOps(function);
   function.walk([](bufferization::ToTensorOp tensor) {
     if (tensor.use_empty())

@@ -195,6 +195,12 @@ Tile runCubeOp(Operation *op, const Operands &operands) {
     return runCopy(copy, operands);
   if (auto mmad = dyn_cast<MmadOp>(op))
     return runMmad(mmad, operands);
+  if (isa<FillOp>(op)) {
+    Tile filled(operands.shape, operands.element);
+    for (int64_t index = 0; index < filled.size(); ++index)
+      filled.copyElement(index, operands.get(0), 0);
+    return filled;
+  }
   if (auto fixpipe = dyn_cast<FixpipeOp>(op))
     return runFixpipe(fixpipe, operands);
   return runImg2col(cast<Img2colOp>(op), operands);

@@ -10,6 +10,16 @@ namespace mlir::ascend {
 
 using enum MemorySpace;
 
+/// The rows of the products' tiles are the queries of a task.
+SmallVector<Tiling> AttentionKernel::adopt(const Tiling &stated) const {
+  for (int64_t rows = getFixed(stated, "tm", 0); rows;
+       rows = rows > kFractalRows ? rows / 2 : 0)
+    if (Tiling fixed = {{"tq", roundUp(rows, kFractalRows)}};
+        !listTiles(fixed).empty())
+      return {fixed};
+  return {{}};
+}
+
 void AttentionKernel::printSignature(raw_ostream &os) const {
   llvm::interleave(std::array{problem.headQueries, problem.batch,
                               problem.queries, problem.keys, problem.band.first,

@@ -40,6 +40,7 @@ public:
                         (problem.depth + problem.valueDepth));
   }
   LeastWork getLeastWork() const override;
+  SmallVector<Tiling> adopt(const Tiling &stated) const override;
 
   static Tiling toTiling(const AttentionTiles &tiles) {
     return {{"tq", tiles.tq},

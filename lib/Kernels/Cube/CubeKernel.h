@@ -37,6 +37,8 @@ public:
   void printSignature(raw_ostream &os) const override;
   LeastWork getLeastWork() const override { return epilogue.leastWork; }
 
+  SmallVector<Tiling> adopt(const Tiling &stated) const override;
+
   CubeSpace getSpace(const TilingRequest &request) const;
 
 protected:

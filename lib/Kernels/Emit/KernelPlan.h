@@ -21,6 +21,8 @@ inline constexpr int64_t kDoubleBuffering = 2;
 struct TilingKey {
   StringLiteral name;
   int64_t min = 1, max = INT64_MAX;
+  /// A tiling has it only if it was fixed.
+  bool isOptional = false;
 };
 
 /// Fails on a choice that is not one of `keys`, or is out of its range.
@@ -77,6 +79,10 @@ public:
   virtual LeastWork getLeastWork() const = 0;
   /// `tiling`, with each value that the kernel cannot keep replaced by its own.
   virtual Tiling getApplied(const Tiling &tiling) const { return tiling; }
+  /// The fixed values that come nearest to the tiles of a user's loops, which
+  /// `stated` gives in the keys of products and of vector work. Several, if
+  /// that leaves a choice.
+  virtual SmallVector<Tiling> adopt(const Tiling &stated) const { return {{}}; }
   /// Why the kernel is a slow one, if it is.
   virtual StringRef getSlowness(const Tiling &) const { return ""; }
 

@@ -172,6 +172,8 @@ struct Nest {
   unsigned rowLoops = 1;
   /// If not zero, the stores fill rows of this length together.
   int64_t joinedRow = 0;
+  /// If not zero, the length of a tile along the last loop, where UB allows it.
+  int64_t tileWidth = 0;
   /// A store with gaps may load what lies in them, and write it back.
   bool mayRewriteGaps = false;
 

@@ -134,7 +134,10 @@ TilingSearch::search(const KernelPlan &plan, Effort effort, const Tiling &fixed,
       getFinalists(plan, request, options.vendor);
   if (!finalists)
     return finalists.takeError();
-  bool isFixed = options.vendor || fixed.size() == plan.getKeys().size();
+  bool isFixed =
+      options.vendor || llvm::all_of(plan.getKeys(), [&](const TilingKey &key) {
+        return key.isOptional || fixed.contains(key.name.str());
+      });
   if (effort == Effort::Any ||
       (effort == Effort::Choose && isFixed && finalists->size() == 1 &&
        !getKind(plan).mayNotFit))

@@ -91,6 +91,8 @@ distribute(const Nest &nest, ArrayRef<int64_t> limits, int64_t elements) {
     tiles[loop] = std::max(tiles[loop], size);
   };
 
+  if (nest.tileWidth && elements >= limits.back())
+    tiles.back() = limits.back();
   auto otherRows = findOtherRows(nest);
   grow(row,
        otherRows.empty() ? kGoodRow : std::max<int64_t>(1, std::sqrt(elements)),
@@ -114,6 +116,8 @@ SmallVector<int64_t> chooseTiles(const Nest &nest, int64_t elements,
   SmallVector<int64_t> limits(given);
   for (const Nest::Loop &loop : ArrayRef(nest.loops).drop_front(limits.size()))
     limits.push_back(loop.isStepwise ? 1 : loop.size);
+  if (nest.tileWidth)
+    limits.back() = std::min(limits.back(), nest.tileWidth);
   // Reducing in one pass spares reading the data again, if UB allows it.
   int64_t reduced = 1, whole = 1;
   for (const Nest::Loop &loop : nest.loops) {
@@ -122,7 +126,8 @@ SmallVector<int64_t> chooseTiles(const Nest &nest, int64_t elements,
                    : 1;
     whole *= loop.isWhole ? loop.size : 1;
   }
-  elements = std::min(std::max(elements, reduced), bytes * whole);
+  elements =
+      std::min(std::max(elements, nest.tileWidth ? 1 : reduced), bytes * whole);
   while (true) {
     SmallVector<int64_t> tiles = distribute(nest, limits, elements);
     int64_t needed =

@@ -12,7 +12,66 @@
 
 namespace mlir::ascend {
 
+std::optional<Nest> VectorKernel::findCutNest(const Tiling &tiling) const {
+  const Arrangement *stored =
+      llvm::find_if(arrangements, [](const Arrangement &own) {
+        return own.rows == RowKind::AsStored;
+      });
+  if (!tiling.contains("width") || getFixed(tiling, "rows", 0) ||
+      stored == arrangements.end() || stored->nests.size() != 1)
+    return std::nullopt;
+  Nest nest = stored->nests.front();
+  Nest::Loop row = nest.loops.back();
+  int64_t pitch = getFixed(tiling, "pitch", row.size);
+  if (row.size % pitch || row.isWhole || nest.has(NodeKind::Fold) ||
+      nest.has(NodeKind::Table))
+    return std::nullopt;
+  if (pitch < row.size) {
+    nest.loops.back().size /= pitch;
+    row.size = pitch;
+    nest.loops.push_back(row);
+    for (LinearIndex *linear : nest.getLinearIndices()) {
+      int64_t step = linear->coefficients.back();
+      linear->coefficients.back() *= pitch;
+      linear->coefficients.push_back(step);
+    }
+  }
+  nest.tileWidth =
+      std::min(pitch, roundUp(tiling.at("width"), nest.hasHalfBytes() ? 2 : 1));
+  return nest;
+}
+
+SmallVector<Tiling> VectorKernel::adopt(const Tiling &stated) const {
+  if (!stated.contains("tile"))
+    return {{}};
+  Tiling fixed = {{"tile", stated.at("tile")},
+                  {"width", stated.at("width")},
+                  {"pitch", stated.at("pitch")}};
+  if (!findCutNest(fixed))
+    fixed = {{"tile", stated.at("tile")}};
+  if (int64_t cores = getFixed(stated, "cores", INT64_MAX);
+      cores < chip.getCores(CoreKind::Vector))
+    fixed["cores"] = cores;
+  fixed["split"] = getFixed(stated, "splitk", 1);
+  if (llvm::errorToBool(checkFixed({fixed})))
+    fixed["split"] = 1;
+  // The parts of a tile that UB cannot hold are ours to choose.
+  VectorSpace space = getSpace(fixed);
+  Nest nest = space.getTiledNest(fixed.at("split"));
+  if (computeProduct(space.getTiles(nest, INT64_MAX)) <
+      std::min(stated.at("tile"), nest.countElements())) {
+    fixed.erase("tile");
+    if (stated.at("tile") == stated.at("width"))
+      std::erase_if(fixed, [](const auto &entry) {
+        return entry.first == "width" || entry.first == "pitch";
+      });
+  }
+  return {fixed};
+}
+
 VectorSpace VectorKernel::getSpace(const Tiling &tiling) const {
+  if (std::optional<Nest> cut = findCutNest(tiling))
+    return {std::move(*cut), chip};
   const Arrangement *found =
       llvm::find_if(arrangements, [&](const Arrangement &own) {
         return static_cast<int64_t>(own.rows) == getFixed(tiling, "rows", -1);
@@ -24,7 +83,8 @@ llvm::Expected<SmallVector<Tiling>>
 VectorKernel::getFinalists(const TilingRequest &request) const {
   SmallVector<Tiling> finalists = getSpace(request.fixed).getFinalists(request);
   for (const Arrangement &other : llvm::drop_begin(arrangements))
-    if (other.isPromising && !request.fixed.contains("rows"))
+    if (other.isPromising && !request.fixed.contains("rows") &&
+        !request.fixed.contains("width"))
       addOnce(finalists,
               VectorSpace(other, chip).getFinalists(request).front());
   return finalists;
@@ -33,7 +93,7 @@ VectorKernel::getFinalists(const TilingRequest &request) const {
 SmallVector<Tiling> VectorKernel::getGrid(const TilingRequest &request) const {
   SmallVector<Tiling> grid = getSpace(request.fixed).getGrid(request);
   for (const Arrangement &other : llvm::drop_begin(arrangements))
-    if (!request.fixed.contains("rows"))
+    if (!request.fixed.contains("rows") && !request.fixed.contains("width"))
       llvm::append_range(grid, VectorSpace(other, chip).getGrid(request));
   return grid;
 }
@@ -46,7 +106,8 @@ void VectorKernel::printSignature(raw_ostream &os) const {
 }
 
 StringRef VectorKernel::getSlowness(const Tiling &tiling) const {
-  for (const Nest &nest : getSpace(tiling).nests) {
+  VectorSpace space = getSpace(tiling);
+  for (const Nest &nest : space.nests) {
     if (nest.has(NodeKind::Fold))
       return "its reduction is not a sum, a maximum or a minimum, so it goes "
              "one step at a time";
@@ -73,6 +134,11 @@ Tiling VectorKernel::getApplied(const Tiling &tiling) const {
   VectorSpace space = getSpace(tiling);
   applied["tile"] = computeProduct(space.getTiles(
       space.getTiledNest(tiling.at("split")), tiling.at("tile")));
+  if (tiling.contains("width"))
+    applied["width"] =
+        space
+            .getTiles(space.getTiledNest(tiling.at("split")), tiling.at("tile"))
+            .back();
   Location loc = group.ops.back()->getLoc();
   ScratchBuffers scratch(loc);
   OpBuilder builder(loc.getContext());

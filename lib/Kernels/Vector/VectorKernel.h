@@ -22,7 +22,9 @@ public:
         {"cores"},
         {"depth", 1, 4},
         {"split"},
-        {"rows", 0, static_cast<int64_t>(RowKind::Shifted)}};
+        {"rows", 0, static_cast<int64_t>(RowKind::Shifted)},
+        {.name = "width", .isOptional = true},
+        {.name = "pitch", .isOptional = true}};
     return keys;
   }
   llvm::Error checkFixed(const TilingRequest &request) const override {
@@ -40,11 +42,15 @@ public:
   StringRef getSlowness(const Tiling &tiling) const override;
   LeastWork getLeastWork() const override { return leastWork; }
   Tiling getApplied(const Tiling &tiling) const override;
+  SmallVector<Tiling> adopt(const Tiling &stated) const override;
 
   /// For the `rows` of `tiling`, or else for the most promising.
   VectorSpace getSpace(const Tiling &tiling) const;
 
 private:
+  /// The kernel's rows as they are stored, cut as `width` and `pitch` say.
+  /// Nothing if it has no such rows.
+  std::optional<Nest> findCutNest(const Tiling &tiling) const;
   void emit(TileBuilder &builder, const Tiling &tiling) const override;
   int64_t getBufferDepth(const Tiling &tiling) const override {
     return tiling.at("depth");

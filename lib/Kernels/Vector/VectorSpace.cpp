@@ -83,12 +83,17 @@ Tiling VectorSpace::spreadOver(int64_t cores, int64_t rounds,
   // A shorter last part needs cores too.
   if (int64_t rest = getLargest().countElements() - total; rest > 0)
     count += ceilDiv(count, total / rest);
-  return {{"tile", getFixed(fixed, "tile", tile)},
-          {"cores",
-           fixed.contains("cores") ? cores : countUsefulCores(count, cores)},
-          {"depth", getFixed(fixed, "depth", depth)},
-          {"split", parts},
-          {"rows", static_cast<int64_t>(rows)}};
+  Tiling tiling = {{"tile", getFixed(fixed, "tile", tile)},
+                   {"cores", fixed.contains("cores")
+                                 ? cores
+                                 : countUsefulCores(count, cores)},
+                   {"depth", getFixed(fixed, "depth", depth)},
+                   {"split", parts},
+                   {"rows", static_cast<int64_t>(rows)}};
+  for (const char *key : {"width", "pitch"})
+    if (fixed.contains(key))
+      tiling[key] = fixed.at(key);
+  return tiling;
 }
 
 llvm::Error VectorSpace::checkFixed(const TilingRequest &request) const {

@@ -32,6 +32,9 @@ class VectorSpace {
 public:
   VectorSpace(const Arrangement &arrangement, const Chip &chip)
       : chip(chip), rows(arrangement.rows), nests(arrangement.nests) {}
+  VectorSpace(Nest nest, const Chip &chip)
+      : own(std::make_shared<Nest>(std::move(nest))), chip(chip),
+        rows(RowKind::AsStored), nests(*own) {}
 
   // As in KernelPlan.
   llvm::Error checkFixed(const TilingRequest &request) const;
@@ -48,6 +51,8 @@ public:
   /// The nest whose tiles `tile` counts, if reductions take `parts` parts.
   Nest getTiledNest(int64_t parts) const;
 
+  /// Set if the nest is not one of the kernel's.
+  const std::shared_ptr<const Nest> own;
   const Chip &chip;
   const RowKind rows;
   const ArrayRef<Nest> nests;

@@ -363,6 +363,10 @@ Cost getCost(const Chip &chip, const Issued &issued) {
   case WorkKind::ScalarStore:
     return getScalarAccessCost(chip, issued.windows.front(), work.isSequential,
                                /*waits=*/work.kind == WorkKind::ScalarLoad);
+  case WorkKind::Fill:
+    // No rate is published. It writes through the port of a load from GM.
+    return getOnChipCost(chip, MemorySpace::GM, MemorySpace::L1,
+                         getFractalBytes(issued.windows.back()), 0);
   case WorkKind::Img2col:
     return getImg2colCost(chip, issued);
   case WorkKind::Mmad:

@@ -129,6 +129,7 @@ static LogicalResult widenBiases(LaunchOp launch, const Chip &chip) {
 }
 
 static LogicalResult expandLaunch(LaunchOp launch, const Chip &chip) {
+  adoptElementAccesses(launch);
   // Temporaries, and values that follow from loads, belong to one launch.
   bool needsInlining = false;
   walkWithCallees(launch, [&](Operation *op) {

@@ -27,6 +27,7 @@ forEachLaunch(ModuleOp module, StringRef soc,
   recordChip(module, soc);
   SmallVector<LaunchOp> launches;
   module.walk([&](LaunchOp launch) { launches.push_back(launch); });
+  llvm::for_each(launches, adoptElementAccesses);
   bool worked = true;
   for (LaunchOp launch : launches)
     worked &= succeeded(transform(launch, *chip));

@@ -343,6 +343,7 @@ LogicalResult InstructionWriter::write() {
       .Case([&](CopyOp copy) { writeCopy(copy); })
       .Case<GatherOp, ScatterOp>([&](auto) { writeIndirect(); })
       .Case([&](Img2colOp expand) { writeImg2col(expand); })
+      .Case([&](FillOp) { refuse("a fill of L1"); })
       .Case([&](MmadOp mmad) { writeMmad(mmad); })
       .Case([&](FixpipeOp fixpipe) { writeFixpipe(fixpipe); })
       .Case([&](VReduceOp reduce) { writeReduction(reduce); })
