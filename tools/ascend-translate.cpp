@@ -6,9 +6,11 @@
 #include "Passes/Parse.h"
 #include "Program.h"
 #include "Support/OutputFile.h"
+#include "Translate/HIVM/HIVM.h"
 #include "Translate/PTO/PTO.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Passes/Passes.h"
+#include "mlir/IR/AsmState.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/Support/SourceMgr.h"
@@ -34,6 +36,15 @@ struct CommandLine : LoweringFlags {
       "save-ir",
       cl::desc("Where the tile program goes that the C++ stands for"),
       cl::value_desc("FILE"), cl::cat(own)};
+  cl::opt<std::string> grid{
+      "grid",
+      cl::desc("The grid that a Triton kernel is launched on, as in 8,4"),
+      cl::cat(own)};
+  cl::opt<std::string> arguments{
+      "args",
+      cl::desc("Its scalars, and what its integer pointers point to, as in "
+               "arg7:1024,arg4:3/5/8"),
+      cl::cat(own)};
   cl::opt<bool> host{
       "host", cl::desc("Add a main that allocates, launches, checks and times"),
       cl::cat(own)};
@@ -47,6 +58,9 @@ static LogicalResult fail(const Twine &message) {
 
 static LogicalResult toPto(const CommandLine &line, llvm::SourceMgr &sources,
                            raw_ostream &os, MLIRContext &context) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
   PtoOptions options{.entry = line.entry, .withHost = line.host};
   if (llvm::Error error = line.parse(options.lowering))
     return fail(llvm::toString(std::move(error)));
@@ -71,6 +85,16 @@ static LogicalResult toPto(const CommandLine &line, llvm::SourceMgr &sources,
   return success();
 }
 
+static LogicalResult fromHivm(const CommandLine &line, llvm::SourceMgr &sources,
+                              raw_ostream &os, MLIRContext &context) {
+  OwningOpRef<ModuleOp> module =
+      importHivm(*sources.getMemoryBuffer(sources.getMainFileID()),
+                 {line.grid, line.arguments, line.soc}, context);
+  if (module)
+    module->print(os);
+  return success(static_cast<bool>(module));
+}
+
 /// Upstream's own `main` would crash on a full disk, and would empty the output
 /// before it knows of an error.
 static LogicalResult run(const CommandLine &line,
@@ -80,9 +104,7 @@ static LogicalResult run(const CommandLine &line,
   std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(path, &problem);
   if (!input)
     return fail(problem);
-  DialectRegistry registry;
-  registerDialects(registry);
-  MLIRContext context(registry);
+  MLIRContext context;
   context.printOpOnDiagnostic(false);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(input), SMLoc());
@@ -105,12 +127,21 @@ int main(int argc, char **argv) {
                             raw_ostream &os, MLIRContext *context) {
         return toPto(line, *sources, os, *context);
       }));
+  TranslateRegistration hivm(
+      "import-hivm",
+      "Read the scheduled HIVM of a Triton kernel, in generic form",
+      TranslateFunction([&](const std::shared_ptr<llvm::SourceMgr> &sources,
+                            raw_ostream &os, MLIRContext *context) {
+        return fromHivm(line, *sources, os, *context);
+      }));
+  registerAsmPrinterCLOptions();
   cl::opt<const Translation *, false, TranslationParser> translation(
       "", cl::desc("What to do"), cl::cat(line.own));
   cl::HideUnrelatedOptions(line.own);
   cl::ParseCommandLineOptions(
       argc, argv,
       "Takes tile programs for an Ascend NPU to and from other forms\n");
-  return failed(translation ? run(line, *translation)
-                            : fail("say what to do, as with --to-pto"));
+  return failed(
+      translation ? run(line, *translation)
+                  : fail("say what to do, as with --to-pto or --import-hivm"));
 }

@@ -146,9 +146,9 @@ llvm::Error Interleaver::advance(int number) {
                std::ssize(queue) == chip.scalar.queueDepth) {
       return llvm::Error::success();
     } else {
+      visitor.queue(number, *core.next);
       queue.push_back({std::move(*core.next), core.position++});
       ++core.queued;
-      visitor.queue(number, pipe);
     }
     core.next.reset();
     if (llvm::Error error = drain(number))

@@ -14,7 +14,7 @@ public:
   virtual ~Visitor() = default;
 
   /// Comes when an instruction is issued but cannot run yet.
-  virtual void queue(int core, Pipe pipe) {}
+  virtual void queue(int core, const Issued &issued) {}
   virtual llvm::Error visit(int core, const Issued &issued) = 0;
   /// After a visit that had data: the bits of a scalar instruction's result, or
   /// the offsets of an indirect transfer.

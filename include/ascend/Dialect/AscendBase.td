@@ -40,7 +40,7 @@ def Ascend_Dialect : Dialect {
     | `ascend.parallel` | an `scf.for` | Written by the lowering: it was a parallel loop. |
     | `ascend.nest = {...}` | any op | Written by the lowering: the tiles that the user's loops cut it into. |
     | `ascend.destination = 2` | a function result | Written by the lowering: it stands for what the function leaves in that argument. |
-    | `ascend.overflow` | an `ascend.alloc` | Written by the expansion: it lies beyond the chip's buffer, for want of room. |
+    | `ascend.overflow` | an `ascend.alloc` | Written by the expansion or the import of HIVM: it lies beyond the chip's buffer, for want of room. |
     | `ascend.latency = {...}` | any op | Written by `--estimate-latency`. |
     | `ascend.unmodelled = "why"` | any op | Written by the lowering on an op that it had to leave. |
     | `ascend.lowering` | a function | It is between two steps of the lowering. |

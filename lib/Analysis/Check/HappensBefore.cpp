@@ -42,15 +42,30 @@ bool HappensBefore::isComplete(const Event &earlier,
   return knows(clock, latest.core, earlier);
 }
 
-void HappensBefore::queue(int core, Pipe pipe) {
-  cores[core].queued[static_cast<unsigned>(pipe)].push_back(
+void HappensBefore::noteIssue(int core, const sim::Issued &issued) {
+  const Work &work = issued.getWork();
+  if (work.kind != WorkKind::SetFlag && work.kind != WorkKind::WaitFlag)
+    return;
+  Flag &flag = cores[core].flags[sim::getFlagIndex(work, issued.scalars[0])];
+  if (work.kind == WorkKind::SetFlag)
+    flag.followsWait.push_back(flag.unawaited <= 0 && !work.isUnit);
+  flag.unawaited += work.kind == WorkKind::SetFlag ? 1 : -1;
+}
+
+void HappensBefore::queue(int core, const sim::Issued &issued) {
+  noteIssue(core, issued);
+  cores[core].queued[static_cast<unsigned>(issued.getWork().pipe)].push_back(
       cores[core].clocks[kScalar]);
 }
 
 void HappensBefore::set(const Event &event, Clock signal, int64_t id) {
   const Work &work = event.instruction->work;
   Flag &flag = cores[event.core].flags[sim::getFlagIndex(work, id)];
-  if (flag.lastSet.instruction &&
+  // The vendor's compiler and library use an id again as soon as its wait is
+  // issued, so the core keeps that order.
+  bool followsWait = flag.followsWait.front();
+  flag.followsWait.pop_front();
+  if (flag.lastSet.instruction && !followsWait &&
       (!flag.pending.empty() || !knows(signal, event.core, flag.lastWait)))
     report({event.instruction->origin,
             llvm::formatv("{0} {1} {2} twice with no wait between, which can "
@@ -131,6 +146,7 @@ Event HappensBefore::run(int number, const sim::Issued &issued) {
               core.round};
   Clock &clock = core.clocks[pipe];
   if (core.queued[pipe].empty()) {
+    noteIssue(number, issued);
     clock.join(core.clocks[kScalar]);
   } else {
     clock.join(core.queued[pipe].front());

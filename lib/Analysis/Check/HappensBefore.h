@@ -33,7 +33,7 @@ public:
         cores(program.getNumCores()) {}
 
   /// Comes when an instruction is issued but cannot run yet.
-  void queue(int core, Pipe pipe);
+  void queue(int core, const sim::Issued &issued);
   /// Comes when an instruction runs. Reports a flag that may be set twice.
   Event run(int core, const sim::Issued &issued);
   /// Whether `earlier` is sure to be complete when `latest` starts.
@@ -59,6 +59,10 @@ private:
     std::deque<Clock> pending;
     Event lastSet, lastWait;
     int64_t id = 0;
+    /// The sets less the waits that have been issued; and for each set that has
+    /// not run, whether all before it had their waits by then.
+    int64_t unawaited = 0;
+    std::deque<bool> followsWait;
   };
   struct Channel {
     std::vector<std::vector<int64_t>> sets;
@@ -79,6 +83,7 @@ private:
   };
 
   bool knows(const Clock &clock, int core, const Event &event) const;
+  void noteIssue(int core, const sim::Issued &issued);
   void set(const Event &event, Clock signal, int64_t id);
   void crossSet(const Event &event, const Clock &signal, int64_t id);
   void crossWait(const Event &event, Clock &clock, int64_t id);

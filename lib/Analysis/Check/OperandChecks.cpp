@@ -283,7 +283,12 @@ static Complaint checkInPlace(const sim::Issued &issued) {
     bool isSame = sourceBits == targetBits && source.offset == target.offset &&
                   source.sizes == target.sizes &&
                   source.strides == target.strides;
-    if (source.buffer != target.buffer || (isSame && !permutes) ||
+    // What a narrower target overwrites has been read already.
+    bool trails =
+        sourceBits > targetBits &&
+        source.toBytes(source.offset) == target.toBytes(target.offset) &&
+        source.sizes == target.sizes && source.strides == target.strides;
+    if (source.buffer != target.buffer || ((isSame || trails) && !permutes) ||
         getByteSpan(source).second <= getByteSpan(target).first ||
         getByteSpan(target).second <= getByteSpan(source).first)
       continue;

@@ -50,7 +50,9 @@ private:
     bool reads, writes;
   };
 
-  void queue(int core, Pipe pipe) override { order.queue(core, pipe); }
+  void queue(int core, const sim::Issued &issued) override {
+    order.queue(core, issued);
+  }
   llvm::Error visit(int core, const sim::Issued &issued) override;
   bool wantsMore(int core) override;
   ArrayRef<int64_t> getLoaded() const override {

@@ -79,23 +79,30 @@ void expandSequentialLaunch(LaunchOp launch, const Chip &chip) {
 }
 
 /// The first address above all of the kernel's buffers in `space`.
-static int64_t findTop(const MemoryPlan &plan, MemorySpace space) {
+static int64_t findTop(const MemoryPlan &plan, MemorySpace space,
+                       bool withOverflow = false) {
   int64_t top = 0;
   for (auto [op, address] : plan)
-    if (auto alloc = cast<AllocOp>(op); getSpace(alloc.getType()) == space)
+    if (auto alloc = cast<AllocOp>(op);
+        getSpace(alloc.getType()) == space &&
+        (withOverflow || !op->hasAttr(AscendDialect::kOverflowAttr)))
       top = std::max(top, address + getAllocatedBytes(alloc));
   return top;
 }
 
 /// A kernel's flags know nothing of a new buffer, so it shares no bytes with
 /// another. It lies at the end of its memory, or else beyond that.
-static void placeAbove(AllocOp alloc, int64_t top, const Chip &chip) {
+static void placeAbove(AllocOp alloc, const MemoryPlan &plan,
+                       const Chip &chip) {
   MemorySpace space = getSpace(alloc.getType());
-  int64_t capacity = chip.getCapacity(space), bytes = getAllocatedBytes(alloc);
+  int64_t capacity = chip.getCapacity(space), bytes = getAllocatedBytes(alloc),
+          top = findTop(plan, space);
   if (top + bytes <= capacity)
     return alloc.setAddress(
         space == UB ? llvm::alignDown(capacity - bytes, kBlockBytes) : top);
-  alloc.setAddress(roundUp(std::max(top, capacity), kBlockBytes));
+  alloc.setAddress(
+      roundUp(std::max(findTop(plan, space, /*withOverflow=*/true), capacity),
+              kBlockBytes));
   alloc->setAttr(AscendDialect::kOverflowAttr,
                  UnitAttr::get(alloc.getContext()));
   emitWarning(alloc.getLoc())
@@ -123,7 +130,7 @@ static LogicalResult widenBiases(LaunchOp launch, const Chip &chip) {
     if (failed(grown))
       return failure();
     plan->erase(*grown);
-    placeAbove(*grown, findTop(*plan, L1), chip);
+    placeAbove(*grown, *plan, chip);
   }
   return success();
 }
@@ -163,7 +170,7 @@ static LogicalResult expandLaunch(LaunchOp launch, const Chip &chip) {
     FailureOr<MemoryPlan> plan = planMemory(launch, chip);
     if (failed(plan))
       return failure();
-    int64_t top = findTop(*plan, UB), room = chip.getCapacity(UB) - top;
+    int64_t room = chip.getCapacity(UB) - findTop(*plan, UB);
     // Beyond the chip's buffer, they take what generated kernels leave free.
     int64_t most = room >= kLeastScratchBytes
                        ? room
@@ -171,7 +178,7 @@ static LogicalResult expandLaunch(LaunchOp launch, const Chip &chip) {
     for (VectorExpansion &expansion : expansions)
       expansion.shrinkTo(most);
     if (AllocOp scratch = applyAll(scope, expansions, /*orders=*/true))
-      placeAbove(scratch, top, chip);
+      placeAbove(scratch, *plan, chip);
   }
   return success();
 }
