@@ -19,6 +19,7 @@ SHELL_SCRIPTS = (
     "scripts/toolchain.sh",
     "scripts/torch_env.sh",
     "scripts/pto_env.sh",
+    "scripts/triton_env.sh",
 )
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ascend-mlir", "tidy")
 

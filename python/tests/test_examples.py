@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 from samples import ROOT
 
-# PyTorch's example runs with the tests of that extra.
-EXAMPLES = sorted(path for path in ROOT.glob("examples/python/*.py") if path.stem != "pytorch")
+# These run with the tests of their extras.
+WITH_EXTRAS = ("pytorch", "triton_softmax")
+EXAMPLES = sorted(
+    path for path in ROOT.glob("examples/python/*.py") if path.stem not in WITH_EXTRAS
+)
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
