@@ -331,3 +331,31 @@ func.func @narrow_strips(%a: memref<16x16xf32, #ascend.mem<l0c>>, %b: memref<4x1
   ascend.fixpipe %a to %b : memref<16x16xf32, #ascend.mem<l0c>> to memref<4x16x4xf32>
   return
 }
+
+// -----
+
+func.func @fill_with_another_type(%value: f32, %a: memref<16x16xf16, #ascend.mem<l1>>) {
+  // expected-error @below {{needs a value of its target's element type}}
+  ascend.fill %value into %a : f32, memref<16x16xf16, #ascend.mem<l1>>
+  return
+}
+
+// -----
+
+func.func @fill_outside_l1(%value: f16, %a: memref<16x16xf16, #ascend.mem<l0a>>) {
+  // expected-error @below {{L1}}
+  ascend.fill %value into %a : f16, memref<16x16xf16, #ascend.mem<l0a>>
+  return
+}
+
+// -----
+
+func.func @fill_on_the_wrong_core(%value: f16, %a: memref<16x16xf16, #ascend.mem<l1>>) {
+  ascend.launch "k" {
+    ascend.vector %core in 1 {
+      // expected-error @below {{runs on a Cube core}}
+      ascend.fill %value into %a : f16, memref<16x16xf16, #ascend.mem<l1>>
+    }
+  }
+  return
+}

@@ -74,6 +74,8 @@ func.func @cube(
       %rotating = ascend.alloc at 0 buffers 2 : !cube_l1
       // CHECK: ascend.slot %{{.*}}[%{{.*}}]
       %slot = ascend.slot %pair[%i] : !cube_pair
+      // CHECK: ascend.fill %{{.*}} into %{{.*}} : f32, memref<16x16xf32, #ascend.mem<l1>>
+      ascend.fill %s into %l1 : f32, !cube_l1
       // CHECK: ascend.copy %{{.*}} to %{{.*}} nd2nz
       ascend.copy %gm to %l1 nd2nz : !cube_gm to !cube_l1
       // CHECK: ascend.set_flag mte2 -> mte1 [%{{.*}}]

@@ -15,15 +15,30 @@ func.func @set_twice() {
   return
 }
 
-// The wait comes first in the program, but on another pipe.
-func.func @set_may_overtake_the_wait() {
+// A wait on a third pipe holds the second set back, but not until the first has been waited for.
+func.func @set_may_overtake_a_later_wait() {
   %c0 = arith.constant 0 : index
-  ascend.launch "set_may_overtake_the_wait" {
+  ascend.launch "set_may_overtake_a_later_wait" {
     ascend.vector %core in 1 {
       // expected-note @below {{the earlier set}}
       ascend.set_flag mte2 -> vec [%c0]
-      ascend.wait_flag mte2 -> vec [%c0]
+      ascend.wait_flag mte3 -> mte2 [%c0]
       // expected-error @below {{may set flag mte2 -> vec [0] twice with no wait between}}
+      ascend.set_flag mte2 -> vec [%c0]
+      ascend.wait_flag mte2 -> vec [%c0]
+      ascend.set_flag mte3 -> mte2 [%c0]
+      ascend.wait_flag mte2 -> vec [%c0]
+    }
+  }
+  return
+}
+
+func.func @id_reused_once_its_wait_is_issued() {
+  %c0 = arith.constant 0 : index
+  ascend.launch "id_reused_once_its_wait_is_issued" {
+    ascend.vector %core in 1 {
+      ascend.set_flag mte2 -> vec [%c0]
+      ascend.wait_flag mte2 -> vec [%c0]
       ascend.set_flag mte2 -> vec [%c0]
       ascend.wait_flag mte2 -> vec [%c0]
     }
