@@ -34,12 +34,14 @@ class Trial(sweeps.Trial):
         return cls(text or "default", config=config)
 
     def with_report(self, report: Report) -> Trial:
+        if report.unmodelled:
+            # The launch is all there is, so without it the trial would win with no time at all.
+            return replace(self, error=f"not modelled: {report.unmodelled[0].reason}")
         function = report.function()
         return replace(
             self,
             pipeline_us=function.pipeline_us,
             roofline_us=function.roofline_us,
-            partial=function.partial,
             report=report,
         )
 

@@ -93,11 +93,15 @@ def _name_arguments(diagnostic: Diagnostic, hivm: Stage) -> Diagnostic:
     return replace(diagnostic, message=message)
 
 
-def _check_extents(tiles: Stage) -> None:
+def _match_extents(tiles: Stage) -> Stage:
+    """Checks the sizes that the import found against the arrays, or else takes the arrays'."""
     values = tiles.launch.values
     pointers = [name for name in tiles.parameters if isinstance(values[name], Pointer)]
     head = re.search(r"func\.func .*", tiles.text)
-    reaches = re.findall(r"memref<(\d+)x", head[0]) if head else []
+    reaches = re.findall(r"memref<(\d+|\?)x", head[0]) if head else []
+    if "?" in reaches:
+        sizes = (f"arg{n}:{max(values[name].extent, 1)}" for n, name in enumerate(pointers))
+        return replace(tiles, shapes=",".join(sizes))
     errors = [
         Diagnostic(
             "error",
@@ -110,6 +114,7 @@ def _check_extents(tiles: Stage) -> None:
     ]
     if errors:
         raise to_error(errors)
+    return tiles
 
 
 def import_hivm(hivm: Stage, chip: Chip) -> Stage:
@@ -140,6 +145,4 @@ def import_hivm(hivm: Stage, chip: Chip) -> Stage:
         raise hivm.fail(
             explain_failure("ascend-translate", done.returncode, done.stderr, said, place)
         )
-    tiles = replace(hivm, text=done.stdout, diagnostics=(*hivm.diagnostics, *said))
-    _check_extents(tiles)
-    return tiles
+    return _match_extents(replace(hivm, text=done.stdout, diagnostics=(*hivm.diagnostics, *said)))

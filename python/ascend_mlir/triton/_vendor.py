@@ -74,6 +74,8 @@ class Stage:
     diagnostics: tuple[Diagnostic, ...] = ()
     # What to add to an error that asks for the contents of an argument.
     hints: tuple[Diagnostic, ...] = ()
+    # The value of `shapes=`, if the import had to leave the sizes of the pointers open.
+    shapes: str = ""
 
     def fail(self, diagnostics: Sequence[Diagnostic]) -> AscendError:
         asks = any(re.search(r"(values|args)=", each.message) for each in diagnostics)
@@ -82,6 +84,7 @@ class Stage:
     def estimate(
         self, options: dict[str, str], *, profile: bool = False, keep_ir: bool = True
     ) -> Report:
+        options = options | ({"shapes": self.shapes} if self.shapes else {})
         job = Job(Source(f"<{self.launch.kernel.__name__}>", self.text.encode()), options)
         try:
             report = Report._make(job, profile=profile, keep_ir=keep_ir)
