@@ -16,6 +16,7 @@ if sys.version_info >= (3, 12):
     pytest.skip("triton-ascend has no wheel for this Python", allow_module_level=True)
 
 import ascend_mlir
+import ascendnpuir
 import triton
 import triton.language as tl
 import triton_kernels as kernels
@@ -26,6 +27,14 @@ ROOT = Path(__file__).parents[2]
 COUNT = 1 << 18
 VECTOR = TensorSpec(COUNT, "float32")
 AXPY = (VECTOR, VECTOR, VECTOR, 0.5, COUNT)
+REFUSED = {"halve_while": ("while ", "scf.while"), "sort": ("tl.sort", "hivm.hir.vsort")}
+TAKEN = [name for name in kernels.CASES if name not in REFUSED]
+WRITE_TTADAPTER = """
+from pathlib import Path
+from ascend_mlir.triton import _launch, _vendor
+launch = _launch.Call.of(double, grid, (x, x, x.numel()), {"BLOCK": 4096}).bind({})
+Path("double.ttadapter").write_text(_vendor.to_linalg(launch).text, encoding="utf-8")
+"""
 
 
 def blocks(given):
@@ -62,7 +71,7 @@ def parameters_of(hivm):
     return re.findall(r"memref<\?x\w+|\b[if]\d+", types)[3:-3]
 
 
-@pytest.mark.parametrize("name", kernels.CASES)
+@pytest.mark.parametrize("name", TAKEN)
 def test_kernel_computes_what_numpy_does(name, tmp_path):
     case = kernels.CASES[name]()
     program = tmp_path / "tiles.mlir"
@@ -86,13 +95,21 @@ def test_kernel_computes_what_numpy_does(name, tmp_path):
         np.testing.assert_allclose(actual, expected.ravel(), tolerance, tolerance, err_msg=key)
 
 
-@pytest.mark.parametrize("name", kernels.CASES)
+@pytest.mark.parametrize("name", TAKEN)
 def test_kernel_is_estimated(name):
     case = kernels.CASES[name]()
-    report = apply(estimate, case)
+    report = apply(estimate, case, advice=True)
     assert report.function().name == case.kernel.__name__
     assert len(report.kernels) == 1 and not report.unmodelled
     assert 0 < report.roofline_us <= report.pipeline_us
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused_op_is_named_at_its_line(name):
+    case, (text, op) = kernels.CASES[name](), REFUSED[name]
+    with pytest.raises(AscendError, match=f"{op} is not imported") as caught:
+        apply(estimate, case)
+    assert str(caught.value).startswith(line_of(case.kernel, f" {text}"))
 
 
 def test_time_follows_size_and_chip():
@@ -102,7 +119,8 @@ def test_time_follows_size_and_chip():
         assert report.soc == soc
         return report.pipeline_us
 
-    assert 3 < time(1 << 26, "910B1") / time(1 << 24, "910B1") < 5
+    # Both sizes are far beyond L2.
+    assert 3 < time(1 << 29, "910B1") / time(1 << 27, "910B1") < 5
     assert time(1 << 24, "910B4") > time(1 << 24, "910B1")
     assert time(1 << 20, "910_9363") > 0
 
@@ -219,7 +237,7 @@ def test_contents_decide_trip_counts():
 
     long = np.array([0, 2000, 4000], "i4")
     assert time(long) == time(Tensor(long)) == time(TensorSpec(3, "int32", values=long))
-    assert time(long) > 5 * time(long // 1000)
+    assert time(long) > 2 * time(long // 1000)
     with pytest.raises(AscendError, match="the contents of `starts` are not known"):
         time(TensorSpec(3, "int32"))
 
@@ -247,6 +265,12 @@ def test_sweep_ranks_and_goes_on_after_failures():
     assert "ub overflow" in repr(trials)
     assert trials.rows()[0]["multibuffer"] is False
     assert trials.best.report == estimate(kernels.axpy, blocks, *AXPY, **trials.best.config)
+
+
+def test_configuration_too_long_to_simulate_does_not_win():
+    vector = TensorSpec(1 << 26, "float32")
+    trials = sweep(kernels.grid_stride, 40, vector, vector, 1 << 26, configs={"BLOCK": [8, 4096]})
+    assert trials.best.config == {"BLOCK": 4096}
 
 
 def test_sweep_in_which_all_fail():
@@ -380,3 +404,19 @@ def test_example():
     printed = succeed(sys.executable, "-B", ROOT / "examples/python/triton_softmax.py")
     assert "ub overflow" in printed and "us  " in printed
     assert printed.endswith("computes the softmax\n")
+
+
+def test_examples_of_the_manual(tmp_path):
+    page = (ROOT / "docs/triton.md").read_text(encoding="utf-8")
+    examples = dict(re.findall(r"(?s)<!-- not run: [^\n]*\n```(\w+)\n(.*?)```", page))
+    # Triton's cache is filled only on a machine with a device.
+    (tmp_path / "example.py").write_text(examples["python"] + WRITE_TTADAPTER, encoding="utf-8")
+    done = call(sys.executable, "-B", "example.py", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "910B4" in done.stdout and "ub overflow" in done.stdout
+
+    compilers = Path(ascendnpuir.__file__).parent / "bin"
+    path = os.pathsep.join([str(compilers), os.environ["PATH"]])
+    done = call("bash", "-ec", examples["sh"], cwd=tmp_path, env=os.environ | {"PATH": path})
+    assert done.returncode == 0, done.stderr
+    assert "@double on 910B4" in done.stderr

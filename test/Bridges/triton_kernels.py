@@ -611,6 +611,22 @@ def launch_matmul_int8(rng):
 
 
 @triton.jit
+def transposed_dot(x, out, HEIGHT: tl.constexpr, WIDTH: tl.constexpr):
+    columns = tl.arange(0, WIDTH)
+    at = x + tl.arange(0, HEIGHT)[:, None] * WIDTH + columns[None, :]
+    total = tl.dot(tl.load(at).T, tl.load(at + HEIGHT * WIDTH))
+    tl.store(out + columns[:, None] * WIDTH + columns[None, :], total)
+
+
+@case
+def launch_matmul_f32_transposed(rng):
+    """In L1 the left operand is padded to 24 columns, and in L0C the result to 32 rows."""
+    x = normal(rng, 2, 40, 24)
+    arguments, constants = {"x": x, "out": zeros(24, 24)}, {"HEIGHT": 40, "WIDTH": 24}
+    return Case(transposed_dot, (1,), arguments, constants, {"out": product(x[0].T, x[1])})
+
+
+@triton.jit
 def matmul_batched(a, b, c, BATCH: tl.constexpr, SIZE: tl.constexpr):
     planes = tl.program_id(0) * BATCH + tl.arange(0, BATCH)
     side = tl.arange(0, SIZE)
