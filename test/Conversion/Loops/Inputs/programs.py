@@ -5,7 +5,7 @@ import subprocess
 from math import prod
 
 OP = "!transform.any_op"
-PATIENCE = int(os.environ.get("PATIENCE", "120"))
+PATIENCE = int(os.environ.get("PATIENCE", "60"))
 
 
 def run(*command, text=None):

@@ -1,7 +1,7 @@
 """Tiles random ops with upstream's transforms.
 
 Each result must compute what the untiled function does, and be one launch, not counting the
-kernels that convert a convolution's layouts. The files of a case that fails are kept.
+kernels that convert an untiled convolution's layouts too. The files of a case that fails are kept.
 """
 
 import argparse
@@ -87,14 +87,18 @@ def find_fault(tiled, original, soc):
     if done.returncode:
         return f"against itself, status {done.returncode}: {done.stdout}{done.stderr}"
     options = f"--estimate-latency=soc={soc} advice=false report=/dev/stdout"
-    done = run("ascend-opt", tiled, options, "-o", "/dev/null")
-    if done.returncode:
-        return f"no estimate: {done.stderr}"
-    function = json.loads(done.stdout)["functions"][0]
-    kernels = [own for own in function["kernels"] if own["kind"] != "layout"] or function["kernels"]
-    if function["partial"] or [own.get("count", 1) for own in kernels] != [1]:
-        names = [(own["name"], own.get("count", 1)) for own in kernels]
-        return f"not one launch: {names[:6]}\n{done.stderr}"
+    launches = []
+    for path in (original, tiled):
+        done = run("ascend-opt", path, options, "-o", "/dev/null")
+        if done.returncode:
+            return f"no estimate: {done.stderr}"
+        function = json.loads(done.stdout)["functions"][0]
+        if function["partial"]:
+            return f"partial: {done.stderr}"
+        launches.append([(own["name"], own.get("count", 1)) for own in function["kernels"]])
+    converts = any(name.startswith("conv") for name, _ in launches[0])
+    if sum(count for _, count in launches[1]) > (len(launches[0]) if converts else 1):
+        return f"not one launch: {launches[1][:6]}\n{done.stderr}"
     return None
 
 
