@@ -32,9 +32,9 @@
 // REDEFINE: %{name} = imported
 // RUN: ascend-opt %t.steps.mlir --ascend-import | %{check} 'k.tiling.tk0 == 32'
 
-// The option wins over the loops.
-// RUN: ascend-opt %t.forall.mlir --estimate-latency="tiling=tm:32,tn:48 report=%t.json" -o /dev/null
-// RUN: %expect %t.json -- '(k.tiling.tm, k.tiling.tn) == (32, 48)'
+// The option fixes only what the loops leave open.
+// RUN: ascend-opt %t.forall.mlir --estimate-latency="tiling=tm:32,tk0:32 report=%t.json" -o /dev/null
+// RUN: %expect %t.json -- '(k.tiling.tm, k.tiling.tk0) == (64, 32)'
 
 func.func @main(%a: tensor<200x320xf16>, %b: tensor<320x240xf16>) -> tensor<200x240xf32> {
   %zero = arith.constant 0.0 : f32
