@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 // An mlir-opt with a pass of its own, which tiles each linalg.matmul by the
-// sizes that the cost model finds fastest.
+// sizes that the cost model finds fastest, and estimates the tiled IR.
 
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
@@ -54,6 +54,7 @@ struct TileByCost : PassWrapper<TileByCost, OperationPass<ModuleOp>> {
 
     ascend::CostModel model(*chip);
     IRRewriter rewriter(&getContext());
+    SmallVector<std::pair<Operation *, double>> promises;
     module.walk([&](linalg::MatmulOp matmul) {
       std::optional<ascend::Estimate::Latency> share = latency.lookup(matmul);
       Candidate best = share ? findFastest(model, matmul) : Candidate();
@@ -65,6 +66,8 @@ struct TileByCost : PassWrapper<TileByCost, OperationPass<ModuleOp>> {
                            best.rows, best.columns, best.us, share->pipelineUs)
                  .str();
       scf::SCFTilingOptions options;
+      // Sequential loops would also fix the order of the tiles.
+      options.setLoopType(scf::SCFTilingOptions::LoopType::ForallOp);
       options.setTileSizes(
           getAsIndexOpFoldResult(&getContext(), {best.rows, best.columns}));
       FailureOr<scf::SCFTilingResult> tiled =
@@ -72,7 +75,21 @@ struct TileByCost : PassWrapper<TileByCost, OperationPass<ModuleOp>> {
       if (failed(tiled))
         return signalPassFailure();
       rewriter.replaceOp(matmul, tiled->replacements);
+      promises.emplace_back(tiled->tiledOps.back(), best.us);
     });
+
+    // The cached analysis is that of the IR as it was.
+    ascend::LatencyAnalysis after(module);
+    if (!after.getEstimate())
+      return signalPassFailure();
+    for (auto [matmul, promisedUs] : promises)
+      if (std::optional<ascend::Estimate::Latency> share = after.lookup(matmul))
+        emitRemark(matmul->getLoc())
+            << llvm::formatv("the tiled loops take {0:f2} us, {1:f0}% of what "
+                             "was promised",
+                             share->pipelineUs,
+                             100 * share->pipelineUs / promisedUs)
+                   .str();
   }
 };
 } // namespace
