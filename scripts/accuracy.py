@@ -22,17 +22,37 @@ HELD_OUT_SOURCE = "llm-training-b1"
 FAMILIES = (
     "matmul-grid",
     "matmul",
+    "matmul-stress",
     "quant-matmul",
+    "weight-quant",
+    "grouped-matmul",
+    "tilings",
     "attention",
+    "attention-prefill",
+    "attention-decode",
+    "attention-mla",
+    "tuned-attention",
     "conv",
+    "depthwise",
     "vector",
     "reduce",
+    "select",
     "layout",
-    "tilings",
 )
 # msOpModeling has two chips. A 910B2 is a 910B1 with a clock that is 3% lower.
 THEIR_CHIPS = {"910B1": "910B1", "910B2": "910B1", "910B4": "910B4"}
-SPREAD = ["Measurements", "Median", "Mean", "P90"]
+# It has no operator for the others, or cannot be told their masks and groups.
+THEIR_FAMILIES = (
+    "matmul-grid",
+    "matmul",
+    "quant-matmul",
+    "attention",
+    "vector",
+    "reduce",
+    "tilings",
+)
+SPREAD = ["Measurements", "Median", "Mean", "P90", "Over 2 times off"]
+PLOT_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -146,7 +166,9 @@ def spread(scores: Sequence[Scored]) -> list[str]:
     """The cells under `SPREAD`."""
     errors = sorted(it.error for it in scores)
     p90 = errors[len(errors) * 9 // 10]
-    return [str(len(errors)), median(errors), f"{statistics.mean(errors):.1%}", f"{p90:.1%}"]
+    wild = sum(not 0.5 <= it.us / it.row.measured_us <= 2 for it in scores)
+    mean = statistics.mean(errors)
+    return [str(len(errors)), median(errors), f"{mean:.1%}", f"{p90:.1%}", str(wild)]
 
 
 def held_out_table(scores: Sequence[Scored]) -> str:
@@ -234,9 +256,12 @@ def plot(scores: Sequence[Scored]) -> str:
     import matplotlib.figure  # type: ignore[import-not-found,unused-ignore]
 
     matplotlib.rcParams.update({"svg.hashsalt": "", "svg.fonttype": "none", "font.size": 9})
-    figure = matplotlib.figure.Figure(figsize=(9, 9.3), layout="constrained")
+    lines = -(-len(FAMILIES) // PLOT_COLUMNS)
+    figure = matplotlib.figure.Figure(figsize=(10, 2.5 * lines + 0.3), layout="constrained")
     for index, (family, some) in enumerate(by_family(scores).items()):
-        axes = figure.add_subplot(3, 3, index + 1, title=family, xscale="log", yscale="log")
+        axes = figure.add_subplot(
+            lines, PLOT_COLUMNS, index + 1, title=family, xscale="log", yscale="log"
+        )
         times = [us for it in some for us in (it.us, it.row.measured_us) if us]
         ends = min(times) / 1.5, max(times) * 1.5
         band = [0.8 * end for end in ends], [1.2 * end for end in ends]
@@ -283,7 +308,8 @@ def run(args: argparse.Namespace) -> None:
         "sources": source_table(scores),
     }
     if args.theirs or args.cache:
-        theirs = ask_theirs([it.row for it in held_out], args.theirs, args.cache)
+        shared = [it.row for it in held_out if it.row.family in THEIR_FAMILIES]
+        theirs = ask_theirs(shared, args.theirs, args.cache)
         tables["msopmodeling"] = their_table(held_out, theirs)
     else:
         print("The msOpModeling table is left as it is; --theirs renews it.\n")

@@ -1,7 +1,7 @@
 """Prints published microbenchmarks as tile programs with their times, one JSON object a line.
 
 Each isolates one mechanism, so that `./dev fit` can pin a parameter of the chip. The figures
-belong to these projects, and all but the last two's are model-transcribed:
+belong to these projects, and those of the first three are model-transcribed:
 
   op_opt                   JINX0004/op_opt, math_formula/standalone_optimizer/bench910
   ascend-kernel-lab        Kirrito-k423/ascend-kernel-lab, reports at 34fec44, 468a2a1, d266308
@@ -9,6 +9,9 @@ belong to these projects, and all but the last two's are model-transcribed:
                            48fbcfe, 6fed873, f4944b6
   asc-devkit               Huawei's asc-devkit at 82b89a1, bank_conflict_ub, add_high_performance
   akg                      AKG at 6ec75bd; its chip is inferred
+  msprof-analyze           the shortest kernels of a profile in Ascend/msprof-analyze at 8399c1cd,
+                           whose chip is taken to be a 910B1
+  vtriton                  shane-kshongmo/vTriton at c54407b; its kernel is imported, if given
 
 The programs are reconstructions. A rate becomes the time for the program's bytes, and a range
 becomes its middle. Tile sizes and trip counts that a note does not give are our own choice.
@@ -16,15 +19,16 @@ becomes its middle. Tile sizes and trip counts that a note does not give are our
 
 import argparse
 import json
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import probes
 from probes import (
     FIXPIPE,
     FIXPIPE_ATOMIC,
-    FIXPIPE_F32,
     FROM_UB,
     ND2NZ,
     ND2NZ_F32,
@@ -37,6 +41,8 @@ from probes import (
 KIB = 1 << 10
 MIB = 1 << 20
 REPEATS = 64
+# With normal pages the 950DT's memory gives this much. Frameworks ask for huge ones.
+NORMAL_PAGES = "ascend.figures = {memory.peak_gb_per_s = 2050, memory.efficiency = 1}"
 DIRECTIONS = {"read": TO_UB, "write": FROM_UB}
 
 
@@ -86,13 +92,7 @@ def fixpipe_rates() -> Iterator[Figure]:
         us = 0.17 + 20 * rows * 512 / 5300e3
         yield copy_time(f"Fixpipe, f16, {rows} x 256 to L2, waited", stores, us)
 
-    serial = Transfers([FIXPIPE_F32], 20, 512, rows=128, columns=8, bands=4)
-    us = 0.24 + 64 * KIB / 34e3
-    note = "128 x 128 to distinct addresses, waited; 20 cores and a cold L2 assumed"
-    yield copy_time(f"Fixpipe, f32, {note}", serial, us, cold=True)
-    atomic = replace(serial, routes=[FIXPIPE_ATOMIC])
-    yield copy_time(f"Fixpipe, atomic, {note}", atomic, us + 64 * KIB / 107e3, cold=True)
-    steady = replace(atomic, bands=1, passes=8, depth=2)
+    steady = Transfers([FIXPIPE_ATOMIC], 20, 512, rows=128, columns=8, passes=8, depth=2)
     yield core_rate("Fixpipe, atomic, steady", steady, 91)
 
 
@@ -108,15 +108,14 @@ def row_lengths() -> Iterator[Figure]:
 
 def pitches() -> Iterator[Figure]:
     # 315 MiB of f32, taken to be 126 KiB from each of 2560 rows.
-    for name, route, one_core, times in (
-        ("ND to NZ", ND2NZ_F32, 82, {129: 259, 128: 297}),
-        ("plain", TO_L1_F32, 110, {129: 233, 128: 299}),
+    for name, route, times in (
+        ("ND to NZ", ND2NZ_F32, {129: 259, 128: 297}),
+        ("plain", TO_L1_F32, {129: 233, 128: 299}),
     ):
         for pitch, us in times.items():
             loads = Transfers([route], 20, KIB, rows=128, columns=126, pitch=pitch * KIB, depth=2)
-            note = f"pitch of {pitch} KiB, {name}"
-            yield Figure(f"{note}, 20 cores", loads.program(), us, with_launch=True, cold=True)
-            yield core_rate(f"{note}, one core", replace(loads, cores=1), one_core, cold=True)
+            note = f"pitch of {pitch} KiB, {name}, 20 cores"
+            yield Figure(note, loads.program(), us, with_launch=True, cold=True)
 
 
 def a3_copies() -> Iterator[Figure]:
@@ -133,8 +132,6 @@ def a3_copies() -> Iterator[Figure]:
     for name, gb_per_s in (("read", 230), ("write", 200)):
         route = DIRECTIONS[name]
         yield core_rate(f"{name} a small set, one core", stream([route], 1, MIB, 8), gb_per_s)
-        note = f"{name} a ring of 64 MiB, one core; a cold L2 assumed"
-        yield core_rate(note, stream([route], 1, 64 * MIB), 36.5, cold=True)
 
     for name, dense, gapped in (("read", 0.173, 0.440), ("write", 0.189, 0.539)):
         blocks = partial(Transfers, [DIRECTIONS[name]], 48, rows=16, passes=REPEATS)
@@ -158,20 +155,19 @@ def a5_rates() -> Iterator[Figure]:
     both = [TO_UB, FROM_UB]
     yield total_rate("read and write in L2", stream(both, 64, 16 * MIB, 8), 9100)
 
-    # All that misses L2 was measured with normal pages. Huge ones read 1.8 times as fast.
-    note = "memory, normal pages"
-    yield core_rate(f"{note}, read, one core", stream([TO_UB], 1, 16 * MIB), 38, cold=True)
-    yield total_rate(f"{note}, read and write", stream(both, 64, 1024 * MIB), 2840, cold=True)
-    for name, batch, gb_per_s in (("read", 1, 880), ("write", 1, 1390), ("read", 8, 2080)):
-        copies = Transfers([DIRECTIONS[name]], 64, 4 * KIB, columns=4096, batch=batch)
-        yield total_rate(f"{note}, {name} 4 KiB, {batch} a wait", copies, gb_per_s, cold=True)
+    for name, route, gb_per_s in (("read", TO_UB, 3730), ("write", FROM_UB, 3590)):
+        copies = stream([route], 64, 2048 * MIB)
+        yield total_rate(f"memory, huge pages, {name}", copies, gb_per_s, cold=True)
+    copies = Transfers([TO_UB], 64, 4 * KIB, columns=4096)
+    yield total_rate("memory, read 4 KiB, waited", copies, 880, cold=True)
 
 
 def a5_working_sets() -> Iterator[Figure]:
     rates = {64: 5170, 96: 4800, 128: 4600, 160: 3760, 192: 3200, 256: 2760, 512: 2240, 1024: 2100}
     for mib, gb_per_s in rates.items():
         reads = stream([TO_UB], 64, mib * MIB, passes=8 if mib <= 256 else 4)
-        yield total_rate(f"working set of {mib} MiB", reads, gb_per_s)
+        figure = total_rate(f"working set of {mib} MiB, normal pages", reads, gb_per_s)
+        yield replace(figure, program=f"module attributes {{{NORMAL_PAGES}}} {{{figure.program}}}")
     reads = stream([TO_UB], 64, 4 * MIB, shared=True)
     yield total_rate("all cores read the same 4 MiB", reads, 5200)
 
@@ -213,10 +209,23 @@ def b4_launches_and_rates() -> Iterator[Figure]:
         note = f"launch, {blocks} Vector blocks; an empty kernel assumed"
         yield Figure(note, probes.empty("vector", blocks), us, with_launch=True)
     yield total_rate("memory; reads assumed", stream([TO_UB], 40, 320 * MIB), 776.5, cold=True)
-    yield total_rate("L2; reads assumed", stream([TO_UB], 40, 20 * MIB, 8), 2300)
 
 
-def rows() -> Iterator[dict[str, object]]:
+def vector_launches() -> Iterator[Figure]:
+    for cores, us in ((1, 0.92), (2, 1.36), (12, 1.58), (48, 3.6)):
+        note = f"launch, {cores} Vector cores; an empty kernel assumed"
+        yield Figure(note, probes.empty("vector", cores), us, with_launch=True)
+
+
+def seeded_kernel(dump: Path | None, translate: Path) -> Iterator[Figure]:
+    for grid, us in ((4096, 3289.4), (2048, 1660.3)) if dump else ():
+        options = [f"--grid={grid}", f"--args=arg7:{2048 * grid},arg8:65536", "--soc=910B3"]
+        command = [str(translate), "--import-hivm", str(dump), *options]
+        program = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+        yield Figure(f"a chain of vector ops, {grid} blocks", program, us, with_launch=True)
+
+
+def rows(dump: Path | None, translate: Path) -> Iterator[dict[str, object]]:
     for soc, source, groups in (
         ("910B3", "op_opt", [cube_rates(), fixpipe_rates(), row_lengths(), pitches()]),
         ("910_9382", "ascend-kernel-lab", [a3_copies()]),
@@ -224,6 +233,8 @@ def rows() -> Iterator[dict[str, object]]:
         ("910B1", "asc-devkit", [bank_conflicts(), add_steps(16384, (6910, 307, 269, 264, 188))]),
         ("950PR_9589", "asc-devkit", [add_steps(21760, (8924, 310, 252, 248, 182))]),
         ("910B4", "akg", [b4_launches_and_rates()]),
+        ("910B1", "msprof-analyze", [vector_launches()]),
+        ("910B3", "vtriton", [seeded_kernel(dump, translate)]),
     ):
         for figure in (figure for group in groups for figure in group):
             yield {
@@ -231,6 +242,7 @@ def rows() -> Iterator[dict[str, object]]:
                 "source": source,
                 "note": figure.note,
                 "measured_us": round(figure.us, 4),
+                "always_fit": True,
                 **({} if figure.with_launch else {"with_launch": False}),
                 **({"l2": "cold"} if figure.cold else {}),
                 "program": figure.program,
@@ -239,8 +251,11 @@ def rows() -> Iterator[dict[str, object]]:
 
 def main() -> None:
     formatter = argparse.RawDescriptionHelpFormatter
-    argparse.ArgumentParser(description=__doc__, formatter_class=formatter).parse_args()
-    for row in rows():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    parser.add_argument("--seeded", type=Path, help="the HIVM dump of vTriton's seeded kernel")
+    parser.add_argument("--translate", type=Path, default="ascend-translate")
+    args = parser.parse_args()
+    for row in rows(args.seeded, args.translate):
         print(json.dumps(row))
 
 

@@ -30,7 +30,6 @@ ND2NZ = Route("l1", "mte2", option="nd2nz")
 ND2NZ_F32 = Route("l1", "mte2", "f32", "nd2nz")
 TO_L1_F32 = Route("l1", "mte2", "f32")
 FIXPIPE = Route("l0c", "fixpipe")
-FIXPIPE_F32 = Route("l0c", "fixpipe", "f32")
 FIXPIPE_ATOMIC = Route("l0c", "fixpipe", "f32", "atomic_add")
 
 

@@ -19,8 +19,9 @@ struct LoweringFlags {
 
   llvm::Error parse(LoweringOptions &options,
                     llvm::StringRef ranks = "") const {
-    options.fuse = fuse;
-    return options.parse({shapes, weights, precision, tiling, "cold", ranks});
+
+    return options.parse({shapes, weights, precision, tiling, "cold", ranks,
+                          /*routing=*/"", fuse});
   }
 
   llvm::cl::OptionCategory own;
@@ -38,9 +39,10 @@ struct LoweringFlags {
   llvm::cl::opt<std::string> tiling{
       "tiling", llvm::cl::desc("best, vendor, or values such as tm:128,tn:256"),
       llvm::cl::cat(own)};
-  llvm::cl::opt<bool> fuse{
-      "fuse", llvm::cl::desc("False gives one kernel for each operator"),
-      llvm::cl::init(true), llvm::cl::cat(own)};
+  llvm::cl::opt<std::string> fuse{
+      "fuse",
+      llvm::cl::desc("true, vendor, or false for one kernel for each op"),
+      llvm::cl::ValueOptional, llvm::cl::cat(own)};
 };
 
 } // namespace mlir::ascend

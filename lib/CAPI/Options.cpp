@@ -59,7 +59,7 @@ LoweringPipelineOptions OptionReader::getPipeline() {
           .shapes = getText("shapes").str(),
           .weights = getText("weights").str(),
           .precision = getText("precision").str(),
-          .fuse = getFlag("fuse", true),
+          .fuse = getText("fuse", "true").str(),
           .tiling = getText("tiling", "best").str(),
           .l2 = getText("l2", "cold").str(),
           .direct = getFlag("direct", true),
@@ -69,10 +69,10 @@ LoweringPipelineOptions OptionReader::getPipeline() {
 
 LoweringOptions OptionReader::getLowering() {
   LoweringPipelineOptions given = getPipeline();
-  LoweringOptions lowering{.fuse = given.fuse, .direct = given.direct};
-  std::string message = llvm::toString(
-      lowering.parse({given.shapes, given.weights, given.precision,
-                      given.tiling, given.l2, given.ranks, given.routing}));
+  LoweringOptions lowering{.direct = given.direct};
+  std::string message = llvm::toString(lowering.parse(
+      {given.shapes, given.weights, given.precision, given.tiling, given.l2,
+       given.ranks, given.routing, given.fuse}));
   error = error.empty() ? message : error;
   return lowering;
 }

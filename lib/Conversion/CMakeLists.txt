@@ -17,6 +17,7 @@ add_ascend_library(AscendConversion
   Fusion/InPlace.cpp
   Fusion/OrderKernels.cpp
   Fusion/Softmax.cpp
+  Fusion/VendorOperators.cpp
   Import/Arguments.cpp
   Import/Branches.cpp
   Import/ComplexValues.cpp

@@ -47,16 +47,18 @@ static void addSteps(OpPassManager &passes,
     passes.addPass(createAscendBlockWeightsPass());
   }
   // Tiling needs kernels; where fusion has not made them, each op is one.
-  bool fuses = given.fuse && runs(Stage::Fused);
-  if (fuses)
-    passes.addPass(createAscendFuseAttentionPass(
-        {.tiling = given.tiling, .l2 = given.l2, .direct = given.direct}));
+  std::string fuse = runs(Stage::Fused) ? given.fuse : "false";
+  if (parseFusion(fuse) != Fusion::None)
+    passes.addPass(createAscendFuseAttentionPass({.tiling = given.tiling,
+                                                  .l2 = given.l2,
+                                                  .direct = given.direct,
+                                                  .fuse = fuse}));
   if (last >= Stage::Fused) {
     passes.addPass(createAscendMarkInPlacePass());
     passes.addPass(createAscendFormKernelsPass({.tiling = given.tiling,
                                                 .l2 = given.l2,
                                                 .direct = given.direct,
-                                                .fuse = fuses}));
+                                                .fuse = fuse}));
     passes.addPass(createAscendOrderKernelsPass({.direct = given.direct}));
   }
   if (runs(Stage::Tiled))
@@ -83,8 +85,8 @@ void buildLoweringPipeline(OpPassManager &passes,
 
 /// Warns of the options that would have changed a module which is lowered.
 static void warnOfLateOptions(ModuleOp module, const LoweringOptions &options) {
-  if (options.precision == Precision::AsWritten && options.fuse &&
-      options.weights.empty())
+  if (options.precision == Precision::AsWritten &&
+      options.fuse == Fusion::Best && options.weights.empty())
     return;
   bool hasLaunch = false, hasTensors = false;
   module.walk([&](Operation *op) { hasLaunch |= isa<LaunchOp>(op); });
@@ -93,7 +95,7 @@ static void warnOfLateOptions(ModuleOp module, const LoweringOptions &options) {
   });
   for (auto [name, isGiven] :
        {std::pair("precision", options.precision != Precision::AsWritten),
-        {"fuse", !options.fuse},
+        {"fuse", options.fuse != Fusion::Best},
         {"weights", !options.weights.empty()}})
     if (isGiven && hasLaunch && !hasTensors)
       emitWarning(module.getLoc()) << name
@@ -108,7 +110,8 @@ LogicalResult lowerModule(ModuleOp module, const Chip &chip,
   auto passes = PassManager::on<ModuleOp>(module.getContext());
   // Nobody sees the IR between these steps.
   passes.enableVerifier(false);
-  addSteps(passes, {.fuse = options.fuse}, last, Stage::Imported);
+  addSteps(passes, {.fuse = options.fuse == Fusion::None ? "false" : "true"},
+           last, Stage::Imported);
   for (Pass &step : passes.getPasses())
     static_cast<ConfiguredPass &>(step).preset(chip, options);
   LogicalResult result = passes.run(module);

@@ -5,6 +5,7 @@
 #include "Bytecode.h"
 #include "Dialect/Verification.h"
 #include "Verification.h"
+#include "ascend/Target/VendorKinds.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -187,6 +188,12 @@ AscendDialect::verifyOperationAttribute(Operation *op,
       name == kParallelAttr)
     return isa<UnitAttr>(value) ? success()
                                 : op->emitError() << name << " takes no value";
+  if (name == kVendorAttr)
+    return isa<StringAttr>(value) && findVendorKind(cast<StringAttr>(value))
+               ? success()
+               : op->emitError() << name << " must be one of "
+                                 << llvm::join(ArrayRef(kVendorKindNames), ", ")
+                                 << ", in quotes";
   if (name == kNestAttr)
     return isa<DictionaryAttr>(value)
                ? verifyTiling(op, cast<DictionaryAttr>(value))

@@ -17,6 +17,7 @@ add_ascend_library(AscendKernels
   Cube/Handoff.cpp
   Cube/MatmulKernel.cpp
   Cube/Matrices.cpp
+  Cube/RepackedKernel.cpp
   Cube/RowGroups.cpp
   Cube/ScaledKernel.cpp
   Cube/StatedTiles.cpp

@@ -5,6 +5,7 @@ add_ascend_library(AscendPasses
   Estimate/CostModel.cpp
   Estimate/Estimate.cpp
   Estimate/EstimatePass.cpp
+  Estimate/Evidence.cpp
   Estimate/FunctionTimer.cpp
   Estimate/LatencyAnalysis.cpp
   Estimate/ProblemDemand.cpp

@@ -27,7 +27,8 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<std::string> weights{*this, "weights",
                               Desc("Arguments that are weights")};
   Option<std::string> precision{*this, "precision", Desc("f16, bf16 or hf32")};
-  Option<bool> fuse{*this, "fuse", Desc("Merge kernels"), llvm::cl::init(true)};
+  Option<std::string> fuse{*this, "fuse", Desc("true, false or vendor"),
+                           llvm::cl::init("true")};
   Option<std::string> tiling{*this, "tiling",
                              Desc("best, vendor, exhaustive, or values"),
                              llvm::cl::init("best")};

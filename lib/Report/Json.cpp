@@ -110,6 +110,8 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
   writeNumber(json, "launch_us", timing.launchUs);
   writeNumber(json, "roofline_us", kernel.rooflineUs);
   json.attribute("bound", getName(kernel.getBound()));
+  if (!kernel.vendorKind.empty())
+    json.attribute("vendor_kind", kernel.vendorKind);
   if (!kernel.slowCause.empty())
     json.attribute("slow", toUTF8(kernel.slowCause));
   if (kernel.collective) {

@@ -132,6 +132,12 @@ static void writeParameters(OStream &json, const Answer &answer) {
   });
   if (answer.mode == Mode::Eng && answer.findMainKernel())
     report::writeLibraryTilings(json, *answer.findMainKernel());
+  llvm::SetVector<StringRef> vendorKinds;
+  for (const report::Kernel &kernel : kernels)
+    if (!kernel.vendorKind.empty() && answer.mode == Mode::Eng)
+      vendorKinds.insert(kernel.vendorKind);
+  if (!vendorKinds.empty())
+    json.attribute("vendor_kinds", llvm::json::Array(vendorKinds));
   if (answer.mode != Mode::Eng || kernels.size() < 2)
     return;
   json.attributeArray("kernels", [&] {

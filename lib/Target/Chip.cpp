@@ -48,6 +48,23 @@ Chip Chip::withoutReserved(bool isMixed) const {
   return usable;
 }
 
+Chip Chip::withOverheadsOf(VendorKind kind) const {
+  const VendorOverheads &own = vendor.kinds[static_cast<unsigned>(kind)];
+  Chip seen = *this;
+  seen.launch.baseUs += own.setupUs;
+  seen.launch.perCubeCoreUs += vendor.perCubeCoreUs;
+  seen.launch.perVectorCoreUs += vendor.perVectorCoreUs;
+  seen.scalar.issueCycles += own.issueCycles;
+  seen.sync.crossCoreCycles += own.handoffCycles;
+  seen.vector.passes = own.vectorPasses;
+  constexpr auto global = static_cast<unsigned>(MemorySpace::GM);
+  for (unsigned local = 0; local < kNumSpaces; ++local) {
+    seen.paths[global][local].startupCycles += own.copyCycles;
+    seen.paths[local][global].startupCycles += own.copyCycles;
+  }
+  return seen;
+}
+
 llvm::Expected<Chip> Chip::load(llvm::StringRef nameOrPath) {
   return readChip(nameOrPath);
 }

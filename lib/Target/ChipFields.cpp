@@ -63,7 +63,10 @@ static void addStorage(std::vector<ChipField> &fields, Chip &chip) {
 static void addRates(std::vector<ChipField> &fields, Chip &chip) {
   constexpr const char *modes[] = {"f16", "bf16", "f32", "hf32",
                                    "i8",  "f8",   "i4",  "f4"};
-  for (auto [mode, rate] : llvm::zip_equal(modes, chip.cube.kPerCycle)) {
+  for (auto [mode, rate, share] :
+       llvm::zip_equal(modes, chip.cube.kPerCycle, chip.cube.measuredShare)) {
+    fields.push_back(
+        optional({std::string("cube.measured_share.") + mode, &share, 0, 1}));
     std::string key = std::string("cube.k_per_cycle.") + mode;
     fields.push_back({key, &rate, 0.01, 1024, key});
   }
@@ -104,6 +107,43 @@ static void addInstructions(std::vector<ChipField> &fields, Chip &chip) {
            {"launch.per_block_us", &chip.launch.perBlockUs, 0, 1e4},
            {"launch.next_block_us", &chip.launch.nextBlockUs, 0, 1e4}})
     fields.push_back(optional(field));
+}
+
+static void addConflicts(std::vector<ChipField> &fields, Chip &chip) {
+  for (const ChipField &field : std::initializer_list<ChipField>{
+           {"l2.random_share", &chip.l2RandomShare, 0, 1},
+           {"l2.duplex", &chip.l2IsDuplex},
+
+           {"l2.dirty_share", &chip.l2DirtyShare, 0, 1},
+           {"memory.conflict_pitch_bytes", &chip.pitchConflict.bytes, 0,
+            1 << 20},
+           {"memory.conflict_factor", &chip.pitchConflict.factor, 1, 16},
+           {"dma.ragged_row_cycles", &chip.dma.raggedRowCycles, 0, kMaxCycles},
+           {"dma.short_fractal_row_cycles", &chip.dma.shortFractalRowCycles, 0,
+            kMaxCycles},
+           {"dma.piece_cycles", &chip.dma.pieceCycles, 0, kMaxCycles},
+           {"vector.bank_groups", &chip.vector.bankGroups, 0, 1024}})
+    fields.push_back(optional(field));
+}
+
+static void addVendorSoftware(std::vector<ChipField> &fields, Chip &chip) {
+  fields.push_back(optional({"vendor_vector.quantizes_row_by_row",
+                             &chip.vendorVector.quantizesRowByRow}));
+  fields.push_back(optional(
+      {"vendor.per_cube_core_us", &chip.vendor.perCubeCoreUs, 0, 1e4}));
+  fields.push_back(optional(
+      {"vendor.per_vector_core_us", &chip.vendor.perVectorCoreUs, 0, 1e4}));
+  for (auto [name, own] :
+       llvm::zip_equal(kVendorKindNames, chip.vendor.kinds)) {
+    std::string prefix = "vendor." + name.str() + ".";
+    for (const ChipField &field : std::initializer_list<ChipField>{
+             {prefix + "setup_us", &own.setupUs, 0, 1e4},
+             {prefix + "issue_cycles", &own.issueCycles, 0, kMaxCycles},
+             {prefix + "copy_cycles", &own.copyCycles, 0, kMaxCycles},
+             {prefix + "handoff_cycles", &own.handoffCycles, 0, kMaxCycles},
+             {prefix + "vector_passes", &own.vectorPasses, 1, 256}})
+      fields.push_back(optional(field));
+  }
 }
 
 std::vector<ChipField> getChipFields(Chip &chip) {
@@ -164,6 +204,8 @@ std::vector<ChipField> getChipFields(Chip &chip) {
   addStorage(fields, chip);
   addRates(fields, chip);
   addInstructions(fields, chip);
+  addConflicts(fields, chip);
+  addVendorSoftware(fields, chip);
   return fields;
 }
 

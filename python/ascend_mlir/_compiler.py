@@ -32,7 +32,7 @@ def estimate(
     precision: "f16", "bf16" or "hf32" in place of f32
     tiling: "best", "vendor", "exhaustive", or pins for matmuls, as {"tm": 128, "tn": [128, 256]}
     l2: "cold" or "warm"
-    fuse: False makes each operator its own kernel
+    fuse: False makes each op its own kernel, and "vendor" each operator of the vendor's library
     direct: False keeps off the 950's direct paths between Cube and Vector cores
     values: what a tile kernel loads from integer arguments, as {1: 128, 2: [3, 5, 8]}
     exact: True simulates every instruction on every core

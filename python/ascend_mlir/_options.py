@@ -6,7 +6,7 @@ import os
 import re
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, SupportsIndex, TypedDict
+from typing import Any, Literal, SupportsIndex, TypedDict
 
 from ._files import PathLike
 from .errors import AscendError
@@ -22,7 +22,7 @@ class ModelOptions(TypedDict, total=False):
 
     soc: PathLike | None
     l2: str | None
-    fuse: bool | None
+    fuse: bool | Literal["vendor"] | None
     precision: str | None
     shapes: str | Shapes | None
     weights: str | SupportsIndex | Iterable[SupportsIndex | range | str] | None
@@ -156,7 +156,7 @@ _FILE = _path, "a name or a path"
 _FORMS: dict[str, tuple[Callable[[Any], str], str]] = {
     "soc": _FILE,
     "l2": (_text, "'cold' or 'warm'"),
-    "fuse": _FLAG,
+    "fuse": (_flag, "True, False or 'vendor'"),
     "precision": (_text, "'f16', 'bf16' or 'hf32'"),
     "shapes": (_shapes, "a mapping of arguments to integer sizes, such as {0: (8, 640)}"),
     "weights": (_weights, "arguments, such as [1, range(2, 9)]"),

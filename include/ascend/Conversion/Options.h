@@ -13,10 +13,15 @@ namespace mlir::ascend {
 
 enum class Precision : uint8_t { AsWritten, F16, BF16, HF32 };
 
+/// What becomes one kernel: each op, each operator of the vendor's library, or
+/// whatever is faster as one.
+enum class Fusion : uint8_t { None, Vendor, Best };
+
 struct LoweringOptions {
   /// The options of these names, as a user types them.
   struct Text {
-    StringRef shapes, weights, precision, tiling, l2 = "cold", ranks, routing;
+    StringRef shapes, weights, precision, tiling, l2 = "cold", ranks, routing,
+                                                  fuse;
   };
   llvm::Error parse(const Text &text);
 
@@ -25,7 +30,7 @@ struct LoweringOptions {
   /// Inclusive ranges of argument numbers.
   SmallVector<std::pair<unsigned, unsigned>> weights;
   Precision precision = Precision::AsWritten;
-  bool fuse = true;
+  Fusion fuse = Fusion::Best;
   SearchOptions search;
   /// Leave work on weights alone as it is. That is enough for an estimate.
   bool skipSetup = false;
@@ -39,6 +44,9 @@ struct LoweringOptions {
   /// the routing that it assumes.
   std::function<void(Location, StringRef)> onNote;
 };
+
+/// Nothing if `text` is no value of the option `fuse`.
+std::optional<Fusion> parseFusion(StringRef text);
 
 } // namespace mlir::ascend
 

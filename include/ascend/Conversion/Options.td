@@ -12,7 +12,8 @@ def Ascend_Shapes : Option<"shapes", "shapes", "std::string", "",
 def Ascend_Weights : Option<"weights", "weights", "std::string", "",
     "Arguments that are weights, as in arg1-arg290,arg295">;
 def Ascend_Precision : Option<"precision", "precision", "std::string", "", "Run an f32 model in f16, bf16 or hf32">;
-def Ascend_Fuse : Option<"fuse", "fuse", "bool", "true", "False gives one kernel for each operator. Default: true">;
+def Ascend_Fuse : Option<"fuse", "fuse", "std::string", "\"true\"",
+    "false gives one kernel for each op, and vendor one for each operator of the vendor's library. Default: true">;
 def Ascend_Tiling : Option<"tiling", "tiling", "std::string", "\"best\"",
     "best, vendor, exhaustive, or values for every matmul, as in tm:128,tn:128/256,tk1:256. Default: best">;
 def Ascend_L2 : Option<"l2", "l2", "std::string", "\"cold\"",

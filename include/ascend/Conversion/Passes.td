@@ -170,9 +170,9 @@ def AscendBlockWeightsPass : Ascend_Step<"ascend-block-weights"> {
 def AscendFuseAttentionPass : Ascend_Step<"ascend-fuse-attention"> {
   let summary = "Rewrite two products around a softmax as ascend.attention";
   let description = [{
-    Only where the simulator finds that faster.
+    Only where the simulator finds that faster, unless `fuse` is `vendor`.
   }];
-  let options = [Ascend_Soc, Ascend_Tiling, Ascend_L2, Ascend_Direct];
+  let options = [Ascend_Soc, Ascend_Tiling, Ascend_L2, Ascend_Direct, Ascend_Fuse];
 }
 
 def AscendMarkInPlacePass : Ascend_Step<"ascend-mark-in-place"> {

@@ -47,6 +47,7 @@ def Ascend_Dialect : Dialect {
     | `ascend.setup` | any op | It works on weights alone, once, and is not timed. |
     | `ascend.macs = 1024` | any op | Its multiply-adds in the source, before padding. |
     | `ascend.staging` | any op | It only rearranges data for the Cube unit, and the source has no such op. |
+    | `ascend.vendor` | kernel, launch | It stands for a kernel of this kind in the vendor's library, and is timed with that kind's overheads. |
     | `ascend.shortcoming = "why"` | a launch | Written by the lowering: what keeps this kernel from the chip's rates. |
     | `ascend.in_place` | a `tensor.insert_slice` or `ascend.put_rows` | Written by the lowering: it overwrites its destination. |
     | `ascend.in_place` | a function argument | Written by the lowering: an input that the function overwrites, and no output. |
@@ -80,6 +81,7 @@ def Ascend_Dialect : Dialect {
     static constexpr StringLiteral kTopologyAttr = "ascend.topology";
     static constexpr StringLiteral kUnmodelledAttr = "ascend.unmodelled";
     static constexpr StringLiteral kValuesAttr = "ascend.values";
+    static constexpr StringLiteral kVendorAttr = "ascend.vendor";
     static constexpr StringLiteral kWeightAttr = "ascend.weight";
   }];
 }

@@ -57,6 +57,8 @@ struct Kernel {
   /// Why it is far slower than its Roofline and its launch, if it is, and if
   /// that matters to the total.
   std::string slowCause;
+  /// The kind whose overheads its time includes, if it is the vendor's kernel.
+  std::string vendorKind;
   /// Only in a profile, where the slowest kernels have a timeline too.
   std::vector<sim::CoreTiming> cores;
   std::shared_ptr<const Timeline> timeline;

@@ -6,6 +6,7 @@
 #define ASCEND_TARGET_CHIP_H
 
 #include "ascend/Target/Instructions.h"
+#include "ascend/Target/VendorKinds.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
@@ -76,6 +77,8 @@ struct Chip {
   int64_t getUsableBytes(MemorySpace space, bool isMixed) const;
   /// The chip with only those bytes.
   Chip withoutReserved(bool isMixed) const;
+  /// The chip as a kernel of the vendor's library sees it through its software.
+  Chip withOverheadsOf(VendorKind kind) const;
   int64_t getUsableEventIds() const {
     return std::max<int64_t>(1, sync.eventIds - reserved.eventIds);
   }
@@ -148,8 +151,20 @@ struct Chip {
     double efficiency = 0;
   } memory, l2;
   double l2UsableShare = 1;
+  /// The share of evictions that take any line, and not the oldest.
+  double l2RandomShare = 0;
+  /// The share of L2's other contents that earlier work has left dirty.
+  double l2DirtyShare = 0;
+  /// Reads and writes each have all of L2's rate.
+  bool l2IsDuplex = false;
   /// The time of a byte written back to memory, over that of one read.
   double writeBackFactor = 1;
+  /// Rows that lie a multiple of `bytes` apart take `factor` times as much of
+  /// the memory's time.
+  struct {
+    int64_t bytes = 0;
+    double factor = 1;
+  } pitchConflict;
 
   struct {
     int64_t minRequestBytes = 0;
@@ -157,10 +172,17 @@ struct Chip {
     double rowCycles = 0;
     double fractalRowCycles = 0;
     double shiftCycles = 0;
+    /// The least time for a row that ends inside a request, and for one that is
+    /// shorter than a request on its way into fractals.
+    double raggedRowCycles = 0, shortFractalRowCycles = 0;
+    /// The same for each piece that a contiguous run is cut into; zero if that
+    /// is as for a row.
+    double pieceCycles = 0;
     double missLatencyCycles = 0;
     /// What a request loses when other cores wait for the same line from
     /// memory.
     double sharedMissCycles = 0;
+
     /// The most that one core adds to GM; zero if that is as fast as a store.
     double atomicBytesPerCycle = 0;
     /// Loads into L1, and Fixpipe, take a column-major matrix in GM.
@@ -170,6 +192,8 @@ struct Chip {
   struct : Overhead {
     std::array<double, kNumCubeModes> kPerCycle = {};
     int64_t orderedFractals = 0;
+    /// By mode, the highest share of the peak that a board has shown, if any.
+    std::array<double, kNumCubeModes> measuredShare = {};
     bool l0aIsNz = false;
     /// An Mmad with m = 1 reads its left operand as a plain vector.
     bool oneRowIsVector = false;
@@ -184,6 +208,10 @@ struct Chip {
     /// By class, for elements of up to 16 bits and for wider ones.
     std::array<std::array<double, 2>, kNumVectorClasses> elementsPerCycle = {};
     double twoSourceFactor = 0;
+    /// The groups of banks in UB; zero if two sources always conflict.
+    int64_t bankGroups = 0;
+    /// More than one only with a vendor's overheads.
+    double passes = 1;
     double int64Factor = 0;
     double issueWidth = 1;
     int64_t registers = 0;
@@ -235,7 +263,16 @@ struct Chip {
     int64_t tileBytes = 0, reductionTileBytes = 0, transposeTileBytes = 0;
     /// The copies of each buffer, with a reduction and with a transpose.
     int64_t reductionDepth = 2, transposeDepth = 2;
+    /// Its kernels that quantise take one row at a time.
+    bool quantizesRowByRow = false;
   } vendorVector;
+
+  /// The library's software.
+  struct {
+    /// Starting it on each core, beyond the launch.
+    double perCubeCoreUs = 0, perVectorCoreUs = 0;
+    std::array<VendorOverheads, kNumVendorKinds> kinds = {};
+  } vendor;
 
   /// The set of columns that the vendor's profiler writes for this chip.
   int64_t profilerLayout = 1;

@@ -81,7 +81,8 @@ void FitChecker::checkInstruction(InstructionOpInterface op) {
       require(op, "MX formats", [](const Chip &c) {
         return c.hasPath(MemorySpace::L1, MemorySpace::L0AMX);
       });
-  } else if (work.kind != WorkKind::Fill) { MemorySpace from = getSpace(source), to = getSpace(target);
+  } else if (work.kind != WorkKind::Fill) {
+    MemorySpace from = getSpace(source), to = getSpace(target);
     require(op, "path from " + getName(from) + " to " + getName(to),
             [&](const Chip &c) { return c.hasPath(from, to); });
     if (work.kind == WorkKind::Fixpipe &&

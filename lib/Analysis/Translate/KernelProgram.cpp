@@ -453,6 +453,8 @@ llvm::Expected<KernelProgram> Translator::run() {
     translatePart(part);
   if (obstacle)
     return llvm::make_error<Unmodelled>(obstacle->first, obstacle->second);
+  if (auto kind = launch->getAttrOfType<StringAttr>(AscendDialect::kVendorAttr))
+    values.program.vendorKind = findVendorKind(kind);
   return KernelProgram{std::move(values.program), std::move(sources)};
 }
 

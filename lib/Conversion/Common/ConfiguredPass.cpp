@@ -36,7 +36,7 @@ LogicalResult ConfiguredPass::configure() {
   if (failed(refuseJoinedOptions()))
     return failure();
   Declared declared = getDeclared();
-  options = {.fuse = declared.fuse, .direct = declared.direct};
+  options = {.direct = declared.direct};
   if (llvm::Error error = options.parse(declared.text))
     return emitError(getOperation().getLoc(), llvm::toString(std::move(error)));
   FailureOr<Chip> resolved =

@@ -29,7 +29,7 @@ protected:
   struct Declared {
     LoweringOptions::Text text;
     std::optional<StringRef> soc;
-    bool fuse = true, direct = true;
+    bool direct = true;
   };
 
   using OperationPass::OperationPass;
@@ -69,7 +69,7 @@ struct WithOptions : Base {
     if constexpr (requires { this->precision; })
       declared.text.precision = this->precision.getValue();
     if constexpr (requires { this->fuse; })
-      declared.fuse = this->fuse.getValue();
+      declared.text.fuse = this->fuse.getValue();
     if constexpr (requires { this->tiling; })
       declared.text.tiling = this->tiling.getValue();
     if constexpr (requires { this->l2; })

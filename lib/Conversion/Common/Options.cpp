@@ -101,6 +101,22 @@ static llvm::Error parseTiling(StringRef text, LoweringOptions &options) {
   return llvm::Error::success();
 }
 
+std::optional<Fusion> parseFusion(StringRef text) {
+  return llvm::StringSwitch<std::optional<Fusion>>(text)
+      .CasesLower({"", "true", "1"}, Fusion::Best)
+      .CasesLower({"false", "0"}, Fusion::None)
+      .CaseLower("vendor", Fusion::Vendor)
+      .Default(std::nullopt);
+}
+
+static llvm::Error parseFuse(StringRef text, LoweringOptions &options) {
+  std::optional<Fusion> known = parseFusion(text);
+  if (!known)
+    return makeError("fuse is '{0}', but must be true, false or vendor", text);
+  options.fuse = *known;
+  return llvm::Error::success();
+}
+
 static llvm::Error parseL2(StringRef text, LoweringOptions &options) {
   if (text != "cold" && text != "warm")
     return makeError("l2 is '{0}', but must be cold or warm", text);
@@ -139,6 +155,7 @@ llvm::Error LoweringOptions::parse(const Text &text) {
                                  {&parsePrecision, text.precision},
                                  {&parseTiling, text.tiling},
                                  {&parseL2, text.l2},
+                                 {&parseFuse, text.fuse},
                                  {&parseRanks, text.ranks},
                                  {&parseRouting, text.routing}})
     errors = llvm::joinErrors(std::move(errors), parseOne(value, *this));

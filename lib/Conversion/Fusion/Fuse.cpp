@@ -9,6 +9,7 @@
 #include "Conversion/Common/TileNests.h"
 #include "Conversion/Common/Weights.h"
 #include "Groups.h"
+#include "VendorOperators.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Threading.h"
 
@@ -17,9 +18,12 @@ namespace mlir::ascend {
 namespace {
 class Fuser {
 public:
-  /// With `onlyNests`, it merges just what a user's tile loops have fused.
-  Fuser(Groups &groups, TilingSearch &search, bool onlyNests)
-      : groups(groups), search(search), onlyNests(onlyNests) {}
+  /// A user's tile loops keep their fusion in every mode.
+  Fuser(Groups &groups, TilingSearch &search, Fusion mode)
+      : groups(groups), search(search), mode(mode) {
+    if (mode == Fusion::Vendor)
+      vendorOperators.emplace(groups);
+  }
 
   /// Merges each vector group with its producers: those on the Cube unit, or
   /// the others.
@@ -32,7 +36,8 @@ private:
 
   Groups &groups;
   TilingSearch &search;
-  bool onlyNests;
+  Fusion mode;
+  std::optional<VendorOperators> vendorOperators;
 };
 } // namespace
 
@@ -67,12 +72,13 @@ static bool decide(Location loc, StringRef what, TilingSearch &search,
 }
 
 static void fuseAttention(func::FuncOp function, const Chip &chip,
-                          bool skipSetup, TilingSearch &search) {
+                          const LoweringOptions &options,
+                          TilingSearch &search) {
   SmallVector<AttentionCandidate> candidates =
       createAttentionCandidates(function, chip);
   if (candidates.empty())
     return;
-  Groups groups(function, chip, skipSetup);
+  Groups groups(function, chip, options.skipSetup);
   auto plan = [&](Operation *root, ArrayRef<Operation *> others = {}) {
     return llvm::expectedToStdOptional(groups.plan(root, others))
         .value_or(nullptr);
@@ -80,7 +86,7 @@ static void fuseAttention(func::FuncOp function, const Chip &chip,
   for (AttentionCandidate &candidate : candidates) {
     std::optional<int64_t> nest = findNestNumber(candidate.scores);
     if (nest != findNestNumber(candidate.output) ||
-        (nest
+        (nest || options.fuse == Fusion::Vendor
              ? !plan(candidate.attention)
              : !decide(candidate.output.getLoc(), "attention", search,
                        plan(candidate.attention).get(),
@@ -100,7 +106,10 @@ bool Fuser::tryMerge(Group &producer, Group &consumer) {
   // The ops of a user's tile loops are fused with each other, and with nothing
   // else.
   std::optional<int64_t> nest = findNestNumber(consumer.root);
-  if (nest != findNestNumber(producer.root) || (onlyNests && !nest))
+  if (nest != findNestNumber(producer.root) ||
+      (!nest &&
+       (mode == Fusion::None ||
+        (vendorOperators && !vendorOperators->joins(producer, consumer)))))
     return false;
   Location loc = consumer.root->getLoc();
 
@@ -113,8 +122,9 @@ bool Fuser::tryMerge(Group &producer, Group &consumer) {
         << remark::reason("did not fuse {0}: {1}", pair, reason);
     return false;
   }
-  bool isFaster = nest || decide(loc, pair, search, plan->get(),
-                                 {producer.plan.get(), consumer.plan.get()});
+  bool isFaster = nest || vendorOperators ||
+                  decide(loc, pair, search, plan->get(),
+                         {producer.plan.get(), consumer.plan.get()});
   if (isFaster)
     groups.merge(producer, consumer, std::move(*plan));
   return isFaster;
@@ -160,6 +170,12 @@ static void warnOfSplitNests(Groups &groups) {
         nest && !group->isSetup() && !group->isLayout &&
         !group->root->hasAttr(AscendDialect::kStagingAttr))
       roots[*nest].push_back(group->root);
+  // A convolution transposes its filter whether it is tiled or not.
+  for (SmallVector<Operation *, 1> &own : llvm::make_second_range(roots))
+    own.erase(
+        std::remove_if(own.begin(), own.end() - 1,
+                       [](Operation *root) { return getPermutation(root); }),
+        own.end() - 1);
   for (ArrayRef<Operation *> own : llvm::make_second_range(roots))
     if (own.size() > 1)
       emitWarning(own.front()->getLoc())
@@ -172,7 +188,7 @@ static void formKernels(func::FuncOp function, const Chip &chip,
                         const LoweringOptions &options, TilingSearch &search) {
   Groups groups(function, chip, options.skipSetup);
   groups.populate();
-  if (options.fuse) {
+  if (options.fuse == Fusion::Best) {
     // Decisions come one after the other, but most of what they ask is known by
     // now.
     if (function.getContext()->isMultithreadingEnabled())
@@ -185,7 +201,7 @@ static void formKernels(func::FuncOp function, const Chip &chip,
   }
   // Vector work first, so that a norm stays whole instead of losing its first
   // steps to the product before it.
-  Fuser fuser(groups, search, /*onlyNests=*/!options.fuse);
+  Fuser fuser(groups, search, options.fuse);
   fuser.mergeProducers(/*onCube=*/false);
   fuser.mergeWeights();
   fuser.mergeProducers(/*onCube=*/true);
@@ -203,7 +219,7 @@ struct AscendFuseAttentionPass
   using WithOptions::WithOptions;
 
   LogicalResult runOnFunction(func::FuncOp function) override {
-    fuseAttention(function, chip, options.skipSetup, getSearch());
+    fuseAttention(function, chip, options, getSearch());
     return success();
   }
 };

@@ -41,7 +41,9 @@ static void replaceByNest(
         return finish(inner, terminator, carried);
       });
   for (scf::ForOp own : nest.loops)
-    if (!isa<affine::AffineForOp>(loop))
+    if (loop->hasAttr(AscendDialect::kHostAttr))
+      own->setAttr(AscendDialect::kHostAttr, builder.getUnitAttr());
+    else if (!isa<affine::AffineForOp>(loop))
       own->setAttr(AscendDialect::kParallelAttr, builder.getUnitAttr());
   loop->replaceAllUsesWith(nest.results);
   loop->erase();

@@ -7,6 +7,7 @@
 #include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/Marks.h"
 #include "ascend/Analysis/KernelWalk.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -53,6 +54,21 @@ static SmallVector<Value> getPath(Value view) {
 static bool isFollowedScope(Operation *op) {
   return isa<scf::ForOp, scf::IfOp>(op) &&
          !op->hasAttr(AscendDialect::kUnmodelledAttr);
+}
+
+/// Whether `op` is a branch whose sides each give only buffers that they make,
+/// as those around a fused pad do.
+static bool givesOwnBuffers(Operation *op) {
+  return isa<scf::IfOp>(op) &&
+         llvm::all_of(op->getRegions(), [&](Region &side) {
+           return llvm::all_of(
+               side.front().getTerminator()->getOperands(), [&](Value value) {
+                 Operation *maker = getPath(value).front().getDefiningOp();
+                 return !isBuffer(value) ||
+                        (maker && isScratch(maker) &&
+                         side.isAncestor(maker->getParentRegion()));
+               });
+         });
 }
 
 static SetVector<Value> getBuffers(Operation *op) {
@@ -111,9 +127,10 @@ static StringRef findObstacle(func::FuncOp function) {
     if (isa<LaunchOp, CollectiveOpInterface>(op) && !buffers.empty())
       obstacle = "its function also has launches or collectives on memrefs; "
                  "keep the linalg ops on tensors";
-    else if (givesBuffer && (isFollowedScope(op) ||
-                             (!buffers.empty() && !isFollowedView(op) &&
-                              !isScratch(op) && !isa<func::CallOp>(op))))
+    else if (givesBuffer &&
+             (isFollowedScope(op) ? !givesOwnBuffers(op)
+                                  : (!buffers.empty() && !isFollowedView(op) &&
+                                     !isScratch(op) && !isa<func::CallOp>(op))))
       obstacle = "a buffer of its function is chosen at run time, or is viewed "
                  "by more than subviews, casts and reshapes";
     for (Value buffer : buffers)
@@ -203,7 +220,34 @@ Value Tensorizer::extract(Operation *view, Value whole) {
   return builder.createOrFold<tensor::CastOp>(type, whole);
 }
 
+/// The scalar that `tensor` has just been filled with, if any.
+static Value findFiller(Value tensor) {
+  if (auto fill = tensor.getDefiningOp<linalg::FillOp>())
+    return fill.value();
+  auto map = tensor.getDefiningOp<linalg::MapOp>();
+  Value yielded = map ? map.getBody()->getTerminator()->getOperand(0) : nullptr;
+  return yielded && !map->isAncestor(yielded.getParentBlock()->getParentOp())
+             ? yielded
+             : nullptr;
+}
+
 Value Tensorizer::insert(Operation *view, Value part, Value whole) {
+  // Bufferization writes a fused pad as a copy into a filled buffer.
+  if (auto slice = dyn_cast<memref::SubViewOp>(view);
+      slice && isa<scf::IfOp>(view->getParentOp()) && findFiller(whole) &&
+      slice.hasUnitStride() && slice.getDroppedDims().none()) {
+    AffineExpr all, before, own;
+    bindSymbols(builder.getContext(), all, before, own);
+    SmallVector<OpFoldResult> after;
+    for (auto [size, offset, length] :
+         llvm::zip_equal(tensor::getMixedSizes(builder, view->getLoc(), whole),
+                         slice.getMixedOffsets(), slice.getMixedSizes()))
+      after.push_back(affine::makeComposedFoldedAffineApply(
+          builder, view->getLoc(), all - before - own, {size, offset, length}));
+    return tensor::PadOp::create(builder, view->getLoc(), whole.getType(), part,
+                                 slice.getMixedOffsets(), after,
+                                 findFiller(whole));
+  }
   Type type = whole.getType();
   Location loc = view->getLoc();
   if (auto slice = dyn_cast<memref::SubViewOp>(view))
@@ -280,6 +324,9 @@ void Tensorizer::convertBody(Block &body, ArrayRef<Value> carried,
     convert(&op);
   Operation *yield = body.getTerminator();
   builder.setInsertionPoint(yield);
+  for (OpOperand &result : yield->getOpOperands())
+    if (isBuffer(result.get()))
+      result.set(open(result.get()).tensor);
   for (Value view : carried)
     yield->insertOperands(yield->getNumOperands(), open(view).tensor);
 }
@@ -289,14 +336,20 @@ void Tensorizer::convertScope(Operation *scope) {
   auto tensors = llvm::map_to_vector(
       carried, [&](Value view) { return open(view).tensor; });
   OperationState state(scope->getLoc(), scope->getName(), scope->getOperands(),
-                       scope->getResultTypes(), scope->getAttrs());
+                       {}, scope->getAttrs());
+  for (Value result : scope->getResults())
+    state.addTypes(isBuffer(result) ? getTensorType(result) : result.getType());
   state.addTypes(ValueRange(tensors).getTypes());
   if (isa<scf::ForOp>(scope))
     state.addOperands(tensors);
   for (Region &region : scope->getRegions())
     state.addRegion()->takeBody(region);
   Operation *grown = static_cast<OpBuilder &>(builder).create(state);
-  scope->replaceAllUsesWith(grown->getResults().drop_back(carried.size()));
+  for (auto [old, result] : llvm::zip(scope->getResults(), grown->getResults()))
+    if (isBuffer(old))
+      paths[old].push_back({old, result});
+    else
+      old.replaceAllUsesWith(result);
   replaced.push_back(scope);
   for (Region &region : grown->getRegions()) {
     scf::IfOp::ensureTerminator(region, builder, scope->getLoc());

@@ -112,12 +112,21 @@ std::optional<TripTable> TripTable::drop(
   return result;
 }
 
+std::optional<TripTable> TripTable::dropIfEven(size_t position) const {
+  return drop(position, [](int64_t a, int64_t b) {
+    return a == b ? std::optional(a) : std::nullopt;
+  });
+}
+
+/// An axis stays if it tells which trips of another are skipped.
 void TripTable::dropNeedlessAxes() {
+  if (std::optional<int64_t> constant = getConstant()) {
+    *this = *constant;
+    return;
+  }
   for (size_t position = axes.size(); position-- > 0;)
-    if (std::optional<TripTable> smaller =
-            drop(position, [](int64_t a, int64_t b) {
-              return a == b ? std::optional(a) : std::nullopt;
-            }))
+    if (std::optional<TripTable> smaller = dropIfEven(position);
+        smaller && smaller->spread(axes) == values)
       *this = std::move(*smaller);
 }
 
@@ -136,12 +145,14 @@ TripTable TripTable::reduce(ArrayRef<Operation *> loops, bool takesMax) const {
 }
 
 std::optional<int64_t> TripTable::getConstant() const {
-  return isKnown() && axes.empty() ? std::optional(values.front())
-                                   : std::nullopt;
+  return isKnown() && getMin() == getMax() ? std::optional(getMin())
+                                           : std::nullopt;
 }
 
 bool TripTable::dependsOn(Operation *loop) const {
-  return llvm::any_of(axes, [&](Axis axis) { return axis.loop == loop; });
+  return llvm::any_of(llvm::seq(axes.size()), [&](size_t position) {
+    return axes[position].loop == loop && !dropIfEven(position);
+  });
 }
 
 int64_t TripTable::getMin() const {
@@ -252,7 +263,7 @@ bool coversOnce(ArrayRef<Span> box,
   llvm::EquivalenceClasses<Operation *> tied;
   for (const auto &[loop, trips] : loops)
     for (Operation *other : llvm::make_first_range(loops))
-      if (other == loop || trips.dependsOn(other) ||
+      if (other == loop || trips.hasAxis(other) ||
           llvm::any_of(box, [&](const Span &span) {
             return span.dependsOn(loop) && span.dependsOn(other);
           }))

@@ -37,6 +37,10 @@ public:
   bool isKnown() const { return !values.empty(); }
   std::optional<int64_t> getConstant() const;
   bool dependsOn(Operation *loop) const;
+  /// The same, or that the loop decides which trips are skipped.
+  bool hasAxis(Operation *loop) const {
+    return llvm::any_of(axes, [&](Axis axis) { return axis.loop == loop; });
+  }
   bool dependsOnAny(ArrayRef<Operation *> loops) const {
     return llvm::any_of(loops,
                         [&](Operation *loop) { return dependsOn(loop); });
@@ -65,6 +69,8 @@ private:
   std::optional<TripTable>
   drop(size_t position,
        function_ref<std::optional<int64_t>(int64_t, int64_t)> merge) const;
+  /// The same for entries that are equal, or skipped.
+  std::optional<TripTable> dropIfEven(size_t position) const;
   void dropNeedlessAxes();
 
   SmallVector<Axis, 2> axes;

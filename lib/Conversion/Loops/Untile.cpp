@@ -35,23 +35,30 @@ static bool mayBeTileLoop(scf::ForOp loop) {
 /// Gives the obstacle to the plainest reading, if no reading works.
 static std::optional<Untiler::Obstacle> untile(scf::ForOp loop,
                                                int64_t number) {
-  bool hasPads = false, hasMerge = false;
+  bool hasPads = false, hasMerge = false, hasReshapes = false;
   loop->walk([&](Operation *op) {
     hasPads |= isa<tensor::PadOp>(op);
+    hasReshapes |= isa<tensor::ExpandShapeOp>(op);
     hasMerge |=
         isa<scf::ForOp>(op) && llvm::any_of(op->getResults(), findMerge);
   });
   std::optional<Untiler::Obstacle> first;
-  for (bool hasSlots : {false, true}) {
-    for (bool padsAreFiller : {true, false}) {
-      if ((hasSlots && !hasMerge) || (!padsAreFiller && !hasPads))
-        continue;
-      std::optional<Untiler::Obstacle> obstacle =
-          Untiler(loop, number, {padsAreFiller, hasSlots}).run();
-      if (!obstacle)
-        return std::nullopt;
-      first = first ? first : obstacle;
+  SmallVector<Untiler::Reading> readings(1);
+  for (auto [member, applies] :
+       {std::pair(&Untiler::Reading::padsAreFiller, hasPads),
+        {&Untiler::Reading::hasSlots, hasMerge},
+        {&Untiler::Reading::keepsUnitDims, hasReshapes}}) {
+    for (Untiler::Reading other : applies ? readings : decltype(readings)()) {
+      other.*member = !(other.*member);
+      readings.push_back(other);
     }
+  }
+  for (Untiler::Reading reading : readings) {
+    std::optional<Untiler::Obstacle> obstacle =
+        Untiler(loop, number, reading).run();
+    if (!obstacle)
+      return std::nullopt;
+    first = first ? first : obstacle;
   }
   return first;
 }

@@ -149,6 +149,18 @@ void Untiler::WholeOp::addOperand(OpOperand &given) {
 /// Only the image of a convolution may tell where the tile of its result lies.
 void Untiler::WholeOp::placeWindow(const TileDim &dim,
                                    ArrayRef<int64_t> factors) {
+  // A pooling's window is an empty tensor, which has no place. It moves with
+  // the loops that stay on one tile of the result.
+  SmallVector<Operation *> steps;
+  for (BlockArgument carrier : getInits().front().tile.carriers)
+    if (llvm::none_of(written.front(), [&](const Span &span) {
+          return span.dependsOn(getLoop(carrier));
+        }))
+      steps.push_back(getLoop(carrier));
+  for (auto [loop, factor] : llvm::zip(loops, factors))
+    if (factor && loop.repeats && loop.isReduction && loop.offset.getConstant())
+      loop.offset =
+          (dim.offset - dim.offset.reduce(steps, /*takesMax=*/false)) / factor;
   for (auto [loop, factor] : llvm::zip(loops, factors)) {
     if (factor && loop.repeats && !loop.isReduction) {
       loop.offset = 0;

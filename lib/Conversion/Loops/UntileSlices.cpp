@@ -297,9 +297,44 @@ void Untiler::visitPad(tensor::PadOp pad) {
   tiles[pad] = {std::move(source), std::move(tile.dims)};
 }
 
+bool Untiler::Tile::reshapeUnitDims(ArrayRef<int64_t> from,
+                                    ArrayRef<int64_t> to) {
+  if (to.size() > from.size()) {
+    size_t missing = to.size() - from.size();
+    for (TileDim &dim : llvm::reverse(dims)) {
+      if (dim.isHidden && (!missing || to.back() != 1))
+        continue;
+      if (!ShapedType::isDynamic(to.back()) &&
+          dim.size.getConstant() != to.back())
+        return false;
+      missing -= std::exchange(dim.isHidden, false);
+      to = to.drop_back();
+    }
+    return !missing;
+  }
+  SmallVector<TileDim *> dropped;
+  for (auto [dim, size] : llvm::zip_equal(getVisibleDims(), from)) {
+    if (!to.empty() && to.front() == size)
+      to = to.drop_front();
+    else if (size == 1)
+      dropped.push_back(dim);
+    else
+      return false;
+  }
+  for (TileDim *dim : dropped)
+    dim->isHidden = true;
+  return to.empty();
+}
+
 void Untiler::visitReshape(Operation *op,
                            ArrayRef<ReassociationIndices> groups) {
   Tile tile = getTile(op->getOperand(0));
+  if (Tile kept = tile; !obstacle && reading.keepsUnitDims &&
+                        kept.reshapeUnitDims(getShape(op->getOperand(0)),
+                                             getShape(op->getResult(0)))) {
+    tiles[op->getResult(0)] = std::move(kept);
+    return;
+  }
   if (obstacle || !tile.unfinished.empty() ||
       llvm::any_of(tile.dims, [](const TileDim &dim) {
         return dim.isPadded || dim.isSlot;

@@ -153,12 +153,14 @@ bool Untiler::coversOnce(ArrayRef<Span> box,
       }));
 }
 
-linalg::ReduceOp findMerge(OpResult result) {
+linalg::LinalgOp findMerge(OpResult result) {
   auto loop = cast<scf::ForOp>(result.getOwner());
   auto merge = result.hasOneUse()
-                   ? dyn_cast<linalg::ReduceOp>(*result.user_begin())
+                   ? dyn_cast<linalg::LinalgOp>(*result.user_begin())
                    : nullptr;
-  if (!merge || merge.getInputs() != ValueRange(result) ||
+  if (!merge || !llvm::equal(merge.getDpsInputs(), ArrayRef<Value>(result)) ||
+      merge.getNumDpsInits() != 1 || !merge.getNumReductionLoops() ||
+      !merge.getIndexingMapsArray().front().isIdentity() ||
       merge->getBlock() != loop->getBlock())
     return nullptr;
   std::optional<Combiner> combiner = matchCombiner(merge, 0);
@@ -234,10 +236,12 @@ void Untiler::visitLoop(scf::ForOp loop) {
       tile.carriers.push_back(argument);
       ++tile.unsliced;
     }
-    if (linalg::ReduceOp merge = reading.hasSlots ? findMerge(result) : nullptr;
+    if (linalg::LinalgOp merge = reading.hasSlots ? findMerge(result) : nullptr;
         merge && !runsOnce) {
       tile.merge = matchCombiner(merge, 0).value_or(Combiner{}).kind;
-      for (int64_t dim : merge.getDimensions())
+      SmallVector<unsigned> slots;
+      merge.getReductionDims(slots);
+      for (unsigned dim : slots)
         *tile.getVisibleDims()[dim] = {
             {0, 1}, /*isHidden=*/false, /*repeats=*/true, /*isSlot=*/true};
     }

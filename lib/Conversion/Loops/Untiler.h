@@ -24,13 +24,16 @@ public:
     std::string reason;
   };
 
-  /// Two things can be read in two ways, and only following the nest tells
+  /// Some things can be read in two ways, and only following the nest tells
   /// which is meant.
   struct Reading {
     /// Padding at the far ends of a tile only fills it up to a static size.
     bool padsAreFiller = true;
-    /// A `linalg.reduce` of a loop's result merges its partial results.
+    /// A reduction of a loop's result merges its partial results.
     bool hasSlots = false;
+    /// A reshape gives back the dimensions of size 1 that a slice has dropped,
+    /// as after upstream's folding of those.
+    bool keepsUnitDims = false;
   };
 
   Untiler(scf::ForOp root, int64_t number, Reading reading)
@@ -73,6 +76,9 @@ private:
     Reduction merge = Reduction::Add;
 
     SmallVector<TileDim *> getVisibleDims();
+    /// Hides dimensions of size 1, or shows hidden ones again, if that is
+    /// all that a reshape does.
+    bool reshapeUnitDims(ArrayRef<int64_t> from, ArrayRef<int64_t> to);
     SmallVector<Span, 2> getBox() const { return {dims.begin(), dims.end()}; }
     bool isConstant() const {
       return llvm::all_of(dims, [](const TileDim &dim) {
@@ -143,7 +149,7 @@ inline Operation *getLoop(BlockArgument carrier) {
 
 /// The op that may merge partial results in a loop's `result`, as upstream's
 /// tiling of a reduction writes it.
-linalg::ReduceOp findMerge(OpResult result);
+linalg::LinalgOp findMerge(OpResult result);
 
 /// Whether `value` is the one that a reduction of this kind starts from.
 bool isNeutral(TypedAttr value, Reduction kind);

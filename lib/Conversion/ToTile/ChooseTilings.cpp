@@ -23,6 +23,7 @@ struct Outcome {
   /// The tiles of the user's loops, and the op that they were cut for.
   Tiling stated;
   Operation *tiledOp = nullptr;
+  std::optional<VendorKind> vendorKind;
 };
 } // namespace
 
@@ -74,11 +75,24 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
                                                              : Effort::Choose;
   outcome.error = llvm::toString(
       search.rank(**plan, effort, candidates).moveInto(outcome.ranking));
-  if (!outcome.ranking.empty())
-    outcome.slowness = (*plan)->getSlowness(outcome.ranking.front().tiling);
-  if (!outcome.ranking.empty() &&
-      (outcome.tiledOp || !outcome.ranking.front().fixed.empty()))
-    outcome.applied = (*plan)->getApplied(outcome.ranking.front().tiling);
+  if (outcome.ranking.empty())
+    return outcome;
+  const TimedTiling &fastest = outcome.ranking.front();
+  outcome.slowness = (*plan)->getSlowness(fastest.tiling);
+  if (outcome.tiledOp || !fastest.fixed.empty())
+    outcome.applied = (*plan)->getApplied(fastest.tiling);
+  // A user's loops are no kernel of the library. Nor is a change of layout, on
+  // a chip whose convolutions take any.
+  if (!outcome.tiledOp &&
+      !(chip.dma.takesColumnMajor &&
+        (kernel.getIsLayout() ||
+         llvm::any_of(*kernel.getBody(),
+                      [](Operation &op) {
+                        return op.hasAttr(AscendDialect::kStagingAttr) &&
+                               isCopy(&op);
+                      })) &&
+        !(*plan)->group.findLeadOp()))
+    outcome.vendorKind = getKind(**plan).getVendorKind(**plan, fastest.tiling);
   return outcome;
 }
 
@@ -109,7 +123,7 @@ static void remarkOn(KernelOp kernel, const Outcome &outcome) {
 static void warnOfChangedValues(KernelOp kernel, const Outcome &outcome,
                                 llvm::StringSet<> &changesSaid) {
   for (const auto &[key, wanted] : outcome.ranking.front().fixed) {
-    int64_t applied = outcome.applied.at(key);
+    int64_t applied = getFixed(outcome.applied, key, wanted);
     std::string change =
         llvm::formatv("{0}:{1} in place of {0}:{2}", key, applied, wanted);
     if (applied != wanted && changesSaid.insert(change).second)
@@ -190,6 +204,10 @@ static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
     kernel.setTilingAttr(
         toAttribute(outcome.ranking.front().tiling, kernel.getContext()));
     kernel.removeCandidatesAttr();
+    if (options.search.vendor && outcome.vendorKind)
+      kernel->setAttr(
+          AscendDialect::kVendorAttr,
+          StringAttr::get(kernel.getContext(), getName(*outcome.vendorKind)));
   }
   return success();
 }

@@ -351,8 +351,10 @@ LogicalResult Bufferizer::run() {
   SmallVector<Operation *> ops;
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
-    return isa<scf::ForOp, scf::IfOp>(op) ? WalkResult::advance()
-                                          : WalkResult::skip();
+    return isa<scf::ForOp, scf::IfOp>(op) &&
+                   !op->hasAttr(AscendDialect::kUnmodelledAttr)
+               ? WalkResult::advance()
+               : WalkResult::skip();
   });
   auto kernels = llvm::filter_to_vector(ops, [](Operation *op) {
     return isa<KernelOp>(op) && !op->hasAttr(AscendDialect::kUnmodelledAttr);

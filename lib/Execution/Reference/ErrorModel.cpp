@@ -292,7 +292,11 @@ void ErrorModel::GenericWriter::run() {
     model.tracked[value] = {parts[0], result.hasVariance ? parts[1] : nullptr};
     if (!result.sum)
       continue;
-    Value count = countTerms(copy);
+    // A later trip of a tile loop adds its terms onto these.
+    Value count = builder.createOrFold<arith::MaxSIOp>(
+        op.getLoc(), countTerms(copy),
+        arith::ConstantIndexOp::create(
+            builder, op.getLoc(), static_cast<int64_t>(countWholeTerms(op))));
     Type type = getElementTypeOrSelf(value);
     model.tracked[value].variance =
         createMap(builder, parts.take_front(ErrorRules::kSumParts),

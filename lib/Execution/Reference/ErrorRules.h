@@ -6,6 +6,7 @@
 #define ASCEND_EXECUTION_REFERENCE_ERRORRULES_H
 
 #include "Reference.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::ascend {
@@ -29,6 +30,8 @@ double findLeeway(Operation *product, const Leeway &leeway);
 /// The terms of the sum of products that `value` is made of, scaled and shifted
 /// at most; 0 if it is none.
 double countSummedTerms(Value value);
+/// The terms of `sum`, with those of the other trips if tile loops have cut it.
+double countWholeTerms(linalg::LinalgOp sum);
 
 /// Writes the ops that compute a scalar and its variance.
 class ErrorRules {

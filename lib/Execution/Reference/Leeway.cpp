@@ -7,6 +7,7 @@
 #include "Rounding.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace mlir::ascend {
 
@@ -75,17 +76,43 @@ static bool isSum(Value value) {
   return loops && loops.getNumReductionLoops() && loops.getNumDpsInputs() > 1;
 }
 
+/// The size along `dim` of the tensor of which a loop has cut `tile`.
+static int64_t findWholeSize(Value tile, unsigned dim) {
+  int64_t size = getShape(tile)[dim];
+  Operation *op = tile.getDefiningOp();
+  if (!op || !op->getParentOfType<LoopLikeOpInterface>())
+    return size;
+  Value whole = isa<tensor::ExtractSliceOp, tensor::PadOp, tensor::CastOp>(op)
+                    ? op->getOperand(0)
+                    : nullptr;
+  return whole && getShape(whole).size() == getShape(tile).size()
+             ? std::max(size, findWholeSize(whole, dim))
+             : size;
+}
+
+double countWholeTerms(linalg::LinalgOp sum) {
+  double terms = 1;
+  SmallVector<unsigned> reduced;
+  sum.getReductionDims(reduced);
+  for (unsigned loop : reduced) {
+    SmallVector<std::pair<Value, unsigned>> dims;
+    sum.mapIterationSpaceDimToAllOperandDims(loop, dims);
+    int64_t size = 1;
+    for (auto [operand, dim] : dims)
+      size = std::max(size, findWholeSize(operand, dim));
+    terms *= static_cast<double>(size);
+  }
+
+  return terms;
+}
+
 double countSummedTerms(Value value) {
   double terms = 0;
   comesFrom<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(
       value, [&](Value earlier) {
-        auto loops = earlier.getDefiningOp<linalg::LinalgOp>();
-        if (!isSum(earlier) || loops.hasDynamicShape())
+        if (!isSum(earlier))
           return false;
-        terms = 1;
-        for (auto [size, kind] : llvm::zip_equal(loops.getStaticLoopRanges(),
-                                                 loops.getIteratorTypesArray()))
-          terms *= kind == utils::IteratorType::reduction ? size : 1;
+        terms = countWholeTerms(earlier.getDefiningOp<linalg::LinalgOp>());
         return true;
       });
   return terms;

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::ascend {
 
@@ -128,7 +129,16 @@ OwningOpRef<ModuleOp> prepareReference(func::FuncOp function, ValueRange wanted,
   flattenBranches(copy);
   expandScalings(copy);
   splitComplexValues(copy);
-  // Upstream's rewrite cannot fill with a complex number.
+  // Upstream's rewrite of a pad fails on a dynamic size that it can fold.
+  SmallVector<Operation *> pads;
+  copy.walk([&](tensor::PadOp op) { pads.push_back(op); });
+  RewritePatternSet patterns(copy.getContext());
+  tensor::PadOp::getCanonicalizationPatterns(patterns, copy.getContext());
+  (void)applyOpPatternsGreedily(
+      pads, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(
+          GreedyRewriteStrictness::ExistingAndNewOps));
+  // Nor can it fill with a complex number, so it comes this late.
   copy.walk([&](tensor::PadOp op) { rewriteAsLinalg(op); });
   if (failed(runPasses(*module, kToGenerics)))
     return nullptr;

@@ -59,8 +59,9 @@ AttentionEmitter::Task AttentionEmitter::getTask(Index core,
       TileBuilder::delinearize(number, {problem.batch, count, tiles.split});
   Task task{core, round, place[0], place[2]};
   // The longest come first, and each second head runs backwards, so that
-  // neighbours are alike.
-  if (problem.isUneven(tq))
+  // neighbours are alike. With whole heads in a round, that would undo the
+  // cores' turns.
+  if (problem.isUneven(tq) && (cores % count || problem.batch == 1))
     place[1] = builder.selectLess((Index(problem.batch) - place[0]) % 2, 1,
                                   place[1], Index(count - 1) - place[1]);
   placeBlock(task, place[1]);

@@ -288,6 +288,7 @@ void CubeKernel::emitSplit(TileBuilder &builder, const CubeTiles &tiles,
       MemRefType::get({partials.parts, partials.partSize}, partials.element));
   constexpr int64_t cubesDone = 0, sumsReady = 1;
   builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
+    awaitOperands(builder);
     forEachTile(builder, tiles, core, [&](const Tile &tile) {
       Value sum = emitSum(builder, tiles, tile, {},
                           getRight ? getRight(tile, core) : nullptr, nullptr);
@@ -355,6 +356,7 @@ void CubeKernel::emitPrepared(TileBuilder &builder, const CubeTiles &tiles,
                   : getRightLoader(builder, tiles, task))(0, problem.k);
   };
   builder.createPart(CoreKind::Cube, tiles.cores, [&](Index core) {
+    awaitOperands(builder);
     auto emitTile = [&](const Tile &tile) {
       Value bias = epilogue.bias
                        ? loadColumnValues(builder, *epilogue.bias, tiles, tile,

@@ -84,6 +84,8 @@ protected:
   void emitPrepared(TileBuilder &builder, const CubeTiles &tiles,
                     RightLoader getRight, const Preparer &prepare) const;
 
+  /// Comes first on each Cube core.
+  virtual void awaitOperands(TileBuilder &) const {}
   /// Calls `multiply` for each stretch along K that both operands have in L1.
   void forEachStretch(TileBuilder &builder, const CubeTiles &tiles,
                       const Tile &tile, const Staged &kept, const Loader &right,

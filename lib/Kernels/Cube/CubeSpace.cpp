@@ -16,19 +16,27 @@ static constexpr int64_t kFree = CubeTiles::kFree;
 /// type.
 static constexpr int64_t kMaxMmadSize = 4064;
 
-static constexpr TilingKey kKeys[] = {{"tm"},          {"tn"},
-                                      {"tk1"},         {"tk1b"},
-                                      {"tk0"},         {"depth", 1, 4},
-                                      {"keep", 0, 2},  {"span"},
-                                      {"splitk"},      {"unit_flag", 0, 1},
-                                      {"cores"},       {"swizzle"},
-                                      {"order", 0, 1}, {"panel", 0}};
+static constexpr TilingKey kKeys[] = {{"tm"},
+                                      {"tn"},
+                                      {"tk1"},
+                                      {"tk1b"},
+                                      {"tk0"},
+                                      {"depth", 1, 4},
+                                      {"keep", 0, 2},
+                                      {"span"},
+                                      {"splitk"},
+                                      {"unit_flag", 0, 1},
+                                      {"cores"},
+                                      {"swizzle"},
+                                      {"order", 0, 1},
+                                      {"panel", 0},
+                                      {"repack", 0, 3, /*isOptional=*/true}};
 static constexpr int64_t CubeTiles::*kMembers[] = {
     &CubeTiles::tm,       &CubeTiles::tn,    &CubeTiles::tk1,
     &CubeTiles::tk1b,     &CubeTiles::tk0,   &CubeTiles::depth,
     &CubeTiles::keep,     &CubeTiles::span,  &CubeTiles::splitK,
     &CubeTiles::unitFlag, &CubeTiles::cores, &CubeTiles::swizzle,
-    &CubeTiles::order,    &CubeTiles::panel};
+    &CubeTiles::order,    &CubeTiles::panel, &CubeTiles::repack};
 
 ArrayRef<TilingKey> getCubeTilingKeys() { return kKeys; }
 
@@ -42,7 +50,8 @@ CubeTiles CubeTiles::from(const Tiling &tiling) {
 Tiling CubeTiles::toTiling() const {
   Tiling tiling;
   for (auto [key, member] : llvm::zip_equal(kKeys, kMembers))
-    tiling[key.name.str()] = this->*member;
+    if (!key.isOptional || this->*member > 0)
+      tiling[key.name.str()] = this->*member;
   return tiling;
 }
 
@@ -151,6 +160,10 @@ StringRef CubeSpace::findConflict(const CubeTiles &tiles) const {
   if (operands[1].canBeMade && !operands[1].canBeMade(tiles))
     return "the loads of the right operand must line up with the groups of its "
            "scales, and be as many in each part of K";
+  for (auto [operand, bit] :
+       llvm::zip_equal(operands, std::array{CubeTiles::Left, CubeTiles::Right}))
+    if (tiles.repack & bit && !operand.rowLength)
+      return "only a single matrix in ND of a plain matmul can be repacked";
   if (tiles.keep && tiles.splitK > 1)
     return "an operand cannot be kept in L1 while K is split";
   if (tiles.keep && drain.vectorCycles &&
@@ -271,6 +284,7 @@ CubeTiles CubeSpace::complete(CubeTiles tiles) const {
           : roundUp(problem.n, std::max(kFractalRows, problem.stripWidth));
   choose(tiles.splitK, 1);
   tiles.splitK = ceilDiv(problem.k, problem.getPartK(tiles.splitK));
+  choose(tiles.repack, 0);
   choose(tiles.keep, CubeTiles::Neither);
   if (tiles.keep && tiles.span == kFree)
     tiles.span = chooseSpan(tiles);

@@ -25,6 +25,9 @@ struct CubeTiles {
           depth = kFree;
   int64_t keep = kFree, span = kFree, splitK = kFree, unitFlag = kFree;
   int64_t cores = kFree, swizzle = kFree, order = kFree, panel = kFree;
+  /// The operands that the Vector cores first copy into rows that load well, as
+  /// a sum of Left and Right.
+  int64_t repack = kFree;
 
   static CubeTiles from(const Tiling &tiling);
   Tiling toTiling() const;
@@ -87,6 +90,8 @@ struct CubeOperand {
   std::function<sim::Cost(int64_t side, int64_t k)> getLoadCost;
   /// Its rows in GM run along M or N, so a tile's side is their length.
   bool hasRowsAcrossK = false;
+  /// If it can be repacked: the length of its rows in GM, and their number.
+  int64_t rowLength = 0, rows = 0;
   /// img2col expands it.
   bool isImage = false;
   /// For one that the Vector cores make: their cycles for an element, and
@@ -129,7 +134,7 @@ public:
   }
   bool isMixed(const CubeTiles &tiles) const {
     return drain.vectorCycles > 0 || operands[1].vectorCycles > 0 ||
-           tiles.splitK > 1;
+           tiles.splitK > 1 || tiles.repack > 0;
   }
   bool hasRoomForTwoSums(const CubeTiles &tiles) const {
     return 2 * tiles.tm * tiles.tn * kSumBytes <=

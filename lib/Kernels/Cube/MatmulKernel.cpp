@@ -48,13 +48,24 @@ CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
                : sim::getMoveCost(chip, MemorySpace::GM, MemorySpace::L1, rows,
                                   rowBytes, getByteSize(element, pitch));
   };
+  bool canRepack = isa<MatmulOp>(group.findLeadOp()) && matrices == 1 &&
+                   !isBlocked && !view.isInFractals() && !isSubByte(element) &&
+                   getElementTypeOrSelf(rhs.source) == problem.element;
   return {.source = view.source,
           .bytes =
               matrices * extent * problem.k * getBitSize(element) / CHAR_BIT,
           .isTransposed = view.isTransposed(),
           .getL1Bytes = getL1Bytes,
           .getLoadCost = getLoadCost,
-          .hasRowsAcrossK = !runsAlongK && !isBlocked};
+          .hasRowsAcrossK = !runsAlongK && !isBlocked,
+          .rowLength = canRepack ? (runsAlongK ? problem.k : extent) : 0,
+          .rows = runsAlongK ? extent : problem.k};
+}
+
+void MatmulKernel::emit(TileBuilder &builder, const Tiling &tiling) const {
+  if (getFixed(tiling, "repack", 0))
+    return emitRepacked(*this, builder, CubeTiles::from(tiling));
+  CubeKernel::emit(builder, tiling);
 }
 
 L1Matrix MatmulKernel::loadFractals(TileBuilder &builder,

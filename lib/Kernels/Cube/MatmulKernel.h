@@ -44,6 +44,8 @@ protected:
               function_ref<void(const Tile &)> body,
               function_ref<void(const Tile &)> beforeTask = {}) const override;
 
+  void emit(TileBuilder &builder, const Tiling &tiling) const override;
+
   MatrixView lhs, rhs;
 
 private:
@@ -58,6 +60,10 @@ private:
   /// The right operand is in FRACTAL_NZ; `rhs` gives only where it starts.
   bool isFractal;
 };
+
+/// Writes `kernel` with the operands of `tiles.repack` copied first.
+void emitRepacked(const MatmulKernel &kernel, TileBuilder &builder,
+                  const CubeTiles &tiles);
 
 /// The view of an operand as [rows, columns], however it is stored.
 llvm::Expected<MatrixView> findOperand(const OpGroup &group, Value operand,

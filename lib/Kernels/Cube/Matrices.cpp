@@ -102,6 +102,11 @@ Index MatrixView::getOffset(TileBuilder &builder, Index batch, Index row,
     for (auto [index, stride] : llvm::zip_equal(
              TileBuilder::delinearize(batch, batchSizes), batchStrides))
       offset = offset + index * stride;
+  if (stripWidth) {
+    Index &along = isTransposed() ? row : column;
+    offset = offset + along / stripWidth * stripStride;
+    along = along % stripWidth;
+  }
   // Tiles start at whole fractals.
   offset = offset +
            (fractalsDown ? row / kFractalRows * fractalsDown : row * rowStride);

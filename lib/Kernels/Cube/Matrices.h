@@ -21,6 +21,9 @@ struct MatrixView {
   /// For a matrix that is stored in fractals: how far apart those lie, down and
   /// across. Either is zero if the plain stride goes on.
   int64_t fractalsDown = 0, fractalsAcross = 0;
+  /// If not zero, its contiguous rows are cut into strips of this width, which
+  /// lie `stripStride` apart. No tile crosses from one into the next.
+  int64_t stripWidth = 0, stripStride = 0;
 
   /// Reads the view off `linear`, for a nest whose origins are batch, row and
   /// column. Fails if rows or columns are not evenly spaced.

@@ -40,7 +40,8 @@ public:
 private:
   Value lookup(Value value, bool isWidened) {
     for (const StandIn &standIn : standIns)
-      if (standIn.source == value && standIn.isWidened == isWidened)
+      if (standIn.value == value ||
+          (standIn.source == value && standIn.isWidened == isWidened))
         return standIn.value;
     Type type = value.getType();
     if (auto tensor = dyn_cast<RankedTensorType>(type))

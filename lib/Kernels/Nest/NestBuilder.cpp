@@ -149,6 +149,19 @@ NodeId NestBuilder::pullOp(OpResult result, const LinearIndex &element) {
         return pull(slice.getSource(),
                     applySlice(slice, getShape(slice.getSource()), element));
       })
+      .Case([&](tensor::ConcatOp concat) {
+        SmallVector<LinearIndex> indices =
+            delinearize(element, getShape(result));
+        LinearIndex &along = indices[concat.getDim()];
+        for (Value piece : concat.getInputs()) {
+          int64_t length = getShape(piece)[concat.getDim()];
+          if (auto [least, most] = nest.getRange(along);
+              least >= 0 && most < length && along.symbols.empty())
+            return pull(piece, linearize(indices, getShape(piece)));
+          along.offset -= length;
+        }
+        return fail("it reads across the pieces of a concatenation");
+      })
       .Case([&](tensor::PadOp) {
         return pullWindow(result, delinearize(element, getShape(result)));
       })

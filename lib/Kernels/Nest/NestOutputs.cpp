@@ -125,6 +125,8 @@ struct Piece {
   SmallVector<int64_t> offsets, sizes;
   /// Places the piece instead of `offsets`, if set.
   tensor::InsertSliceOp insertion;
+  /// The source has the output's shape, and the piece is its own box of that.
+  bool isPart = false;
 
   bool mayOverlap(const Piece &other) const {
     for (auto [a, m, b, n] :
@@ -196,6 +198,21 @@ static SmallVector<Piece> findPieces(const OpGroup &group, Value output) {
   return pieces;
 }
 
+/// Work on a concatenation of the output's shape, as in a rotary embedding, is
+/// done piece by piece.
+static SmallVector<Piece> findParts(const OpGroup &group, Value output) {
+  const auto *concat = llvm::find_if(group.ops, [&](Operation *op) {
+    return isa<tensor::ConcatOp>(op) &&
+           getShape(op->getResult(0)) == getShape(output);
+  });
+  if (concat == group.ops.end())
+    return {};
+  SmallVector<Piece> parts = findPieces(group, (*concat)->getResult(0));
+  for (Piece &part : parts)
+    std::tie(part.source, part.isPart) = std::pair(output, true);
+  return parts;
+}
+
 /// Cores work side by side, so a piece may read no element of the buffer that
 /// it overwrites but the one that it is about to replace.
 static bool readsWhatOthersWrite(ArrayRef<Nest> nests, Value overwritten) {
@@ -213,7 +230,8 @@ buildPieceNests(const OpGroup &group, ArrayRef<Piece> pieces) {
   Value output = group.outputs.front();
   SmallVector<Nest, 1> nests;
   for (const Piece &piece : pieces) {
-    ArrayRef<int64_t> shape = getShape(piece.source);
+    ArrayRef<int64_t> shape =
+        piece.isPart ? ArrayRef(piece.sizes) : getShape(piece.source);
     if (llvm::is_contained(shape, 0))
       continue;
     auto define = [&](NestBuilder &builder) {
@@ -226,7 +244,8 @@ buildPieceNests(const OpGroup &group, ArrayRef<Piece> pieces) {
           index.offset += offset;
         place = builder.linearize(indices, getShape(output));
       }
-      builder.store(builder.pull(piece.source, element), output, place);
+      builder.store(builder.pull(piece.source, piece.isPart ? place : element),
+                    output, place);
     };
     if (llvm::Error error =
             simplified(NestBuilder::build(group, getLoops(shape), define), true)
@@ -347,7 +366,31 @@ static Operation *findLeadingOp(const OpGroup &group,
   return nullptr;
 }
 
+/// Whether the outputs are slices or concatenations that nothing in the group
+/// reads, so that each can have nests of its own.
+static bool areApart(const OpGroup &group) {
+  return group.outputs.size() > 1 &&
+         llvm::all_of(group.outputs, [&](Value output) {
+           return isa<tensor::ConcatOp, tensor::ExtractSliceOp>(
+                      output.getDefiningOp()) &&
+                  llvm::none_of(output.getUsers(), [&](Operation *user) {
+                    return group.ops.contains(user);
+                  });
+         });
+}
+
 llvm::Expected<SmallVector<Nest, 1>> buildVectorNests(const OpGroup &group) {
+  if (areApart(group)) {
+    SmallVector<Nest, 1> all;
+    for (Value output : group.outputs) {
+      llvm::Expected<SmallVector<Nest, 1>> own =
+          buildVectorNests({group.ops, {output}});
+      if (!own)
+        return own;
+      all.append(*own);
+    }
+    return all;
+  }
   Value last = group.outputs.back();
   if (auto put = last.getDefiningOp<PutRowsOp>())
     return buildScatterNests(group, put);
@@ -361,6 +404,9 @@ llvm::Expected<SmallVector<Nest, 1>> buildVectorNests(const OpGroup &group) {
   AffineMap written =
       AffineMap::getMultiDimIdentityMap(loops.size(), last.getContext());
   Operation *leader = findLeadingOp(group, loops, written);
+  if (SmallVector<Piece> parts = findParts(group, last);
+      !parts.empty() && !leader && group.outputs.size() == 1)
+    return buildPieceNests(group, parts);
   Value anchor = leader ? leader->getResult(0) : last;
   auto define = [&](NestBuilder &builder) {
     std::optional<SmallVector<LinearIndex>> indices = builder.applyMap(

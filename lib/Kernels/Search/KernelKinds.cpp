@@ -16,6 +16,11 @@ static std::optional<Tiling> askVendor(const KernelPlan &plan,
   return getVendorTiling(static_cast<const Plan &>(plan), request);
 }
 
+template <typename Plan>
+static VendorKind classify(const KernelPlan &plan, const Tiling &tiling) {
+  return getVendorKind(static_cast<const Plan &>(plan), tiling);
+}
+
 /// The kind that `MakePlan` plans as a `Plan`, for a group around an `Op`.
 template <typename Op, typename Plan,
           PlanOrError (*MakePlan)(OpGroup, Op, const Chip &)>
@@ -25,6 +30,7 @@ static constexpr KernelKind describe(KernelKind kind) {
     return MakePlan(std::move(group), cast<Op>(op), chip);
   };
   kind.getVendorTiling = askVendor<Plan>;
+  kind.getVendorKind = classify<Plan>;
   return kind;
 }
 
@@ -45,7 +51,8 @@ static constexpr KernelKind kKinds[] = {
          [](OpGroup group, Operation *, const Chip &chip) {
            return planVectorKernel(std::move(group), chip);
          },
-     .getVendorTiling = askVendor<VectorKernel>}};
+     .getVendorTiling = askVendor<VectorKernel>,
+     .getVendorKind = classify<VectorKernel>}};
 
 static const KernelKind &findKind(Operation *leadOp) {
   return *llvm::find_if(

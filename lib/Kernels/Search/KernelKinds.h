@@ -18,6 +18,7 @@ struct KernelKind {
   /// Nothing if the rules of the vendor's library lead to no legal tiling.
   std::optional<Tiling> (*getVendorTiling)(const KernelPlan &,
                                            const TilingRequest &);
+  VendorKind (*getVendorKind)(const KernelPlan &, const Tiling &);
   /// The values of the `tiling` option apply to it.
   bool takesTilingOption = false;
   /// Only emitting one of its tilings shows whether that fits the chip.

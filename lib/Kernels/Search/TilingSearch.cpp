@@ -75,6 +75,8 @@ std::optional<TimedTiling> TilingSearch::simulate(const KernelPlan &plan,
   });
   llvm::Expected<KernelProgram> kernel =
       translateLaunch(*launch, addresses, host, plan.chip);
+  if (kernel && options.vendor)
+    kernel->program.vendorKind = getKind(plan).getVendorKind(plan, tiling);
   llvm::Expected<sim::Timing> timing =
       kernel ? sim::simulate(kernel->program, plan.chip, l2)
              : kernel.takeError();

@@ -223,7 +223,8 @@ arrange(const OpGroup &group, ArrayRef<Nest> plain, const Chip &chip) {
     if (differs && !isScatter)
       all.push_back(std::move(changed));
   }
-  if (std::optional<Nest> joined = buildJoinedNest(group))
+  if (std::optional<Nest> joined =
+          group.outputs.size() == 1 ? buildJoinedNest(group) : std::nullopt)
     all.push_back({RowKind::Joined, {std::move(*joined)}});
 
   llvm::Error errors = llvm::Error::success();

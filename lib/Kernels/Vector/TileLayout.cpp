@@ -178,7 +178,12 @@ bool TileLayout::joinRows(Box &box, Type element, Use use) const {
       (outer.padded || getByteSize(getElementKind(element),
                                    outer.globalStride) > 2 * kShortRowBytes))
     return false;
-  if (use == Use::Store && !isWhole)
+  // The rest of a plain row is another tile's, which may be updated in place.
+  if (!isWhole &&
+      (use == Use::Store ||
+       (llvm::count(inner.steps, 0) + 1 == std::ssize(inner.steps) &&
+        llvm::count(outer.steps, 0) + 1 == std::ssize(outer.steps) &&
+        !nest.getReductionMask())))
     return false;
   for (auto [step, within] : llvm::zip_equal(outer.steps, inner.steps)) {
     if (step * within < 0)

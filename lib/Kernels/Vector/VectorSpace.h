@@ -50,6 +50,9 @@ public:
   SmallVector<int64_t> getTiles(const Nest &nest, int64_t elements) const;
   /// The nest whose tiles `tile` counts, if reductions take `parts` parts.
   Nest getTiledNest(int64_t parts) const;
+  /// The number of parts that fills `cores`; 1 if there are enough results for
+  /// that.
+  int64_t chooseSplit(int64_t cores) const;
 
   /// Set if the nest is not one of the kernel's.
   const std::shared_ptr<const Nest> own;
@@ -61,9 +64,7 @@ private:
   bool canSplit() const;
   /// The elements in each of `tiles` tiles.
   static int64_t divideInto(int64_t elements, int64_t tiles);
-  /// The number of parts that fills `cores`; 1 if there are enough results for
-  /// that.
-  int64_t chooseSplit(int64_t cores) const;
+
   double estimateCycles(const ElementWork &work, int64_t cores, int64_t rounds,
                         int64_t depth) const;
   /// The cores and the rounds that are fastest in closed form.

@@ -5,6 +5,7 @@
 #include "ascend/Passes/Estimate.h"
 #include "Analysis/Translate/LoadedValues.h"
 #include "Conversion/Common/Origins.h"
+#include "Evidence.h"
 #include "FunctionTimer.h"
 #include "Passes/Advice/SourceOps.h"
 #include "SlowKernels.h"
@@ -226,6 +227,13 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
                             }),
         chip, /*warns=*/timing.warnsOfSlowKernels && !isInternal);
     addNotes(estimate.report, *result);
+    for (auto [kernel, entry] :
+         llvm::zip_equal(result->function.kernels, result->entries))
+      if (std::string text =
+              entry.launch ? findLackOfEvidence(kernel, entry.launch, chip)
+                           : "";
+          !text.empty())
+        addNote(estimate.report, findMainOp(entry.launch)->getLoc(), text);
     result->function.isInternal = isInternal;
     estimate.report.functions.push_back(std::move(result->function));
     estimate.functions.push_back(original);

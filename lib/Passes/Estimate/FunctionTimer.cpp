@@ -409,6 +409,8 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
       });
   timed.roofline = sim::getRoofline(chip, timed.timing.demand);
   timed.bufferBytes = getBufferBytes(program);
+  if (program.vendorKind)
+    timed.vendorKind = getName(*program.vendorKind);
   if (options.profile)
     timed.cores = std::move(detail.cores);
 

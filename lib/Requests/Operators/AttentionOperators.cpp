@@ -96,6 +96,18 @@ void Attention::readOrder() {
   // In training, the second output is [B, N, S, 8].
   const Shape *maxima = op.findOutputShape(1);
   Shape statistics = maxima && maxima->size() == 4 ? *maxima : Shape(4);
+  // Some profiles flatten it. Only a mask then tells S from B.
+  if (maxima && maxima->size() == 1 && query.getRank() == 3) {
+    constexpr int64_t copies = 8;
+    bool startsWithS =
+        op.has(signature.mask) && ArrayRef(op.inputs[signature.mask].shape)
+                                      .take_back()
+                                      .equals(query.shape[0]);
+    statistics = {query.shape[startsWithS],
+                  maxima->front() / (copies * query.shape[0] * query.shape[1]),
+                  query.shape[!startsWithS], copies};
+    statistics[0] *= startsWithS;
+  }
   queryHeads = queryHeads ? queryHeads : statistics[1];
   if (query.getRank() == 3 &&
       (op.has(signature.lengths) || op.has(signature.blockTable)) &&
@@ -371,8 +383,9 @@ Value Attention::dequantize(Value stored, bool isValue) {
   bool areApart = op.has(signature.ownScales);
   size_t first =
       areApart ? signature.ownScales + (isValue ? 2 : 0) : signature.scales;
-  if (!op.has(first))
-    op.fail("input_shapes", "INT8 keys and values need their scales");
+  if (!op.has(first) && isValue)
+    op.problems.guess(
+        "INT8 keys and values are timed without scales, since none are given");
   SmallVector<Value> tensors = {
       op.reshape(stored, {batch, heads, keys, depth})};
   for (size_t position = first;
@@ -403,6 +416,8 @@ Value Attention::dequantize(Value stored, bool isValue) {
   return op.reshape(op.compute(tensors, query.element,
                                [&](Scalars v) {
                                  Scalar widened = v[0].to(query.element);
+                                 if (v.size() == 1)
+                                   return widened;
                                  return (v.size() > 2
                                              ? widened + v[2].to(query.element)
                                              : widened) *

@@ -116,6 +116,44 @@ static Results buildSlice(OperatorBuilder &op) {
   return {x ? op.slice(x, offsets, sizes) : x};
 }
 
+/// The outputs' shapes give the axis and the sizes, unless attributes do.
+static Results buildSplit(OperatorBuilder &op) {
+  // Split has the axis as its first input, and SplitV as its last.
+  const Operand &input =
+      op.inputs[op.has(1) && op.inputs[0].countElements() == 1 &&
+                op.inputs[1].countElements() > 1];
+  if (!op.checkRank(input, 1))
+    return {};
+  const Shape *output = op.findOutputShape();
+  int64_t differing =
+      output ? llvm::mismatch(input.shape, *output).first - input.shape.begin()
+             : 0;
+  int64_t axis = op.getAxis(op.parameters.get({"split_dim", "axis", "dim"}),
+                            input.getRank(), differing % input.getRank());
+  Field field = op.parameters.get("size_splits");
+  Shape lengths = field.getIntegers(1, kMaxElements);
+  for (const Operand &piece : op.request.outputs)
+    if (!field && piece.getRank() == input.getRank())
+      lengths.push_back(piece.shape[axis]);
+  if (llvm::sum_of(lengths) != input.shape[axis])
+    return op.fail(field ? field.name : "output_shapes",
+                   "the pieces must add up to the {0} of axis {1}; give their "
+                   "shapes, or extra_param.size_splits",
+                   input.shape[axis], axis);
+  Value x = op.take(input);
+  if (!x)
+    return {};
+  (void)op.parameters.get("num_split");
+  Results pieces;
+  Shape offsets(input.shape.size()), sizes = input.shape;
+  for (int64_t length : lengths) {
+    sizes[axis] = length;
+    pieces.push_back(op.slice(x, offsets, sizes));
+    offsets[axis] += length;
+  }
+  return pieces;
+}
+
 static Results buildPad(OperatorBuilder &op) {
   const Operand &input = op.inputs[0];
   Field field = op.parameters.get({"paddings", "pads"});
@@ -246,6 +284,7 @@ Operators getMovementOperators() {
       {"Transpose TransposeD", 1, buildTranspose},
       {"ConcatD Concat ConcatV2D", 1, buildConcat},
       {"Slice SliceD", 1, buildSlice},
+      {"SplitV SplitVD Split SplitD", 1, buildSplit, /*outputs=*/SIZE_MAX},
       {"PadV3 PadD", 1, buildPad},
       {"Gather GatherV2D", 2, buildGather},
       {"Triu", 1,

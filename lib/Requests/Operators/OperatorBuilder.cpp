@@ -182,6 +182,27 @@ Value OperatorBuilder::fold(Value tensor, AffineMap read,
   return generic.getResult(0);
 }
 
+Value OperatorBuilder::putRows(Operand &cache, Value rows, Value slots) {
+  if (hasFailed())
+    return nullptr;
+  int64_t length = getShape(rows).back();
+  if (cache.element != getElementTypeOrSelf(rows) ||
+      cache.countElements() % length)
+    fail(cache.field, "it must hold whole rows of {0} values of type {1}",
+         length, getElementTypeOrSelf(rows));
+  if (Type place = getElementTypeOrSelf(slots);
+      !place.isInteger(32) && !place.isInteger(64))
+    fail("input_precision", "the indices must be INT32 or INT64");
+  markStored(cache);
+  Value matrix = take(cache, {cache.countElements() / length, length});
+  if (hasFailed())
+    return nullptr;
+  isOneKernel = false;
+  return reshape(PutRowsOp::create(*this, matrix.getType(), rows, matrix, slots,
+                                   /*adds=*/false),
+                 cache.shape);
+}
+
 /// Sizes of 1 may be left out, and dimensions joined.
 static bool agrees(ArrayRef<int64_t> stated, ArrayRef<int64_t> computed) {
   auto getCuts = [](ArrayRef<int64_t> shape) {

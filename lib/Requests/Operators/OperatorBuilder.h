@@ -79,6 +79,10 @@ public:
   Value fold(Value tensor, AffineMap read, ArrayRef<int64_t> loops,
              AffineMap write, ArrayRef<int64_t> shape, Reduction kind);
 
+  /// Writes each row of the matrix `rows` into `cache`, at the row that `slots`
+  /// gives.
+  Value putRows(Operand &cache, Value rows, Value slots);
+
   /// Returns the first `required` results, or as many as the request lists.
   void finish(Results results, size_t required);
 

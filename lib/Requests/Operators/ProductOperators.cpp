@@ -114,10 +114,14 @@ bool Product::prepare() {
     return false;
   if (op.request.isFromProfile)
     inferTransposes();
-  transposeA = op.parameters.get({"transpose_a", "transpose_x1", "adj_x1"})
-                   .getFlag(transposeA);
-  transposeB = op.parameters.get({"transpose_b", "transpose_x2", "adj_x2"})
-                   .getFlag(transposeB);
+  transposeA =
+      op.parameters
+          .get({"transpose_a", "transpose_x1", "adj_x1", "transpose_x"})
+          .getFlag(transposeA);
+  transposeB =
+      op.parameters
+          .get({"transpose_b", "transpose_x2", "adj_x2", "transpose_weight"})
+          .getFlag(transposeB);
   m = getSide(lhs, transposeA);
   k = getSide(lhs, !transposeA);
   n = getSide(rhs, !transposeB);
@@ -378,6 +382,34 @@ static DenseI64ArrayAttr readGroupEnds(OperatorBuilder &op, int64_t rows,
            : ArrayRef(GroupedMatmulOp::shareRows(rows, groups, 1)));
 }
 
+/// The gradient of the experts' weights: each group takes a stretch of K, and
+/// has a result of its own.
+static Results buildGroupsOfK(OperatorBuilder &op, Product &product) {
+  const Shape *output = op.findOutputShape();
+  if (!output || output->size() != 3 || product.rhs.getRank() != 2 ||
+      product.hasQuantizedWeights())
+    return op.fail("output_shapes", "with group_type 2 it must be [groups, M, "
+                                    "N], for two matrices of one type");
+  int64_t groups = output->front(), k = ceilDiv(product.k, groups),
+          m = product.m, n = product.n;
+  (void)op.parameters.get("group_list");
+  op.problems.guess("each of the {0} groups is timed with a K of {1}", groups,
+                    k);
+  auto takeStretches = [&](const Operand &matrix, int64_t side,
+                           bool endsInK) -> Value {
+    Value x = op.take(matrix, endsInK ? Shape{side, groups, k}
+                                      : Shape{groups, k, side});
+    return x && endsInK ? op.transpose(x, {1, 0, 2}) : x;
+  };
+  Value left = takeStretches(product.lhs, m, !product.transposeA),
+        right = takeStretches(product.rhs, n, product.transposeB);
+  if (op.hasFailed() || !checkSize(*output, "output_shapes[0]", op.problems))
+    return {};
+  return {product.applyExtras(MatmulOp::create(
+      op, RankedTensorType::get({groups, m, n}, product.getSumType()), left,
+      right, product.transposeA, product.transposeB, false, false))};
+}
+
 /// x is [M, K] and the weights are [G, K, N]; each group takes some of the
 /// rows.
 static Results buildGroupedMatmul(OperatorBuilder &op) {
@@ -386,6 +418,10 @@ static Results buildGroupedMatmul(OperatorBuilder &op) {
   if (!product.prepare() || !op.checkRank(product.lhs, 2, 2) ||
       !op.checkRank(product.rhs, 2, 3))
     return {};
+  for (const char *key : {"split_item", "group_list_type"})
+    (void)op.parameters.get(key);
+  if (op.parameters.get("group_type").getInteger(-1, 2, 0) == 2)
+    return buildGroupsOfK(op, product);
   int64_t groups = computeProduct(product.batch), m = product.m, n = product.n,
           k = product.k;
   product.batch.clear();

@@ -87,12 +87,12 @@ struct Norm {
       : op(op),
         epsilon(op.parameters.get({"epsilon", "eps"}).getNumber(kEpsilon)) {
     ArrayRef<int64_t> input = op.inputs[0].shape;
-    shape = ArrayRef(gamma.shape).drop_while([](int64_t size) {
+    shape.assign(ArrayRef(gamma.shape).drop_while([](int64_t size) {
       return size == 1;
-    });
+    }));
     if (shape.empty())
-      shape = ArrayRef(gamma.shape).take_back();
-    if (shape.empty() || input.take_back(shape.size()) != shape)
+      shape.assign(ArrayRef(gamma.shape).take_back());
+    if (shape.empty() || input.take_back(shape.size()) != ArrayRef(shape))
       op.fail(gamma.field, "it is {0}, but must be the last sizes of {1}",
               describe(gamma.shape), describe(input));
     dims = llvm::to_vector(llvm::seq<int64_t>(
@@ -122,6 +122,9 @@ struct Norm {
   /// beta. With `element`, there is no beta, and the result has that type.
   Value apply(Value x, Value scale, size_t gamma,
               Type element = nullptr) const {
+    if (!op.has(gamma))
+      return op.compute({x, scale}, op.getOutputType(op.inputs[0].element),
+                        [](Scalars v) { return v[0] * v[1]; });
     SmallVector<Value> tensors = {x, scale, op.takeAs(op.inputs[gamma], shape)};
     if (op.has(gamma + 1) && !element)
       tensors.push_back(op.takeAs(op.inputs[gamma + 1], shape));
@@ -134,16 +137,22 @@ struct Norm {
   }
 
   OperatorBuilder &op;
-  ArrayRef<int64_t> shape;
-  Shape dims;
+  Shape shape, dims;
   double epsilon, share;
 };
 } // namespace
 
 static Results buildLayerNorm(OperatorBuilder &op) {
   // LayerNormV4 has the normalised shape before its weights.
-  size_t gamma = op.inputs[1].element.isInteger() && op.has(2) ? 2 : 1;
-  Norm norm(op, op.inputs[gamma]);
+  size_t gamma = op.inputs[1].element.isInteger() ? 2 : 1;
+  int64_t rank = op.inputs[1].countElements();
+  if (!op.has(gamma) && !op.checkRank(op.inputs[0], rank))
+    return {};
+  Norm norm(op,
+            op.has(gamma)
+                ? op.inputs[gamma]
+                : Operand{op.inputs[1].field,
+                          Shape(ArrayRef(op.inputs[0].shape).take_back(rank))});
   Value x = widen(op, op.take(0)), mean = norm.getMean(x);
   Value centred =
       op.computeF32({x, mean}, [](Scalars v) { return v[0] - v[1]; });
@@ -328,9 +337,10 @@ static Results buildDequantSwigluQuant(OperatorBuilder &op) {
 
 /// x * cos + rotated * sin, where the halves of x change places and one its
 /// sign.
-static Results rotate(OperatorBuilder &op, Value low, Value high) {
-  std::array<Value, 2> cosines = halve(op, op.take(1)),
-                       sines = halve(op, op.take(2));
+static Value rotate(OperatorBuilder &op, std::array<Value, 2> x, Value cos,
+                    Value sin) {
+  auto [low, high] = x;
+  std::array<Value, 2> cosines = halve(op, cos), sines = halve(op, sin);
   Type type = op.getOutputType(op.inputs[0].element);
   Value first =
       op.compute({low, cosines[0], high, sines[0]}, type, [](Scalars v) {
@@ -342,28 +352,76 @@ static Results rotate(OperatorBuilder &op, Value low, Value high) {
       });
   if (op.hasFailed())
     return {};
-  return {tensor::ConcatOp::create(op, std::ssize(getShape(first)) - 1,
-                                   ValueRange{first, second})};
+  return tensor::ConcatOp::create(op, std::ssize(getShape(first)) - 1,
+                                  ValueRange{first, second});
 }
 
 static Results buildRotary(OperatorBuilder &op) {
-  auto [low, high] = halve(op, op.take(0));
-  return rotate(op, low, high);
+  Value x = op.take(0), cos = op.take(1), sin = op.take(2);
+  return {rotate(op, halve(op, x), cos, sin)};
+}
+
+/// The query and the key, by the same angles.
+static Results buildRotaryPair(OperatorBuilder &op) {
+  (void)op.parameters.get("layout");
+  Value query = op.take(0), key = op.take(1), cos = op.take(2),
+        sin = op.take(3);
+  return {rotate(op, halve(op, query), cos, sin),
+          rotate(op, halve(op, key), cos, sin)};
+}
+
+/// The even and the odd elements of the last dimension.
+static std::array<Value, 2> unzip(OperatorBuilder &op, Value tensor) {
+  if (!op.hasFailed() &&
+      (getShape(tensor).empty() || getShape(tensor).back() % 2))
+    op.fail(op.inputs[0].field,
+            "its last size must be even, since it holds pairs");
+  if (op.hasFailed())
+    return {};
+  Shape half(getShape(tensor));
+  half.back() /= 2;
+  Shape pairs = half;
+  pairs.push_back(2);
+  auto [even, odd] = halve(op, op.reshape(tensor, pairs));
+  return {op.reshape(even, half), op.reshape(odd, half)};
 }
 
 /// The same for pairs that lie side by side; the result has them in halves.
 static Results buildInterleavedRotary(OperatorBuilder &op) {
-  Shape pairs = op.inputs[0].shape;
-  if (pairs.empty() || pairs.back() % 2)
-    return op.fail(op.inputs[0].field,
-                   "its last size must be even, since it holds pairs");
-  pairs.back() /= 2;
-  Shape half = pairs;
-  pairs.push_back(2);
-  std::array<Value, 2> parts = halve(op, op.take(op.inputs[0], pairs));
+  Value x = op.take(0), cos = op.take(1), sin = op.take(2);
+  return {rotate(op, unzip(op, x), cos, sin)};
+}
+
+/// MLA's keys: the latent part is normalised, the rest is rotated, and both go
+/// into their caches. The inputs are kv, gamma, cos, sin, the slots, and the
+/// caches of the rotary and the latent part.
+static Results buildKvRmsNormRopeCache(OperatorBuilder &op) {
+  const Operand &kv = op.inputs[0];
+  if (!op.checkRank(kv, 1))
+    return {};
+  int64_t width = kv.shape.back(), rows = kv.countElements() / width,
+          latent = op.inputs[1].countElements();
+  if (latent >= width)
+    return op.fail(op.inputs[1].field,
+                   "it must be shorter than the {0} columns of kv", width);
+  (void)op.parameters.get("cache_mode");
+  Value x = op.take(kv, {rows, width}), gamma = op.takeAs(op.inputs[1], latent),
+        cos = op.takeAs(op.inputs[2], {rows, width - latent}),
+        sin = op.takeAs(op.inputs[3], {rows, width - latent}),
+        slots = op.takeAs(op.inputs[4], rows);
   if (op.hasFailed())
     return {};
-  return rotate(op, op.reshape(parts[0], half), op.reshape(parts[1], half));
+  Value rotated =
+      rotate(op, unzip(op, op.slice(x, {0, latent}, {rows, width - latent})),
+             cos, sin);
+  Value wide = widen(op, op.slice(x, {0, 0}, {rows, latent}));
+  Norm norm(op, {1, latent});
+  norm.dims = {1};
+  Value normed =
+      op.compute({wide, norm.getScale(wide), gamma}, kv.element,
+                 [](Scalars v) { return v[0] * v[1] * v[2].toF32(); });
+  return {op.putRows(op.inputs[5], rotated, slots),
+          op.putRows(op.inputs[6], normed, slots)};
 }
 
 Operators getRowOperators() {
@@ -378,7 +436,9 @@ Operators getRowOperators() {
       {"RmsNorm", 2, buildRmsNorm},
       {"AddRmsNormDynamicQuant", 3, buildAddRmsNormDynamicQuant, 3},
       {"InterleaveRope", 3, buildInterleavedRotary},
-      {"AddRmsNorm", 3, buildAddRmsNorm},
+      {"KvRmsNormRopeCache", 7, buildKvRmsNormRopeCache, 2},
+      {"ApplyRotaryPosEmb", 4, buildRotaryPair, 2},
+      {"AddRmsNorm InplaceAddRmsNorm", 3, buildAddRmsNorm},
       {"AddRmsNormBias", 3, buildAddRmsNorm},
       {"Swiglu", 1,
        [](OperatorBuilder &op) -> Results {

@@ -153,6 +153,40 @@ static Results buildGating(OperatorBuilder &op) {
   return results;
 }
 
+/// The scores are sigmoids, or with `norm_type` 0 a softmax. A bias counts for
+/// the choice, and the chosen scores are scaled to a fixed sum.
+static Results buildBiasedGating(OperatorBuilder &op) {
+  const Operand &logits = op.inputs[0];
+  if (!op.checkRank(logits, 2, 2))
+    return {};
+  if (op.parameters.get("group_count")
+          .getInteger(1, kMaxParameter, op.request.isFromProfile ? 0 : 1) != 1)
+    op.problems.guess("the experts are timed as one group");
+  (void)op.parameters.get("k_group");
+  double factor = op.parameters.get("routed_scaling_factor").getNumber(1);
+  bool isSigmoid = op.parameters.get("norm_type").getInteger(0, 1, 1);
+  Value x = op.take(logits);
+  SmallVector<Value> terms = {
+      isSigmoid
+          ? op.computeF32(
+                x, [](Scalars v) { return 1 / (1 + exp(0 - v[0].toF32())); })
+          : op.softmax(x, 1, op.getF32Type())};
+  if (op.has(1))
+    terms.push_back(op.takeAs(op.inputs[1], logits.shape.back()));
+  Value biased =
+      op.has(1)
+          ? op.computeF32(terms, [](Scalars v) { return v[0] + v[1].toF32(); })
+          : terms[0];
+  Results top = takeTop(op, biased, 1, 0, /*isSmallest=*/false);
+  if (op.hasFailed())
+    return {};
+  Value chosen = op.has(1) ? op.takeAlong(terms[0], top[1], 1) : top[0];
+  return {op.compute({chosen, op.reduce(chosen, 1, Reduction::Add)},
+                     op.getOutputType(logits.element),
+                     [&](Scalars v) { return v[0] / v[1] * factor; }),
+          top[1], terms[0]};
+}
+
 static Results buildCumsum(OperatorBuilder &op) {
   std::optional<int64_t> axis = readAxis(op);
   Value x = axis ? op.take(0) : nullptr;
@@ -221,22 +255,78 @@ static Operator scatterRows(StringRef names, bool adds) {
           }};
 }
 
-static Results buildScatterElements(OperatorBuilder &op) {
-  std::optional<int64_t> axis = readAxis(op, /*needsNumbers=*/false);
-  bool adds =
-      op.parameters.get({"reduction", "reduce"}).getChoice({"none", "add"}, 0);
-  if (!axis || !checkIndices(op, axis))
+/// Keys, values, their caches, and each token's slot.
+static Results buildReshapeAndCache(OperatorBuilder &op) {
+  int64_t tokens = op.inputs[4].countElements();
+  Value slots = op.take(op.inputs[4], tokens);
+  Results caches;
+  for (size_t input : {0, 1})
+    caches.push_back(op.putRows(
+        op.inputs[input + 2],
+        op.takeAs(op.inputs[input],
+                  {tokens, ceilDiv(op.inputs[input].countElements(), tokens)}),
+        slots));
+  return caches;
+}
+
+/// Writes each batch entry's updates into a cache, from its own index along the
+/// axis on.
+static Results buildCacheScatter(OperatorBuilder &op) {
+  Operand &cache = op.inputs[0];
+  const Operand &updates = op.inputs[2];
+  if (!op.checkRank(cache, 2) ||
+      !op.checkRank(updates, cache.getRank(), cache.getRank()) ||
+      !checkIndices(op))
     return {};
-  Value x = op.take(0), places = op.take(1);
+  (void)op.parameters.get("reduce").getChoice({"update", "none"}, 0);
+  int64_t differing =
+      llvm::mismatch(cache.shape, updates.shape).first - cache.shape.begin();
+  int64_t axis = op.getAxis(op.parameters.get({"axis", "dim"}), cache.getRank(),
+                            differing % cache.getRank()
+                                ? differing
+                                : std::max<int64_t>(1, cache.getRank() - 2));
+  Shape expected = cache.shape;
+  expected[axis] = std::min(expected[axis], updates.shape[axis]);
+  if (!axis || updates.shape != expected)
+    return op.fail(updates.field,
+                   "it is {0}, but must be {1} or shorter along one axis, "
+                   "which is not the first",
+                   describe(updates.shape), describe(cache.shape));
+  ArrayRef<int64_t> shape = updates.shape;
+  Shape rows = {shape[0], computeProduct(shape.slice(1, axis - 1)),
+                shape[axis]};
+  Value starts = op.takeAs(op.inputs[1], shape[0]),
+        values = op.take(updates, {computeProduct(rows),
+                                   computeProduct(shape.drop_front(axis + 1))});
   if (op.hasFailed())
     return {};
-  Value elements = op.map(
+  Value slots = op.map(
+      starts, op.getMultiDimIdentityMap(3).getSubMap({0}), rows,
+      op.getI32Type(), [&](ImplicitLocOpBuilder &inner, ValueRange start) {
+        auto count = [&](unsigned loop) {
+          return Scalar(
+              arith::IndexCastOp::create(inner, inner.getI32Type(),
+                                         linalg::IndexOp::create(inner, loop)),
+              inner);
+        };
+        Scalar entry = count(0) * static_cast<double>(rows[1]);
+        Scalar line =
+            (entry + count(1)) * static_cast<double>(cache.shape[axis]);
+        Scalar place = line + count(2);
+        return (place + Scalar(start[0], inner).to(inner.getI32Type())).value;
+      });
+  return {op.putRows(cache, values, op.reshape(slots, computeProduct(rows)))};
+}
+
+/// The position of each of `places` along `axis`, in the whole of a tensor.
+static Value flattenPlaces(OperatorBuilder &op, Value places, int64_t axis,
+                           ArrayRef<int64_t> shape) {
+  return op.map(
       places, {}, getShape(places), op.getI32Type(),
       [&](ImplicitLocOpBuilder &inner, ValueRange values) {
         Scalar element = 0.0;
-        for (auto [dim, stride] :
-             llvm::enumerate(computeStrides(op.inputs[0].shape))) {
-          Scalar index(std::cmp_equal(dim, *axis)
+        for (auto [dim, stride] : llvm::enumerate(computeStrides(shape))) {
+          Scalar index(std::cmp_equal(dim, axis)
                            ? values[0]
                            : arith::IndexCastOp::create(
                                  inner, inner.getI32Type(),
@@ -247,21 +337,78 @@ static Results buildScatterElements(OperatorBuilder &op) {
         }
         return element.value;
       });
+}
+
+/// Logits in ascending order, their places, p and k. Those outside the top k,
+/// and then outside the top p of probability, become minus infinity, and all go
+/// back to their places.
+static Results buildTopKTopP(OperatorBuilder &op) {
+  const Operand &sorted = op.inputs[0];
+  if (!op.checkRank(sorted, 2, 2) || !checkIndices(op))
+    return {};
+  Shape column = {sorted.shape[0], 1};
+  Value x = op.take(sorted), places = op.takeAs(op.inputs[1], sorted.shape);
+  if (op.has(3))
+    x = op.compute(
+        {x, op.takeAs(op.inputs[3], column)}, sorted.element, [&](Scalars v) {
+          ImplicitLocOpBuilder &inner = *v[0].builder;
+          Scalar rank(
+              arith::IndexCastOp::create(inner, inner.getI32Type(),
+                                         linalg::IndexOp::create(inner, 1)),
+              inner);
+          return select(rank + v[1].to(inner.getI32Type()) <
+                            static_cast<double>(sorted.shape[1]),
+                        -INFINITY, v[0]);
+        });
+  if (Value shares = op.has(2) ? op.softmax(x, 1, op.getF32Type()) : nullptr)
+    x = op.compute({x, CumsumOp::create(op, shares.getType(), shares, 1),
+                    op.takeAs(op.inputs[2], column)},
+                   sorted.element, [](Scalars v) {
+                     return select(v[1] <= 1 - v[2].toF32(), -INFINITY, v[0]);
+                   });
+  if (op.hasFailed())
+    return {};
+  op.isOneKernel = false;
+  int64_t count = sorted.countElements();
+  Value all = op.empty({count, 1}, sorted.element);
+  return {op.reshape(
+      PutRowsOp::create(
+          op, all.getType(), op.reshape(x, {count, 1}), all,
+          op.reshape(flattenPlaces(op, places, 1, sorted.shape), count),
+          /*adds=*/false),
+      sorted.shape)};
+}
+
+static Results buildScatterElements(OperatorBuilder &op) {
+  std::optional<int64_t> axis = readAxis(op, /*needsNumbers=*/false);
+  bool adds =
+      op.parameters.get({"reduction", "reduce"}).getChoice({"none", "add"}, 0);
+  if (!axis || !checkIndices(op, axis))
+    return {};
+  Value x = op.take(0), places = op.take(1);
+  if (op.hasFailed())
+    return {};
+  Value elements = flattenPlaces(op, places, *axis, op.inputs[0].shape);
   op.isOneKernel = false;
   return {putRows(op, x, elements, 1, adds)};
 }
 
 Operators getSelectionOperators() {
-  return {argExtreme("ArgMaxV2 ArgMaxD", Reduction::Max),
-          argExtreme("ArgMin ArgMinD", Reduction::Min),
-          {"TopKV2 TopKD", 1, buildTopK, 2},
-          {"Sort", 1, buildSort, 2},
-          {"MoeGatingTopKSoftmax", 1, buildGating, 2},
-          {"Cumsum CumsumD", 1, buildCumsum},
-          {"GatherElements", 2, buildGatherElements},
-          {"ScatterElements", 3, buildScatterElements},
-          scatterRows("ScatterUpdate", /*adds=*/false),
-          scatterRows("ScatterAdd InplaceIndexAdd", /*adds=*/true)};
+  return {
+      argExtreme("ArgMaxV2 ArgMaxD", Reduction::Max),
+      argExtreme("ArgMin ArgMinD", Reduction::Min),
+      {"TopKV2 TopKD", 1, buildTopK, 2},
+      {"Sort", 1, buildSort, 2},
+      {"MoeGatingTopKSoftmax", 1, buildGating, 2},
+      {"MoeGatingTopK", 1, buildBiasedGating, 2},
+      {"ApplyTopKTopPWithSorted ApplyTopKTopPCustom", 2, buildTopKTopP},
+      {"Scatter", 3, buildCacheScatter},
+      {"ReshapeAndCache ReshapeAndCacheNdKernel", 5, buildReshapeAndCache, 2},
+      {"Cumsum CumsumD", 1, buildCumsum},
+      {"GatherElements", 2, buildGatherElements},
+      {"ScatterElements", 3, buildScatterElements},
+      scatterRows("ScatterUpdate", /*adds=*/false),
+      scatterRows("ScatterAdd InplaceIndexAdd", /*adds=*/true)};
 }
 
 } // namespace mlir::ascend::request

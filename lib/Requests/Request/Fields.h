@@ -48,6 +48,10 @@ public:
 
   explicit operator bool() const { return value; }
   bool isList() const { return value && value->getAsArray(); }
+  /// The same field, as if it held `other`.
+  Field withValue(const llvm::json::Value &other) const {
+    return {&other, name, problems};
+  }
 
   // Each gives `fallback` if the field is absent or wrong.
   int64_t getInteger(int64_t min, int64_t max, int64_t fallback) const;

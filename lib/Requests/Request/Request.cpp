@@ -68,7 +68,10 @@ static Layout readFormat(const Field &field) {
   constexpr StringRef names[] = {"ND",        "NCHW",       "NHWC", "NC1HWC0",
                                  "FRACTAL_Z", "FRACTAL_NZ", "NCL",  "NCDHW",
                                  "NDHWC",     "FORMAT_ND",  "NULL"};
-  size_t index = field.getChoice(names, 0);
+  // After a colon, a profile gives the groups that the layout is made for.
+  llvm::json::Value name =
+      StringRef(field.getText("ND")).split(':').first.str();
+  size_t index = field.withValue(name).getChoice(names, 0);
   return index <= getMaxEnumValForLayout() ? static_cast<Layout>(index)
                                            : Layout::ND;
 }

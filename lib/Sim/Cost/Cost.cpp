@@ -15,7 +15,7 @@ static constexpr int64_t kLoneRowAlignment = 1 << 20;
 static constexpr double kScalarLineBytes = 64;
 
 Rows getRows(const Window &window) {
-  int64_t count = 1, run = 1;
+  int64_t count = 1, run = 1, pitch = 0;
   uint64_t addressBits = kLoneRowAlignment;
   for (auto [size, stride] :
        llvm::reverse(llvm::zip_equal(window.sizes, window.strides))) {
@@ -25,11 +25,12 @@ Rows getRows(const Window &window) {
       run *= size;
       continue;
     }
+    pitch = count == 1 ? window.toBytes(stride) : pitch;
     count *= size;
     addressBits |= window.toBytes(stride | window.offset);
   }
   return {count, window.toBytes(run),
-          int64_t{1} << std::countr_zero(addressBits)};
+          int64_t{1} << std::countr_zero(addressBits), pitch};
 }
 
 int64_t getRequestBytes(const Chip &chip, const Rows &rows) {
@@ -55,8 +56,23 @@ static double getRowCycles(const Chip &chip, const Rows &rows,
   double shifts = intoFractals && rows.alignment < kBlockBytes
                       ? ceilDiv(rows.bytes, kBlockBytes)
                       : 0;
-  return rows.count *
-         (getCyclesPerRow(chip, intoFractals) + shifts * chip.dma.shiftCycles);
+  double cycles =
+      getCyclesPerRow(chip, intoFractals) + shifts * chip.dma.shiftCycles;
+  if (rows.count > 1 &&
+      (intoFractals ? rows.bytes < chip.dma.minRequestBytes
+                    : rows.bytes % chip.dma.minRequestBytes != 0))
+    cycles = std::max(cycles, intoFractals ? chip.dma.shortFractalRowCycles
+                                           : chip.dma.raggedRowCycles);
+  return rows.count * cycles;
+}
+
+/// Boards lose a third as much at odd multiples of half the pitch as at
+/// multiples of it, and nothing at a quarter.
+static double getConflictFactor(const Chip &chip, const Rows &rows) {
+  auto [period, factor] = chip.pitchConflict;
+  if (!period || !rows.pitch || 2 * rows.pitch % period)
+    return 1;
+  return rows.pitch % period ? 1 + (factor - 1) / 3 : factor;
 }
 
 static Cost withOverhead(Cost cost, const Overhead &overhead) {
@@ -75,12 +91,16 @@ static int64_t getFractalBytes(const Window &window) {
 
 Cost getTransferCost(const Chip &chip, const Transfer &transfer) {
   const Path &path = chip.getPath(transfer.from, transfer.to);
-  Cost cost{.requestBytes = getRequestBytes(chip, transfer.rows),
+  Cost cost{.conflictFactor = getConflictFactor(chip, transfer.rows),
+            .requestBytes = getRequestBytes(chip, transfer.rows),
             .rows = transfer.rows,
             .bursts = transfer.bursts};
   // Rows that touch are read as one, and only cut up afterwards.
-  double burstCycles = std::min(chip.dma.rowCycles,
-                                getCyclesPerRow(chip, transfer.intoFractals));
+  double burstCycles =
+      chip.dma.pieceCycles > 0
+          ? chip.dma.pieceCycles
+          : std::min(chip.dma.rowCycles,
+                     getCyclesPerRow(chip, transfer.intoFractals));
   cost.workCycles =
       std::max({cost.requestBytes / path.bytesPerCycle,
                 getRowCycles(chip, transfer.rows, transfer.intoFractals),
@@ -107,10 +127,10 @@ Cost getMoveCost(const Chip &chip, MemorySpace from, MemorySpace to,
   if (from != MemorySpace::GM && to != MemorySpace::GM)
     return getOnChipCost(chip, from, to, rows * rowBytes,
                          getFractalBytes(rows, rowBytes));
-  Rows inGM =
-      pitch > rowBytes && rows > 1
-          ? Rows{rows, rowBytes, (pitch | rowBytes) & -(pitch | rowBytes)}
-          : Rows{1, rows * rowBytes, kLoneRowAlignment};
+  Rows inGM = pitch > rowBytes && rows > 1
+                  ? Rows{rows, rowBytes,
+                         (pitch | rowBytes) & -(pitch | rowBytes), pitch}
+                  : Rows{1, rows * rowBytes, kLoneRowAlignment};
   return getTransferCost(chip, {from, to, inGM,
                                 isFractal(from) || isFractal(to) ? rows : 1,
                                 to == MemorySpace::L1});
@@ -279,8 +299,11 @@ Cost getVectorCost(const Chip &chip, const VectorWork &work) {
   int64_t widest = std::max<int64_t>(work.elementBytes, 2),
           laneBytes = std::min<int64_t>(widest, 4);
   double rate = chip.getVectorRate(work.kind, widest);
-  double slowdown = widest > laneBytes ? chip.vector.int64Factor : 1;
-  if (work.kind == VectorClass::Simple && work.ubSources > 1)
+  double slowdown =
+      chip.vector.passes * (widest > laneBytes ? chip.vector.int64Factor : 1);
+  // A chained instruction has an operand or its result in a register.
+  if (work.kind == VectorClass::Simple && work.ubSources > 1 &&
+      !work.avoidsConflict && !work.isChained)
     slowdown *= chip.vector.twoSourceFactor;
   if (work.isChained && work.kind != VectorClass::Reduce)
     slowdown /= chip.vector.issueWidth;
@@ -309,13 +332,27 @@ Cost getVectorCost(const Chip &chip, const VectorWork &work) {
                              chip.vector.latencyCycles});
 }
 
+/// A repeat reads a block from each of eight groups of banks in a row. Says
+/// whether the groups of the first two operands are all different.
+static bool liesInOtherBanks(const Chip &chip, const Issued &issued) {
+  int64_t period = chip.vector.bankGroups * kBlockBytes;
+  if (!period || issued.windows.size() < 2)
+    return false;
+  auto getAddress = [](const Window &window) {
+    return window.buffer->address + window.toBytes(window.offset);
+  };
+  int64_t distance = llvm::mod(
+      getAddress(issued.windows[1]) - getAddress(issued.windows[0]), period);
+  return std::min(distance, period - distance) >= kRepeatBytes;
+}
+
 static Cost getVectorCost(const Chip &chip, const Issued &issued) {
   VectorClass kind = issued.getWork().vectorClass;
   const Window &target = issued.windows.back();
   if (kind == VectorClass::Sort) {
     double cycles = roundUp(target.getNumElements(), kSortRun) /
                     chip.getVectorRate(kind, issued.windows.front().toBytes(1));
-    return withOverhead({.workCycles = cycles,
+    return withOverhead({.workCycles = cycles * chip.vector.passes,
                          .peakCycles = cycles,
                          .elements = target.getNumElements()},
                         chip.vector);
@@ -342,6 +379,7 @@ static Cost getVectorCost(const Chip &chip, const Issued &issued) {
       work.rows =
           std::max(work.rows, shape.getColumns() > 1 ? shape.getRows() : 1);
   }
+  work.avoidsConflict = work.ubSources == 2 && liesInOtherBanks(chip, issued);
   // A gather's lanes take elements from anywhere, so rows mean nothing to it.
   if (kind == VectorClass::Gather && issued.windows.size() == 2)
     work.rows = 1;

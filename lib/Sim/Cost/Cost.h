@@ -15,6 +15,8 @@ struct Rows {
   int64_t bytes = 0;
   /// A power of two that divides the address of every row.
   int64_t alignment = 1;
+  /// The bytes from one row to the next, where that is known.
+  int64_t pitch = 0;
 };
 
 struct Cost {
@@ -28,6 +30,8 @@ struct Cost {
   double peakCycles = 0;
   /// Further cycles that a load holds its pipe if all of it waits for memory.
   double missCycles = 0;
+  /// How much longer its misses hold the memory, for the pitch of its rows.
+  double conflictFactor = 1;
   /// Data moved, as the destination receives it.
   int64_t bytes = 0;
   /// What a GM transfer takes of the shared bandwidth: whole requests.
@@ -98,6 +102,8 @@ struct VectorWork {
   int64_t folds = 0;
   /// It follows another instruction in a vector function.
   bool isChained = false;
+  /// Its sources lie in different groups of banks.
+  bool avoidsConflict = false;
 };
 Cost getVectorCost(const Chip &chip, const VectorWork &work);
 

@@ -4,11 +4,15 @@
 
 #include "L2Cache.h"
 #include "llvm/ADT/STLExtras.h"
+#include <cmath>
 
 namespace mlir::ascend::sim {
 
 /// A region in more pieces than this is taken as the range that encloses it.
 static constexpr double kMaxPieces = 512;
+
+/// Between kernels, a buffer with less than this share in L2 is forgotten.
+static constexpr double kLeastShare = 1.0 / 256;
 
 void Traffic::add(const Traffic &other, double scale) {
   bytes += scale * other.bytes;
@@ -19,19 +23,30 @@ void Traffic::add(const Traffic &other, double scale) {
   coldBytes += scale * other.coldBytes;
 }
 
-L2Cache::L2Cache(const Program &program, int64_t capacity,
+L2Cache::L2Cache(const Program &program, const Chip &chip,
                  const L2State &initial)
-    : program(&program), capacity(capacity), initial(&initial),
-      grids(program.buffers.size()), stamps(1) {
+    : program(&program), capacity(chip.getUsableL2Bytes()),
+      randomShare(chip.l2RandomShare), dirtyShare(chip.l2DirtyShare),
+      initial(&initial), grids(program.buffers.size()), stamps(1) {
   for (const L2Extent &extent : initial) {
     int64_t bytes = extent.end - extent.begin;
     stamps.push_back(
         {static_cast<double>(bytes), extent.residentBytes, extent.dirtyBytes});
     resident += extent.residentBytes;
+    dirty += extent.dirtyBytes;
     for (auto [index, buffer] : llvm::enumerate(program.buffers))
       if (buffer.space == MemorySpace::GM && buffer.id == extent.bufferId)
         paintRun(index, extent.begin, bytes, std::nullopt);
   }
+  foreign = std::max(0.0, capacity - resident);
+}
+
+void L2Cache::update(Stamp &stamp) const {
+  if (stamp.thinning == thinning)
+    return;
+  double left = std::exp(thinning - std::exchange(stamp.thinning, thinning));
+  stamp.resident *= left;
+  stamp.dirty *= left;
 }
 
 /// Moves `bytes` from the segment's stamp to the newest.
@@ -41,15 +56,17 @@ void L2Cache::take(Segment &segment, double bytes, Use use) {
   if (!use || previous == segment.stamp)
     return;
   Stamp &old = stamps[previous], &fresh = stamps.back();
+  update(old);
   double share = previous ? std::min(1.0, bytes / old.covered) : 0;
-  double held = old.resident * share, dirty = old.dirty * share;
+  double held = old.resident * share, wasDirty = old.dirty * share;
   old.covered -= bytes;
   old.resident -= held;
-  old.dirty -= dirty;
+  old.dirty -= wasDirty;
   fresh.covered += bytes;
   double kept = !use->bypasses ? bytes : use->writes ? 0 : held;
   fresh.resident += kept;
-  fresh.dirty += use->writes ? kept : dirty;
+  fresh.dirty += use->writes ? kept : wasDirty;
+  dirty += use->writes ? kept - wasDirty : 0;
   resident += kept - held;
   if (use->writes) {
     traffic.writeBackBytes += bytes - kept;
@@ -162,15 +179,30 @@ static void simplify(Region &region, int64_t pitch) {
     region.run += (axis.count - 1) * axis.stride;
 }
 
+/// Takes `bytes` evenly from all stamps, and returns those written back.
+double L2Cache::thinOut(double bytes) {
+  double share = bytes / resident, written = dirty * share;
+  thinning += std::log1p(-share);
+  resident -= bytes;
+  dirty -= written;
+  return written;
+}
+
 /// Makes room, and returns the bytes written back.
 double L2Cache::evict() {
-  double written = 0;
+  double displaced = std::clamp(resident + foreign - capacity, 0.0, foreign);
+  foreign -= displaced;
+  double written = displaced * dirtyShare;
+  if (resident > capacity && randomShare > 0)
+    written += thinOut((resident - capacity) * randomShare);
   while (resident > capacity && oldest < stamps.size()) {
     Stamp &victim = stamps[oldest];
+    update(victim);
     double excess = resident - capacity;
     bool whole = victim.resident <= excess;
     double share = whole ? 1 : excess / victim.resident;
     written += victim.dirty * share;
+    dirty -= victim.dirty * share;
     resident = whole ? resident - victim.resident : capacity;
     victim.resident *= 1 - share;
     victim.dirty *= 1 - share;
@@ -191,7 +223,7 @@ Traffic L2Cache::access(Region region, AccessMode mode) {
   grid.begin = std::min(grid.begin, region.offset);
   grid.end = std::max(grid.end, end);
 
-  stamps.push_back({.buffer = region.buffer});
+  stamps.push_back({.buffer = region.buffer, .thinning = thinning});
   paintRegion(region, region.axes.size(), region.offset, mode);
   traffic.writeBackBytes += evict();
   return traffic;
@@ -201,8 +233,9 @@ L2State L2Cache::getState() const {
   // Each buffer that the kernel used becomes one extent, aged by its last use.
   std::vector<L2Extent> used(grids.size());
   llvm::SmallVector<uint32_t> order;
-  for (const Stamp &stamp : llvm::reverse(
+  for (Stamp stamp : llvm::reverse(
            llvm::drop_begin(stamps, std::max(oldest, initial->size() + 1)))) {
+    update(stamp);
     L2Extent &extent = used[stamp.buffer];
     if (extent.end == 0) {
       extent = {program->buffers[stamp.buffer].id, grids[stamp.buffer].begin,
@@ -215,8 +248,12 @@ L2State L2Cache::getState() const {
 
   L2State state;
   for (auto [index, inherited] : llvm::enumerate(*initial)) {
-    const Stamp &stamp = stamps[index + 1];
-    if (stamp.resident < 1)
+    Stamp stamp = stamps[index + 1];
+    update(stamp);
+    if (stamp.resident <
+            kLeastShare *
+                std::min<double>(capacity, inherited.end - inherited.begin) ||
+        stamp.resident < 1)
       continue;
     auto overlapping = llvm::find_if(used, [&](const L2Extent &extent) {
       return extent.bufferId == inherited.bufferId &&

@@ -7,6 +7,7 @@
 
 #include "Region.h"
 #include "Sim/Program/Program.h"
+#include "ascend/Target/Chip.h"
 #include <deque>
 #include <map>
 
@@ -47,10 +48,11 @@ struct AccessMode {
   bool bypasses = false;
 };
 
-/// A write-back cache that evicts the least recently used region.
+/// A write-back cache. It makes a share of its room by thinning out all that it
+/// holds, and the rest by evicting the least recently used region.
 class L2Cache {
 public:
-  L2Cache(const Program &program, int64_t capacity, const L2State &initial);
+  L2Cache(const Program &program, const Chip &chip, const L2State &initial);
 
   Traffic access(Region region, AccessMode mode);
   L2State getState() const;
@@ -62,6 +64,8 @@ private:
   struct Stamp {
     double covered = 0, resident = 0, dirty = 0;
     uint32_t buffer = 0;
+    /// The cache's `thinning` when these figures were last brought up to date.
+    double thinning = 0;
   };
   /// Columns up to the next segment's, in one band of rows.
   struct Segment {
@@ -83,16 +87,22 @@ private:
                  Use use);
   void paintRegion(const Region &region, size_t axes, int64_t offset, Use use);
   void take(Segment &segment, double bytes, Use use);
+  void update(Stamp &stamp) const;
+  double thinOut(double bytes);
   double evict();
 
   const Program *program;
-  double capacity;
+  double capacity, randomShare, dirtyShare;
   const L2State *initial;
   std::vector<Grid> grids;
   /// Stamp 0 is what L2 does not hold; those of `initial` follow.
   std::deque<Stamp> stamps;
   size_t oldest = 1;
-  double resident = 0;
+  double resident = 0, dirty = 0;
+  /// The logarithm of the share that all random evictions together have left.
+  double thinning = 0;
+  /// The room that other work's lines still take.
+  double foreign = 0;
   Traffic traffic;
   int64_t pieces = 0;
 };

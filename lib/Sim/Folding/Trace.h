@@ -78,9 +78,11 @@ struct SharedTraffic {
   double getWaitingShare() const {
     return bytes ? std::min(1.0, waitingBytes / bytes) : 0;
   }
+
   /// The cores share the work of memory evenly, whoever touched a line first.
-  double getMemoryShare(const Chip &chip) const {
-    return bytes ? (std::min(missBytes, bytes) +
+  /// Each byte that misses counts `conflictFactor` times.
+  double getMemoryShare(const Chip &chip, double conflictFactor = 1) const {
+    return bytes ? (std::min(missBytes, bytes) * conflictFactor +
                     writeBackBytes * chip.writeBackFactor) /
                        bytes
                  : 0;

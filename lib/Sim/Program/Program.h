@@ -7,6 +7,7 @@
 #define ASCEND_SIM_PROGRAM_PROGRAM_H
 
 #include "ascend/Target/Chip.h"
+#include "ascend/Target/VendorKinds.h"
 #include "ascend/Target/Work.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/SmallVector.h"
@@ -128,6 +129,8 @@ struct Program {
   std::vector<Buffer> buffers;
   std::vector<Instruction> instructions;
   std::vector<Loop> loops;
+  /// Set if it stands for a kernel of the vendor's library.
+  std::optional<VendorKind> vendorKind;
   Origin origin = 0;
 
   // Cores are numbered from zero, Cube cores first.

@@ -229,12 +229,14 @@ Timing Summary::finish() {
   return std::move(timing);
 }
 
-llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
-                                L2State &l2, bool exact, Detail *detail) {
+static llvm::Expected<Timing> simulateOn(const Program &program,
+                                         const Chip &chip, L2State &l2,
+                                         bool exact, Detail *detail) {
   if (exact) {
     // Folding counts the instructions far sooner than recording them would.
     L2State scratch = l2;
-    llvm::Expected<Timing> folded = simulate(program, chip, scratch);
+    llvm::Expected<Timing> folded =
+        simulateOn(program, chip, scratch, /*exact=*/false, nullptr);
     if (!folded)
       return folded.takeError();
     if (folded->executed > kMaxSteps)
@@ -245,7 +247,7 @@ llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
                         kMaxSteps),
           std::vector<Fault::Note>(), /*isLimit=*/true);
   }
-  L2Cache cache(program, chip.getUsableL2Bytes(), l2);
+  L2Cache cache(program, chip, l2);
   llvm::Expected<Traces> traces = record(program, chip, cache, exact);
   if (!traces)
     return traces.takeError();
@@ -283,6 +285,14 @@ llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
   }
   l2 = cache.getState();
   return summary.finish();
+}
+
+llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,
+                                L2State &l2, bool exact, Detail *detail) {
+  if (program.vendorKind)
+    return simulateOn(program, chip.withOverheadsOf(*program.vendorKind), l2,
+                      exact, detail);
+  return simulateOn(program, chip, l2, exact, detail);
 }
 
 } // namespace mlir::ascend::sim

@@ -126,7 +126,7 @@ private:
   std::vector<size_t> slotOfLeader;
   /// Transfers about to start, as a heap of (time, core slot and pipe).
   std::vector<std::pair<double, uint32_t>> arrivals;
-  SharedLink l2, memory;
+  SharedLink l2, l2Writes, memory;
   bool hasNewCrossSets = false;
 };
 } // namespace
@@ -168,7 +168,7 @@ Timeline::Timeline(const Program &program, const Chip &chip,
                    const Traces &traces, llvm::ArrayRef<int> leaders)
     : program(program), chip(chip), traces(traces), leaders(leaders),
       slotOfLeader(leaders.size()),
-      l2(chip.getL2Rate(), leaders.size() * kNumPipes),
+      l2(chip.getL2Rate(), leaders.size() * kNumPipes), l2Writes(l2),
       memory(chip.getMemoryRate(), leaders.size() * kNumPipes) {
   arrivals.reserve(leaders.size() * kNumPipes);
   cores.reserve(leaders.size());
@@ -371,9 +371,13 @@ void Timeline::startTransfer(uint32_t owner, double now) {
   Core &core = cores[owner / kNumPipes];
   PipeState &pipe = core.pipes[owner % kNumPipes];
   const Step &step = *pipe.at(pipe.head).step;
-  double bytes = traces.costedInstructions[step.costed].cost.requestBytes;
-  l2.start(now, owner, bytes, core.copies);
-  if (double share = traces.sharedTraffic[step.shared].getMemoryShare(chip);
+  const Cost &cost = traces.costedInstructions[step.costed].cost;
+  double bytes = cost.requestBytes;
+  bool writes = owner % kNumPipes != static_cast<unsigned>(Pipe::MTE2);
+  (writes && chip.l2IsDuplex ? l2Writes : l2)
+      .start(now, owner, bytes, core.copies);
+  if (double share = traces.sharedTraffic[step.shared].getMemoryShare(
+          chip, cost.conflictFactor);
       share > 0) {
     memory.start(now, owner, bytes * share, core.copies);
     ++pipe.pendingLinks;
@@ -473,7 +477,8 @@ Timeline::run(llvm::MutableArrayRef<std::vector<Event>> events) {
     advance(core);
   for (double now = 0;;) {
     advanceAfterCrossSets();
-    SharedLink &link = l2.getNextEnd() <= memory.getNextEnd() ? l2 : memory;
+    SharedLink &link = *std::ranges::min({&l2, &l2Writes, &memory}, {},
+                                         &SharedLink::getNextEnd);
     double nextEnd = link.getNextEnd();
     if (!arrivals.empty() && arrivals.front().first < nextEnd) {
       std::pop_heap(arrivals.begin(), arrivals.end(), std::greater());

@@ -40,7 +40,8 @@ Roofline getRoofline(const Chip &chip, const Demand &demand) {
       getUs(demand.coldBytes, demand.readBytes),
       getUs(spilled, demand.writtenBytes),
       getUs(demand.coldBytes + spilled,
-            demand.readBytes + demand.writtenBytes)};
+            chip.l2IsDuplex ? std::max(demand.readBytes, demand.writtenBytes)
+                            : demand.readBytes + demand.writtenBytes)};
 }
 
 } // namespace mlir::ascend::sim

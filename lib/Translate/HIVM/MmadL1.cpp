@@ -54,7 +54,9 @@ LogicalResult PartImporter::importMmad(Operation *op) {
   ElementKind element = getElementKind(left.element);
   int64_t unit = std::max(kFractalRows, getC0(element)),
           halfBytes = chip.getCapacity(MemorySpace::L0A) / 2;
-  int64_t rows = (*c)[0], maxColumns = (*b)[!turnsRight];
+  // The columns of a transposed A in f32 are padded to half a fractal only.
+  int64_t rows = std::min((*c)[0], (*a)[turnsLeft]),
+          maxColumns = (*b)[!turnsRight];
   int64_t step = countElements(element, halfBytes) /
                  roundUp(std::max((*a)[turnsLeft], maxColumns), unit) / unit *
                  unit;
@@ -168,7 +170,7 @@ LogicalResult PartImporter::importMmad(Operation *op) {
                                   Value(), op->hasAttr("enable_HF32"));
                  });
       when(compare(arith::CmpIPredicate::slt,
-                   compute(s0 * (rows / kFractalRows), columns),
+                   compute(s0 * ceilDiv(rows, kFractalRows), columns),
                    getNumber(kOrderedColumns)),
            [&] {
              BarrierOp::create(builder,

@@ -23,6 +23,7 @@ def parse_arguments() -> Settings:
     )
     add("--only", action="append", default=[], metavar="KEY", help="fit only keys that start so")
     add("--hold-out", action="append", default=[], metavar="SOURCE", help="hold out all its rows")
+    add("--restart", action="store_true", help="start from the documented values, not the chip's")
     add("--rounds", type=int, default=ROUNDS, help="the most steps of the optimiser")
     add(
         "--most",

@@ -28,6 +28,9 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
 def format_chip(chip: Json) -> str:
     """With each parameter on one line."""
     text = json.dumps(chip, indent=2, ensure_ascii=False)
+    text = re.sub(
+        r'\[\s+((?:"\w+",?\s+)+)\]', lambda names: f"[{' '.join(names[1].split())}]", text
+    )
     return re.sub(r'\{\s+("value": .*),\s+(".*")\s+\}', r"{\1, \2}", text) + "\n"
 
 

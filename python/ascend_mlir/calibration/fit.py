@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .chip_files import with_parameters
+from .identifiability import find_doubts
 from .measurements import PIPES, Measurement
 from .model import CalibrationError, Json, Model
 from .parameters import PARAMETERS, Parameter
@@ -43,6 +44,14 @@ class Unknown:
     @property
     def parameter(self) -> Parameter:
         return PARAMETERS[self.key]
+
+    @property
+    def name(self) -> str:
+        return f"{self.key} of {self.owner}" if self.owner else self.key
+
+    def may_change(self, row: Measurement) -> bool:
+        kind = self.parameter.kind
+        return row.soc in self.socs and (not kind or kind in row.vendor_kinds)
 
 
 Values = dict[Unknown, float]
@@ -101,9 +110,10 @@ class Fit:
         self.weights = weights / weights.mean()
         # The rows that each unknown may change. Those that it turns out not to are dropped.
         self.affected = {
-            unknown: np.flatnonzero([row.soc in unknown.socs for row in rows])
+            unknown: np.flatnonzero([unknown.may_change(row) for row in rows])
             for unknown in unknowns
         }
+        self.doubts: list[str] = []
 
     def _evaluate(self, values: Values, indices: NDArray[np.intp]) -> Vector:
         rows = [self.rows[index] for index in indices]
@@ -171,6 +181,8 @@ class Fit:
             residuals, start, jacobian, bounds=(0, 1), x_scale=0.1, ftol=2e-3, max_nfev=rounds + 1
         )
         self.values = self._at(best.x)
+        names = [unknown.name for unknown in self.smooth]
+        self.doubts = find_doubts(names, best.x, best.jac[: -len(names)])
 
     def run(self, rounds: int) -> Values:
         """The values, to three digits."""
@@ -178,6 +190,13 @@ class Fit:
         if self.smooth:
             self._fit_smooth(rounds)
         self._fit_sizes()
+        self.doubts += [
+            f"{unknown.name} ends at a bound"
+            for unknown, value in self.values.items()
+            if unknown.parameter.is_size
+            and len(self.affected[unknown])
+            and value in (unknown.parameter.low, unknown.parameter.high)
+        ]
         return {
             unknown: value if unknown.parameter.is_size else float(f"{value:.3g}")
             for unknown, value in self.values.items()

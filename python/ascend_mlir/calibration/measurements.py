@@ -30,6 +30,24 @@ class Measurement:
     group: str = ""
     # The file and line, for messages.
     place: str = ""
+    # It is never held out.
+    always_fit: bool = False
+    # Those of the vendor's kernels that it runs, once it has been estimated.
+    vendor_kinds: frozenset[str] = frozenset()
+
+    @property
+    def is_known_program(self) -> bool:
+        """Whether the row says what ran, so that its time is the chip's alone."""
+        return "program" in self.request or "tuning_candidates" in self._extra
+
+    @property
+    def is_vendors(self) -> bool:
+        return not self.is_known_program and self._extra.get("tiling", "vendor") == "vendor"
+
+    @property
+    def _extra(self) -> Json:
+        extra: Json = self.request.get("extra_param", {})
+        return extra
 
     def draw(self) -> float:
         """A number below 1 that stays with the row, whatever other rows there are."""
@@ -37,13 +55,11 @@ class Measurement:
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big") / 2**32
 
     def is_held_out(self, sources: Collection[str]) -> bool:
-        return self.source in sources or self.draw() < HELD_OUT_SHARE
+        return self.source in sources or (not self.always_fit and self.draw() < HELD_OUT_SHARE)
 
     def to_request(self, soc: str, mode: str = "eng") -> Json:
         """A board runs the vendor's kernel, so that is what is asked for, unless a tiling is."""
-        extra = self.request.get("extra_param", {})
-        if "tuning_candidates" not in extra:
-            extra = {**extra, "tiling": "vendor"}
+        extra = {**self._extra, "tiling": "vendor"} if self.is_vendors else self._extra
         return {**self.request, "backend_type": mode, "accelerator": soc, "extra_param": extra}
 
 
@@ -65,6 +81,15 @@ def _get_object(entry: Json, key: str) -> Json:
     return value
 
 
+def _get_choice(entry: Json, key: str, choices: tuple[object, object]) -> bool:
+    """Whether the value is the second of the choices. The first is the default."""
+    value = entry.get(key, choices[0])
+    if value not in choices:
+        expected = " or ".join(map(json.dumps, choices))
+        raise ValueError(f"'{key}' is {json.dumps(value)}, but must be {expected}")
+    return bool(value == choices[1])
+
+
 def _parse_measurement(text: str, family: str, soc: str | None, place: str) -> Measurement:
     form = "each line is one JSON object with 'soc', 'request' and 'measured_us'"
     try:
@@ -75,6 +100,10 @@ def _parse_measurement(text: str, family: str, soc: str | None, place: str) -> M
         raise ValueError(f"not an object; {form}")
     if "program" in entry:
         entry["request"] = {key: str(entry.get(key, "")) for key in ("program", "function")}
+        if _get_choice(entry, "l2", ("warm", "cold")):
+            entry["request"]["l2"] = "cold"
+        if _get_choice(entry, "with_launch", (True, False)):
+            entry["request"]["with_launch"] = False
     for key in ("request", "measured_us"):
         if key not in entry:
             raise ValueError(f"'{key}' is missing; {form}")
@@ -93,6 +122,7 @@ def _parse_measurement(text: str, family: str, soc: str | None, place: str) -> M
         {pipe: _to_time(us, pipe, may_be_zero=True) for pipe, us in pipes.items()},
         str(entry.get("group", "")),
         place,
+        _get_choice(entry, "always_fit", (False, True)),
     )
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -49,15 +50,15 @@ class Model:
         """One result for each request, on the chip that its `accelerator` names."""
         operators = [request for request in requests if "program" not in request]
         answers = iter(self._run("-i", "-", requests=operators).values() if operators else [])
-        return [
-            self._time_program(request) if "program" in request else next(answers)
-            for request in requests
-        ]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            timed = pool.map(self._time_program, [row for row in requests if "program" in row])
+            return [next(timed if "program" in request else answers) for request in requests]
 
     def _time_program(self, request: Json) -> Json:
-        """With a warm L2, as the host program of `ascend-translate` measures it."""
+        """By default with a warm L2, as the host program of `ascend-translate` measures it."""
         program = Path(self.program).with_name("ascend-opt")
-        options = f'--estimate-latency=soc="{request["accelerator"]}" l2=warm report=-'
+        soc, l2 = request["accelerator"], request.get("l2", "warm")
+        options = f'--estimate-latency=soc="{soc}" l2={l2} report=-'
         try:
             report = _call([program, options, "-o", os.devnull], request["program"])
         except CalibrationError as error:
@@ -65,9 +66,12 @@ class Model:
         for function in report["functions"]:
             if request["function"] in ("", function["name"]):
                 pipes: Counter[str] = Counter()
+                us = function["pipeline_us"]
                 for kernel in function["kernels"]:
                     pipes.update(kernel["pipes_us"])
-                return {"latency": function["pipeline_us"], "component_latency": pipes}
+                    if not request.get("with_launch", True):
+                        us -= kernel["launch_us"]
+                return {"latency": us, "component_latency": pipes}
         return {"error": f"the program has no function '{request['function']}'"}
 
     def parameters(self, soc: str) -> Json:

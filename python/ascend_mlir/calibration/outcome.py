@@ -26,6 +26,8 @@ class Calibration:
 
     figures: Mapping[Path, Mapping[str, float]]
     errors: tuple[HeldOutError, ...]
+    # The parameters that end at a bound, or that the rows do not pin down.
+    doubts: tuple[str, ...] = ()
 
     def rows(self) -> list[Json]:
         """A flat dictionary for each of `errors`, as `pandas.DataFrame` takes them."""
@@ -37,4 +39,4 @@ class Calibration:
             medians = f"{error.median_before:13.1%} {error.median_after:6.1%}"
             means = f"{error.mean_before:11.1%}  {error.mean_after:6.1%}"
             lines.append(f"{printable(error.family):16}  {error.rows:4}  {medians}  {means}")
-        return "\n".join(lines)
+        return "\n".join([*lines, *(f"note: {printable(doubt)}" for doubt in self.doubts)])

@@ -36,6 +36,7 @@ class Settings:
     update: Path | None
     only: Sequence[str]
     hold_out: Sequence[str]
+    restart: bool
     rounds: int
     most: int
     kv_len: int | None
@@ -55,6 +56,8 @@ def find_shared_unknowns(folder: ChipFolder, socs: set[str]) -> list[Unknown]:
 
 def find_own_unknowns(model: Model, soc: str) -> list[Unknown]:
     parameters = model.parameters(soc)
+    # Without these, other rules hold, which a value of their range would replace.
+    switches = ("dma.piece_cycles", "l2.random_share")
     # Zero turns a rate or a size off, which the far end of its range comes closest to.
     is_limit = ("miss_bytes_per_cycle", "tile_bytes")
     return [
@@ -65,7 +68,8 @@ def find_own_unknowns(model: Model, soc: str) -> list[Unknown]:
             parameters[key] or (parameter.high if key.endswith(is_limit) else parameter.low),
         )
         for key, parameter in PARAMETERS.items()
-        if key != "vector.issue_width" or parameters["vector.registers"]
+        if (key != "vector.issue_width" or parameters["vector.registers"])
+        and (key not in switches or parameters[key])
     ]
 
 
@@ -106,7 +110,11 @@ def load_measurements(settings: Settings, model: Model, warn: Log) -> list[Measu
     for row, result in zip(rows, results, strict=True):
         if "error" in result:
             warn(f"{row.place}: the row is left out: {result['error']}")
-    return [row for row, result in zip(rows, results, strict=True) if "error" not in result]
+    return [
+        dataclasses.replace(row, vendor_kinds=frozenset(result.get("vendor_kinds", ())))
+        for row, result in zip(rows, results, strict=True)
+        if "error" not in result
+    ]
 
 
 def thin_out(rows: Sequence[Measurement], most: int) -> list[Measurement]:
@@ -133,6 +141,28 @@ def measure_errors(
         means = statistics.mean(old), statistics.mean(new)
         summary.append(HeldOutError(family, len(old), *medians, *means))
     return tuple(summary)
+
+
+def plan_steps(
+    rows: Sequence[Measurement], unknowns: Sequence[Unknown]
+) -> list[tuple[list[Measurement], list[Unknown]]]:
+    """First the chip, from programs that are known, and then the vendor's library on that chip.
+
+    With too few known programs, all is fitted at once.
+    """
+    known = [row for row in rows if row.is_known_program]
+    vendors = [row for row in rows if row.is_vendors]
+    steps = [(known + vendors, list(unknowns))]
+    if len(known) >= LEAST_MEASUREMENTS:
+        steps = [
+            (known, [unknown for unknown in unknowns if not unknown.parameter.is_vendors]),
+            (vendors, [unknown for unknown in unknowns if unknown.parameter.is_vendors]),
+        ]
+    steps = [
+        (own, [unknown for unknown in group if any(map(unknown.may_change, own))])
+        for own, group in steps
+    ]
+    return [(own, group) for own, group in steps if group]
 
 
 def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
@@ -162,6 +192,12 @@ def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
             raise CalibrationError(
                 f"--only {start} starts none of the keys {', '.join(PARAMETERS)}"
             )
+    if settings.restart:
+        unknowns = [
+            dataclasses.replace(unknown, start=unknown.parameter.start) for unknown in unknowns
+        ]
+    steps = plan_steps(used, unknowns)
+    unknowns = [unknown for _, group in steps for unknown in group]
     if not unknowns:
         raise CalibrationError(
             "no parameter is left to fit; widen --only, or for --update mark one as 'fitted'"
@@ -175,9 +211,15 @@ def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
     if settings.output and Path(soc).resolve() == settings.output.resolve():
         raise CalibrationError(f"{settings.output} would inherit from itself; write another file")
 
-    log(f"fitting {len(unknowns)} parameters to {len(used)} rows")
-    fixed = {unknown: value for unknown, value in before.items() if unknown not in unknowns}
-    values = Fit(model, used, unknowns, fixed, log).run(settings.rounds)
+    names = {unknown.name for unknown in unknowns}
+    fixed = {unknown: value for unknown, value in before.items() if unknown.name not in names}
+    values: Values = {}
+    doubts: list[str] = []
+    for own_rows, group in steps:
+        log(f"fitting {len(group)} parameters to {len(own_rows)} rows")
+        fit = Fit(model, own_rows, group, fixed | values, log)
+        values |= fit.run(settings.rounds)
+        doubts += fit.doubts
     errors = measure_errors(model, held_out, before, fixed | values)
     parameters = {}
     for owner, path in paths.items():
@@ -190,7 +232,7 @@ def fit_and_write(settings: Settings, log: Log, warn: Log) -> Calibration:
                 path, format_chip(with_parameters({"format": 1, "inherits": base}, own, NOTE))
             )
         parameters[path] = own
-    return Calibration(parameters, errors)
+    return Calibration(parameters, errors, tuple(doubts))
 
 
 def _to_list(names: str | Iterable[str]) -> list[str]:
@@ -205,6 +247,7 @@ def calibrate(
     update: PathLike | None = None,
     only: str | Iterable[str] = (),
     hold_out: str | Iterable[str] = (),
+    restart: bool = False,
     rounds: int = ROUNDS,
     most: int = MOST_MEASUREMENTS,
     kv_len: int | None = None,
@@ -230,6 +273,7 @@ def calibrate(
         update=None if update is None else Path(update),
         only=_to_list(only),
         hold_out=_to_list(hold_out),
+        restart=restart,
         rounds=rounds,
         most=most,
         kv_len=kv_len,

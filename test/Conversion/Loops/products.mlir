@@ -19,8 +19,8 @@
 // RUN: %{tile}=steps %s | %{check} '(k.tiling.tk1, k.tiling.tk0, k.tiling.splitk) == (128, 32, 1)'
 // REDEFINE: %{name} = split
 // RUN: %{tile}=split %s | %{check} 'k.tiling.splitk == 2'
-// REDEFINE: %{name} = peeled
-// RUN: %{tile}=peeled %s --canonicalize | %{check}
+// The parts of a peeled loop are not joined, and that is said.
+// RUN: %{tile}=peeled %s --canonicalize | ascend-opt --estimate-latency 2>&1 | grep -q 'warning: this loop is not taken as tiles'
 // REDEFINE: %{name} = padded
 // RUN: %{tile}=padded %s | %{check} 'k.tiling.tk1 == 128'
 // RUN: grep -q tensor.pad %t.padded.mlir

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
-from cases import CASES
+from serving_cases import CASES
 from model import call
 
 TOLERANCES = {"BF16": 2**-5, "FLOAT16": 2**-8, "INT8": 2**-8, "INT4": 2**-8}

@@ -73,7 +73,6 @@ WRONG = [
     ),
     (attention({24: ROPE}), "input_shapes", "go together"),
     (attention({24: ROPE, 25: (ROPE[0], "BF16")}), "input_shapes", "the query's type"),
-    (attention({1: BYTES, 2: BYTES}), "input_shapes", "need their scales"),
     (attention({1: BYTES}), "input_precision", "the key and the value INT8"),
     (attention({14: ([2, 4], "FLOAT")}, PAGED, kv_len=40), "input_shapes[14]", "INT32 or INT64"),
     (attention({14: ([8], "INT32")}, PAGED, kv_len=40), "input_shapes[14]", "2 dimensions"),

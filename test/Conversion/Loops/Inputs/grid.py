@@ -22,8 +22,10 @@ def main():
     product(f, 2048, 2048, 2048)
     worst = 1
     for tm, tn, tk1 in itertools.product([32, 96, 128], [64, 208, 256], [0, 256]):
-        given = estimate(str(f), f"tiling=tm:{tm},tn:{tn}" + f",tk1:{tk1}" * bool(tk1))
-        for way in (Schedule.tile_forall, Schedule.tile_for):
+        sizes = f"tiling=tm:{tm},tn:{tn}" + f",tk1:{tk1}" * bool(tk1)
+        # Sequential loops also state the order of the tiles.
+        for way, order in ((Schedule.tile_forall, ""), (Schedule.tile_for, ",order:0,swizzle:1")):
+            given = estimate(str(f), sizes + order)
             schedule = Schedule(f)
             way(schedule, [tm, tn, 0])
             if tk1:

@@ -25,7 +25,7 @@ def make_schedule(random, f, unit):
     has_producers = len(f.ops) > 1 + bool(f.reduced)
     ways = ["forall", "threads", "fuse"]
     if not has_producers:
-        ways += ["for", "interchange", "peel"]
+        ways += ["for", "interchange"]
         ways += ["partial_for", "partial_forall"] if len(f.reduced) == 1 else []
     way = random.choice(ways)
     if way == "forall":
@@ -49,12 +49,6 @@ def make_schedule(random, f, unit):
         s.add(text + " tile_sizes = []", results=4)
     else:
         s.tile_for(sizes)
-    if way == "peel":
-        s.lines.append(
-            f'%loop = transform.cast {s.loops[-1]} : !transform.any_op to !transform.op<"scf.for">'
-            '\n    transform.loop.peel %loop : (!transform.op<"scf.for">)'
-            " -> (!transform.any_op, !transform.any_op)"
-        )
     if way not in ("for", "forall", "threads", "fuse"):
         return s, way
     if way in ("forall", "threads") and (has_producers or random.random() < 0.5):
