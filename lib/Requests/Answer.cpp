@@ -207,6 +207,7 @@ void Job::tryCandidates() {
     kernel = findMainKernel(*module);
   }
   DictionaryAttr best;
+  decltype(answer.notes) bestNotes;
   for (const Tiling &given :
        areGiven ? request.candidates : std::vector<Tiling>(1)) {
     Tiling tiling = given;
@@ -226,9 +227,11 @@ void Job::tryCandidates() {
         candidate.us < answer.function.getPipelineUs()) {
       answer.function = std::move(estimated->functions.front());
       answer.topology = estimated->topology;
+      bestNotes = answer.notes;
       best = kernel ? kernel.getTilingAttr() : nullptr;
     }
   }
+  answer.notes = std::move(bestNotes);
   if (kernel)
     kernel.setTilingAttr(best);
   if (answer.function.name.empty())

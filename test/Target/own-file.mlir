@@ -6,7 +6,7 @@
 // RUN:   'near(ks[1].roofline_us, 2 * 512 * 1024 * 2 / 10e3)'
 
 // null removes a path, and the lowering does without it.
-// RUN: ascend-opt %s --estimate-latency="report=%t.0.json soc=%inputs/slow-launch.json" -o %t.out
+// RUN: ascend-opt %s --estimate-latency="report=%t.0.json tiling=splitk:1 soc=%inputs/slow-launch.json" -o %t.out
 // RUN: ascend-opt %s --estimate-latency="report=%t.1.json soc=%S/Inputs/no-direct-path.json" -o %t.out
 // RUN: %expect %t.0.json %t.1.json -- '[hasattr(k.bytes, "L0C_2_UB") for k in ks] == [True, False]'
 // RUN: ascend-run %s --compare --soc %S/Inputs/no-direct-path.json

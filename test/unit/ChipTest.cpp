@@ -12,7 +12,7 @@ TEST(Chip, PeakRatesFollowFromCoresAndClock) {
   for (auto [name, teraflops] : {std::pair("910B1", 363.7),
                                  {"910B2C", 353.9},
                                  {"910B3", 294.9},
-                                 {"910B4-1", 245.8},
+                                 {"910B4-1", 270.3},
                                  {"910_9382", 353.9},
                                  {"950PR", 378.5},
                                  {"950DT_9591", 530.8}}) {

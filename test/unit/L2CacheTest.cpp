@@ -5,6 +5,7 @@
 #include "Sim/Cost/L2Cache.h"
 #include "gtest/gtest.h"
 
+using namespace mlir::ascend;
 using namespace mlir::ascend::sim;
 
 namespace {

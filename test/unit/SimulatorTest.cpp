@@ -29,6 +29,7 @@ protected:
     chip.sync.flagCycles = chip.sync.barrierCycles = chip.sync.crossCoreCycles =
         0;
     chip.launch = {};
+    chip.l2DirtyShare = 0;
     for (MemorySpace space : {GM, L1, L0A, L0B, L0C, UB})
       program.buffers.push_back({.space = space,
                                  .element = ElementKind::F16,

@@ -58,6 +58,13 @@ static bool findChain(AttentionCandidate &candidate) {
   return !chain.contains(candidate.output.getRhs().getDefiningOp());
 }
 
+/// Keys or values that are weights have been blocked by now.
+static Value getPlainRhs(MatmulOp matmul) {
+  auto blocking = matmul.getRhs().getDefiningOp<ConvertLayoutOp>();
+  return matmul.getFractalB() && blocking ? blocking->getOperand(0)
+                                          : Value(matmul.getRhs());
+}
+
 /// The value whose softmax the second product takes; null if it takes none.
 /// `keepsInfinity` is as for computesSoftmax.
 static Value findSoftmaxInput(const AttentionCandidate &candidate,
@@ -65,8 +72,8 @@ static Value findSoftmaxInput(const AttentionCandidate &candidate,
   MatmulOp scores = candidate.scores, output = candidate.output;
   Type element = getElementTypeOrSelf(scores.getLhs());
   auto isPlain = [](MatmulOp op) {
-    return !op.getTransposeA() && !op.getTransposeB() && !op.getFractalB() &&
-           getShape(op.getLhs()).size() == getShape(op.getRhs()).size();
+    return !op.getTransposeA() && !op.getTransposeB() &&
+           getShape(op.getLhs()).size() == getShape(getPlainRhs(op)).size();
   };
   ArrayRef<Operation *> between = candidate.between;
   const auto *reduction = llvm::find_if(between, [](Operation *op) {
@@ -99,12 +106,12 @@ static Type getElement(const Peeled &operand) {
 static std::array<Peeled, 3> peelOperands(MatmulOp scores, MatmulOp output) {
   std::array<Peeled, 3> operands = {
       peel(scores.getLhs(), /*takesScales=*/true),
-      peel(scores.getRhs(), /*takesScales=*/true),
-      peel(output.getRhs(), /*takesScales=*/false)};
+      peel(getPlainRhs(scores), /*takesScales=*/true),
+      peel(getPlainRhs(output), /*takesScales=*/false)};
   if (llvm::all_equal(llvm::map_range(operands, getElement)) &&
       getElement(operands[0]).getIntOrFloatBitWidth() >= 16)
     return operands;
-  return {{{scores.getLhs()}, {scores.getRhs()}, {output.getRhs()}}};
+  return {{{scores.getLhs()}, {getPlainRhs(scores)}, {getPlainRhs(output)}}};
 }
 
 /// Whether a select's fill hides a score, so that a far lower one may be added

@@ -50,8 +50,11 @@ static remark::RemarkOpts getRemarkOptions() {
 static bool decide(Location loc, StringRef what, TilingSearch &search,
                    const KernelPlan *whole,
                    ArrayRef<const KernelPlan *> parts) {
-  // A full search seldom gains this much over its first finalist.
-  constexpr double margin = 1.15;
+  // A full search seldom gains this much over its first finalist. Attention's
+  // closed form is the roughest.
+  double margin =
+      whole && isa_and_nonnull<AttentionOp>(whole->group.findLeadOp()) ? 1.5
+                                                                       : 1.15;
   double together = 0, apart = 0;
   for (Effort effort : {Effort::First, Effort::Best}) {
     auto getTime = [&](const KernelPlan *plan) {

@@ -135,6 +135,13 @@ llvm::Expected<SmallVector<Tiling>> CubeSpace::getFinalists() const {
     });
   };
   sort();
+  // Whole rows load as one run, which the closed form undervalues.
+  const Scored *wide = llvm::find_if(ranked, [&](const Scored &scored) {
+    return operands[1].hasRowsAcrossK && scored.tiles.tn >= problem.n;
+  });
+  Scored withWholeRows = wide == ranked.end()
+                             ? Scored()
+                             : descend(score({wide->tiles.tm, wide->tiles.tn}));
   ranked.truncate(std::min(ranked.size(), kRefined));
   for (Scored &scored : ranked)
     scored = descend(scored);
@@ -163,6 +170,8 @@ llvm::Expected<SmallVector<Tiling>> CubeSpace::getFinalists() const {
     addOnce(finalists, scored.tiles.toTiling());
   }
 
+  if (std::isfinite(withWholeRows.cycles))
+    addOnce(finalists, withWholeRows.tiles.toTiling());
   return finalists;
 }
 

@@ -74,6 +74,8 @@ CubeSpace::CubeSpace(const Chip &chip, const CubeProblem &problem,
   if ((fixed.tm != kFree && fixed.tn != kFree) ||
       fixed.keep > CubeTiles::Neither)
     choose(fixed.splitK, 1);
+  if (fixed.tm != kFree && fixed.tn != kFree)
+    choose(fixed.repack, 0);
   if (fixed.splitK > 1)
     choose(fixed.keep, CubeTiles::Neither);
 }

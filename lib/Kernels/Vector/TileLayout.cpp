@@ -190,11 +190,17 @@ bool TileLayout::joinRows(Box &box, Type element, Use use) const {
       return false;
     step = step * outer.globalStride + within;
   }
+  // Another tile of the same nest may lie in the gaps.
+  bool ownsGaps = llvm::all_of(llvm::seq(tiles.size()), [&](size_t loop) {
+    int64_t stride = nest.stores.front().linear.coefficients[loop];
+    return !stride || stride >= outer.globalStride ||
+           tiles[loop] == nest.loops[loop].size;
+  });
   outer.unit = std::exchange(outer.globalStride, 1);
   complete(box, element, use);
   // A store needs a buffer of its own to keep what lies in its gaps.
   return use != Use::Store || !box.hasGaps ||
-         (nest.mayRewriteGaps && !box.isDirect);
+         (nest.mayRewriteGaps && ownsGaps && !box.isDirect);
 }
 
 /// Leaves the padding of a row that is one whole loop to the vector unit.

@@ -123,7 +123,7 @@ PARAMETERS = {
         *(parameter for kind in VENDOR_KINDS for parameter in _overheads(kind)),
         Parameter("vendor_vector.reduction_depth", 1, 2, 2, is_size=True),
         Parameter("vendor_vector.transpose_depth", 1, 2, 2, is_size=True),
-        Parameter("vendor_vector.tile_bytes", 4096, 65536, 16384, is_size=True),
+        Parameter("vendor_vector.tile_bytes", 8192, 65536, 16384, is_size=True),
         Parameter("vendor_vector.reduction_tile_bytes", 512, 65536, 65536, is_size=True),
         Parameter("vendor_vector.transpose_tile_bytes", 512, 65536, 16384, is_size=True),
     ]

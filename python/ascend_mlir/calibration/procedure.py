@@ -16,7 +16,7 @@ from .fit import Fit, Unknown, Values, predict, require_scipy
 from .measurements import Measurement, read_measurements
 from .model import CalibrationError, Model
 from .outcome import Calibration, HeldOutError
-from .parameters import PARAMETERS
+from .parameters import PARAMETERS, Parameter
 
 NOTE = "dev fit"
 LEAST_MEASUREMENTS = 8
@@ -60,13 +60,15 @@ def find_own_unknowns(model: Model, soc: str) -> list[Unknown]:
     switches = ("dma.piece_cycles", "l2.random_share")
     # Zero turns a rate or a size off, which the far end of its range comes closest to.
     is_limit = ("miss_bytes_per_cycle", "tile_bytes")
+
+    def get_start(parameter: Parameter) -> float:
+        if parameter.key.endswith(is_limit):
+            return parameter.high
+        # Any kernel has some set-up, and at the end of its range the fit would not feel it.
+        return parameter.start if parameter.key.endswith("setup_us") else parameter.low
+
     return [
-        Unknown(
-            "",
-            key,
-            frozenset([soc]),
-            parameters[key] or (parameter.high if key.endswith(is_limit) else parameter.low),
-        )
+        Unknown("", key, frozenset([soc]), parameters[key] or get_start(parameter))
         for key, parameter in PARAMETERS.items()
         if (key != "vector.issue_width" or parameters["vector.registers"])
         and (key not in switches or parameters[key])

@@ -1,12 +1,12 @@
 // linalg.softmax between two products is one kernel, at sizes that fill no fractal.
 
-// RUN: ascend-run %s --compare --soc 910B1
+// RUN: ascend-run %s --compare --soc %inputs/slow-launch-910B.json
 // RUN: ascend-run %s --compare --soc 950PR
-// RUN: ascend-opt %s --estimate-latency="report=%t.json" -o %t.out
+// RUN: ascend-opt %s --estimate-latency="soc=%inputs/slow-launch-910B.json report=%t.json" -o %t.out
 // RUN: %expect %t.json -- \
 // RUN:   'len(f.kernels) == 1' \
 // RUN:   'k.macs == 2 * 33 * 50 * (24 + 40)'
-// RUN: ascend-opt %s --ascend-fuse --remarks-filter=ascend-fuse 2>&1 | FileCheck %s
+// RUN: ascend-opt %s --ascend-fuse=soc=%inputs/slow-launch-910B.json --remarks-filter=ascend-fuse 2>&1 | FileCheck %s
 
 // CHECK: fused attention: {{.*}} us as one kernel
 // CHECK: ascend.attention {{.*}}{scale = 2.500000e-01 : f32}

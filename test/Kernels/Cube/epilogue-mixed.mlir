@@ -1,10 +1,10 @@
 // Other epilogues run on the Vector cores of a mixed kernel.
 
-// RUN: ascend-run %s --compare --soc 910B1
+// RUN: ascend-run %s --compare --soc %inputs/slow-launch-910B.json
 // RUN: ascend-run %s --compare --soc %inputs/slow-launch.json
 
 // The product goes through a workspace in GM on the 910B, and straight to UB on the 950.
-// RUN: ascend-opt %s --estimate-latency="soc=910B1 report=%t.0.json" -o %t.out
+// RUN: ascend-opt %s --estimate-latency="soc=%inputs/slow-launch-910B.json report=%t.0.json" -o %t.out
 // RUN: ascend-opt %s --estimate-latency="soc=%inputs/slow-launch.json report=%t.1.json" -o %t.out
 // RUN: %expect %t.0.json %t.1.json -- \
 // RUN:   'all([k.kind for k in g.kernels] == ["mixed"] for g in fs)' \

@@ -159,5 +159,27 @@ def add_spellings():
     )
 
 
-for add in (add_rotations, add_splits, add_caches, add_routing, add_spellings):
+def add_short_forms():
+    def layer_norm(x):
+        centred = x - x.mean(-1, keepdims=True)
+        return centred * rstd(centred)
+
+    case(
+        "LayerNorm",
+        [[7, 50], [1]],
+        [F32, I32],
+        lambda x, _: layer_norm(x),
+        store=lambda x, _: [x],
+    )
+    case(
+        "GroupedMatmul",
+        [[20, 96], [96, 24]],
+        F16,
+        lambda x, w: np.einsum("mgk,gkn->gmn", x.reshape(20, 3, 32), w.reshape(3, 32, 24)),
+        out=[[3, 20, 24]],
+        group_type=2,
+    )
+
+
+for add in (add_short_forms, add_rotations, add_splits, add_caches, add_routing, add_spellings):
     add()

@@ -20,20 +20,22 @@ def matmul(m, k, n, resident=True, **pins):
     return request("MatMul", [m, k], [k, n], l2_resident=resident, tuning_candidates=tiling)
 
 
-def estimate(soc, key, value, requests):
+def estimate(soc, key, value, requests, base=()):
     for part in reversed(key.split(".")):
         value = {part: value}
     chip = Path(sys.argv[1]) / "chip.json"
-    chip.write_text(json.dumps({"format": 1, "name": "changed", "inherits": soc, **value}))
+    chip.write_text(
+        json.dumps({"format": 1, "name": "changed", "inherits": soc, **dict(base), **value})
+    )
     command = ["ascend-model", "-i", "-", "-s", str(chip), "--jobs", "1"]
     output = subprocess.check_output(command, input=json.dumps(requests).encode())
     return list(json.loads(output).values())
 
 
-def check(key, values, slower, same, soc="910B1"):
+def check(key, values, slower, same, soc="910B1", base=()):
     """With the second value `slower` takes longer, and `same` does not change."""
     before, after = (
-        [result["latency"] for result in estimate(soc, key, value, [slower, same])]
+        [result["latency"] for result in estimate(soc, key, value, [slower, same], base)]
         for value in values
     )
     assert before[0] < after[0] and before[1] == after[1], (key, before, after)
@@ -52,7 +54,7 @@ ALIGNED, UNALIGNED = matmul(256, 1024, 256), matmul(256, 1001, 256)
 SUM, TRANSPOSE = request("ReduceSum", [4800, 128]), request("Transpose", SIZE)
 
 check("l2.usable_share", [1, 0.05], LARGE_WARM, WARM)
-check("memory.write_back_factor", [1, 4], BEYOND_L2, COLD)
+check("memory.write_back_factor", [1, 4], BEYOND_L2, COLD, base={"l2": {"dirty_share": 0}})
 check("paths.gm_to_ub.miss_bytes_per_cycle", [0, 2], COLD, WARM)
 check("paths.gm_to_l1.miss_bytes_per_cycle", [0, 2], matmul(256, 1024, 256, False), ALIGNED)
 check("dma.shared_miss_cycles", [0, 50], matmul(256, 1024, 256, False), COLD)
