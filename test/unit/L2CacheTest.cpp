@@ -54,7 +54,8 @@ TEST_F(L2CacheTest, EarlierWorkIsWrittenBackOnce) {
   chip.l2DirtyShare = 0.5;
   L2Cache cache(program, chip, empty);
   for (auto [row, written] : {std::pair(0, 500), {10, 250}, {20, 0}})
-    EXPECT_EQ(cache.access(getTile(0, row, 0, 10, 100), kRead).writeBackBytes, written);
+    EXPECT_EQ(cache.access(getTile(0, row, 0, 10, 100), kRead).writeBackBytes,
+              written);
 }
 
 TEST_F(L2CacheTest, TilesHitWhereTheyOverlap) {
@@ -80,8 +81,8 @@ TEST_F(L2CacheTest, ContentsCarryOverToTheNextKernel) {
   first.access(getTile(0, 0, 0, 100, 100), kWrite);
   L2State state = first.getState();
   EXPECT_EQ(state, (L2State{{7, 0, 10000, 4000, 4000}}));
-  Traffic traffic =
-      L2Cache(program, withL2(4000), state).access(getTile(0, 0, 0, 10, 100), kRead);
+  Traffic traffic = L2Cache(program, withL2(4000), state)
+                        .access(getTile(0, 0, 0, 10, 100), kRead);
   EXPECT_DOUBLE_EQ(traffic.missBytes, 600);
   EXPECT_DOUBLE_EQ(traffic.coldBytes, 600);
 }

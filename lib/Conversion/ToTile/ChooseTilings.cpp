@@ -51,8 +51,18 @@ static Operation *findTiledOp(KernelOp kernel) {
              : found;
 }
 
+/// The overheads of the vendor's convolution cover such kernels around it.
+static bool onlyRearranges(KernelOp kernel) {
+  return kernel.getIsLayout() ||
+         (llvm::none_of(llvm::make_pointer_range(*kernel.getBody()),
+                        isLeadOp) &&
+          llvm::any_of(*kernel.getBody(), [](Operation &op) {
+            return op.hasAttr(AscendDialect::kStagingAttr) && isCopy(&op);
+          }));
+}
+
 static Outcome searchTilings(KernelOp kernel, const Chip &chip,
-                             TilingSearch &search) {
+                             TilingSearch &search, bool hasConvolutions) {
   auto plan = planKernel(getGroup(kernel), chip);
   if (!plan)
     return {llvm::toString(plan.takeError())};
@@ -81,17 +91,8 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
   outcome.slowness = (*plan)->getSlowness(fastest.tiling);
   if (outcome.tiledOp || !fastest.fixed.empty())
     outcome.applied = (*plan)->getApplied(fastest.tiling);
-  // A user's loops are no kernel of the library. Nor is a change of layout, on
-  // a chip whose convolutions take any.
-  if (!outcome.tiledOp &&
-      !(chip.dma.takesColumnMajor &&
-        (kernel.getIsLayout() ||
-         llvm::any_of(*kernel.getBody(),
-                      [](Operation &op) {
-                        return op.hasAttr(AscendDialect::kStagingAttr) &&
-                               isCopy(&op);
-                      })) &&
-        !(*plan)->group.findLeadOp()))
+  // A user's loops are no kernel of the library.
+  if (!outcome.tiledOp && !(hasConvolutions && onlyRearranges(kernel)))
     outcome.vendorKind = getKind(**plan).getVendorKind(**plan, fastest.tiling);
   return outcome;
 }
@@ -180,9 +181,13 @@ static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
                                    llvm::StringSet<> &changesSaid) {
   SmallVector<KernelOp> kernels;
   function.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
+  bool hasConvolutions =
+      function.walk([](Conv2DOp) { return WalkResult::interrupt(); })
+          .wasInterrupted();
   std::vector<Outcome> outcomes(kernels.size());
   parallelFor(function.getContext(), 0, kernels.size(), [&](size_t index) {
-    outcomes[index] = searchTilings(kernels[index], chip, search);
+    outcomes[index] =
+        searchTilings(kernels[index], chip, search, hasConvolutions);
   });
   for (auto [kernel, outcome] : llvm::zip_equal(kernels, outcomes)) {
     if (!outcome.unmodelled.empty()) {

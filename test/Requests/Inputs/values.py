@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import numpy as np
-from serving_cases import CASES
 from model import call
+from serving_cases import CASES
 
 TOLERANCES = {"BF16": 2**-5, "FLOAT16": 2**-8, "INT8": 2**-8, "INT4": 2**-8}
 
