@@ -6,6 +6,7 @@
 #define ASCEND_TOOLS_PROGRAM_H
 
 #include "Support/Paths.h"
+#include "Support/Progress.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -18,6 +19,7 @@ namespace mlir::ascend {
 struct Program : llvm::InitLLVM {
   Program(int &argc, char **&argv) : InitLLVM(argc, argv) {
     protectInputFiles();
+    showProgressOnTerminal();
     llvm::setBugReportMsg("ascend-mlir has crashed. Please report this, with "
                           "the input and the lines below.\n");
     llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {

@@ -64,28 +64,6 @@ struct CommandLine {
       cl::value_desc("N"), cl::cat(own)};
 };
 
-/// A line on the terminal that appears once a batch has taken a while.
-class ProgressLine {
-public:
-  explicit ProgressLine(size_t total) : total(total) {}
-  ~ProgressLine() {
-    if (isShown)
-      llvm::errs() << "\r\033[K";
-  }
-  void operator()(size_t done) {
-    if (!llvm::errs().is_displayed() || Clock::now() < next)
-      return;
-    llvm::errs() << "\r\033[K" << done << " of " << total << " estimated";
-    isShown = true;
-    next = Clock::now() + std::chrono::milliseconds(100);
-  }
-
-private:
-  using Clock = std::chrono::steady_clock;
-  size_t total;
-  bool isShown = false;
-  Clock::time_point next = Clock::now() + std::chrono::milliseconds(500);
-};
 } // namespace
 
 static Error write(StringRef path, function_ref<void(raw_ostream &)> writer) {
@@ -114,8 +92,7 @@ static Expected<bool> runRequests(StringRef text, const CommandLine &line,
     WithColor::warning()
         << "--kv-len is for profiles; a request takes extra_param.kv_len\n";
   settings.prepareProfileFolder(line.profileDir, requests->size());
-  std::vector<Answer> answers =
-      answerAll(*requests, settings, ProgressLine(requests->size()));
+  std::vector<Answer> answers = answerAll(*requests, settings);
   std::vector<std::pair<std::string, const Answer *>> named;
   for (auto [index, answer] : llvm::enumerate(answers)) {
     std::string name = llvm::formatv(
@@ -170,8 +147,7 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
       return folder + "line_" + std::to_string(profile->kernels[index].line);
     };
   }
-  estimateProfile(*profile, settings,
-                  ProgressLine(2 * profile->kernels.size()));
+  estimateProfile(*profile, settings);
   std::vector<std::pair<std::string, const Answer *>> named;
   for (const ProfiledKernel &kernel : profile->kernels)
     named.emplace_back(

@@ -13,6 +13,7 @@ add_ascend_library(AscendConversion
   Fusion/Bands.cpp
   Fusion/ConstantTensors.cpp
   Fusion/Fuse.cpp
+  Fusion/FusionJudge.cpp
   Fusion/Groups.cpp
   Fusion/InPlace.cpp
   Fusion/OrderKernels.cpp
@@ -66,7 +67,9 @@ add_ascend_library(AscendConversion
   Sharding/ShardingModels.cpp
   ToTile/ChooseTilings.cpp
   ToTile/EmitKernels.cpp
+  ToTile/LibraryTilings.cpp
   ToTile/MarkUnmodelled.cpp
   ToTile/PlaceOutputs.cpp
   ToTile/PlanWorkspace.cpp
+  ToTile/WrittenKernel.cpp
   LINK AscendKernels)

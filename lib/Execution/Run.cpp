@@ -11,6 +11,7 @@
 #include "Execution/Data/Shards.h"
 #include "Execution/Executor/Executor.h"
 #include "Runner.h"
+#include "Support/Progress.h"
 #include "Transforms/TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
@@ -234,6 +235,7 @@ LogicalResult Runner::joinOutputs(ArrayRef<SmallVector<Array, 1>> results) {
 }
 
 LogicalResult Runner::executeOnce(bool verify) {
+  Progress progress("running the tile programs");
   FailureOr<std::vector<SmallVector<Array, 1>>> results =
       executeOnRanks(lowered, chip, arguments, {.verify = verify});
   outputs.clear();
@@ -267,6 +269,7 @@ static void bringToTensors(func::FuncOp function) {
 }
 
 LogicalResult Runner::checkReference() {
+  Progress progress("running the reference");
   auto holds = [&](function_ref<bool(Operation *)> test) {
     return reference
         .walk([&](Operation *op) {

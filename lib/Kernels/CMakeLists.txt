@@ -10,11 +10,13 @@ add_ascend_library(AscendKernels
   Attention/HeadMatrices.cpp
   Cube/ConvKernel.cpp
   Cube/CubeKernel.cpp
-  Cube/CubeScore.cpp
+  Cube/CubePipeline.cpp
+  Cube/CubeRounds.cpp
   Cube/CubeSearch.cpp
   Cube/CubeSpace.cpp
   Cube/Epilogue.cpp
   Cube/Handoff.cpp
+  Cube/Libraries.cpp
   Cube/MatmulKernel.cpp
   Cube/Matrices.cpp
   Cube/RepackedKernel.cpp
@@ -37,6 +39,7 @@ add_ascend_library(AscendKernels
   Nest/NestOutputs.cpp
   Nest/NestRecipes.cpp
   Nest/ScalarOps.cpp
+  Search/EqualKernels.cpp
   Search/KernelKinds.cpp
   Search/TilingSearch.cpp
   Sort/SortEmitter.cpp

@@ -29,9 +29,10 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<std::string> precision{*this, "precision", Desc("f16, bf16 or hf32")};
   Option<std::string> fuse{*this, "fuse", Desc("true, false or vendor"),
                            llvm::cl::init("true")};
-  Option<std::string> tiling{*this, "tiling",
-                             Desc("best, vendor, exhaustive, or values"),
-                             llvm::cl::init("best")};
+  Option<std::string> tiling{
+      *this, "tiling",
+      Desc("best, vendor, exhaustive, catlass, ascend_c, or values"),
+      llvm::cl::init("best")};
   Option<std::string> l2{*this, "l2", Desc("cold or warm"),
                          llvm::cl::init("cold")};
   Option<bool> direct{*this, "direct",

@@ -31,36 +31,55 @@ void writeTiling(OStream &json, const Kernel &kernel) {
     json.attribute(toUTF8(key), value);
 }
 
+/// The fields of TCubeTiling, the unit flag, and the order of the tiles, which
+/// is the calling kernel's to choose.
+static void writeAscendC(OStream &json, const LibraryTiling &own) {
+  auto get = [&](const char *key) { return own.tiling.at(key); };
+  int64_t stepKa = ceilDiv(get("tk1"), get("tk0")),
+          stepKb = ceilDiv(get("tk1b"), get("tk0"));
+  for (auto [key, value] : {std::pair("usedCoreNum", get("cores")),
+                            {"baseM", get("tm")},
+                            {"baseN", get("tn")},
+                            {"baseK", get("tk0")},
+                            {"stepKa", stepKa},
+                            {"stepKb", stepKb},
+                            {"depthA1", stepKa * get("depth")},
+                            {"depthB1", stepKb * get("depth")},
+                            {"dbL0C", own.accumulators},
+                            {"swizzleOffset", get("swizzle")},
+                            {"swizzleDirection", get("order")},
+                            {"panel", get("panel")}})
+    json.attribute(key, value);
+  json.attribute("enableUnitFlag", get("unit_flag") != 0);
+}
+
+static void writeCatlass(OStream &json, const LibraryTiling &own) {
+  auto get = [&](const char *key) { return own.tiling.at(key); };
+  json.attribute(
+      "L1TileShape",
+      llvm::json::Array{get("tm"), get("tn"), roundUp(get("tk1"), get("tk0"))});
+  json.attribute("L0TileShape",
+                 llvm::json::Array{get("tm"), get("tn"), get("tk0")});
+  json.attribute("swizzleOffset", get("swizzle"));
+  json.attribute("swizzleDirection", get("order"));
+  json.attribute("enableUnitFlag", get("unit_flag") != 0);
+}
+
 void writeLibraryTilings(OStream &json, const Kernel &kernel) {
-  auto get = [&](const char *key) {
-    auto found = kernel.tiling.find(key);
-    return found == kernel.tiling.end() ? 0 : found->second;
-  };
-  if (!kernel.isMatmul || !get("tk0") || !get("tk1b"))
-    return;
-  json.attributeObject("ascend_c", [&] {
-    int64_t stepKa = ceilDiv(get("tk1"), get("tk0")),
-            stepKb = ceilDiv(get("tk1b"), get("tk0"));
-    json.attribute("usedCoreNum", kernel.cubeCores);
-    json.attribute("baseM", get("tm"));
-    json.attribute("baseN", get("tn"));
-    json.attribute("baseK", get("tk0"));
-    json.attribute("stepKa", stepKa);
-    json.attribute("stepKb", stepKb);
-    json.attribute("depthA1", stepKa * (get("keep") == 1 ? 1 : get("depth")));
-    json.attribute("depthB1", stepKb * (get("keep") == 2 ? 1 : get("depth")));
-  });
-  json.attributeObject("catlass", [&] {
-    // It has one step along K for both operands.
-    json.attribute("L1TileShape",
-                   llvm::json::Array{get("tm"), get("tn"),
-                                     std::min(get("tk1"), get("tk1b"))});
-    json.attribute("L0TileShape",
-                   llvm::json::Array{get("tm"), get("tn"), get("tk0")});
-    json.attribute("swizzleOffset", get("swizzle"));
-    json.attribute("swizzleDirection", get("order"));
-    json.attribute("enableUnitFlag", get("unit_flag") != 0);
-  });
+  for (const LibraryTiling &own : kernel.libraryTilings) {
+    if (own.tiling.empty()) {
+      json.attribute("no_" + own.library, toUTF8(own.lack));
+      continue;
+    }
+    json.attributeObject(own.library, [&] {
+      (own.library == "catlass" ? writeCatlass : writeAscendC)(json, own);
+      writeNumber(json, "pipeline_us", own.us);
+      json.attributeObject("tiling", [&] {
+        for (const auto &[key, value] : own.tiling)
+          json.attribute(key, value);
+      });
+    });
+  }
 }
 
 void writeCollective(OStream &json, const Collective &collective) {

@@ -6,6 +6,7 @@
 #include "Analysis/TensorOps.h"
 #include "Report/Profile.h"
 #include "Requests/Operators/Operators.h"
+#include "Support/Progress.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
 #include "ascend/Passes/Passes.h"
@@ -168,11 +169,14 @@ std::string Job::capture(function_ref<LogicalResult()> action) {
 llvm::Expected<report::Report> Job::estimate(bool profiles) {
   FailureOr<Estimate> result;
   std::string error = capture([&] {
-    return result = estimateLatency(*module, chip, options,
-                                    TimingOptions{.exact = request.isExact,
-                                                  .advice = profiles,
-                                                  .profile = profiles,
-                                                  .warnsOfSlowKernels = false});
+    return result = estimateLatency(
+               *module, chip, options,
+               TimingOptions{.exact = request.isExact,
+                             .advice = profiles,
+                             .profile = profiles,
+                             .warnsOfSlowKernels = false,
+                             .libraryTilings = request.wantsLibraryTilings &&
+                                               request.mode == Mode::Eng});
   });
   if (failed(result))
     return llvm::createStringError(error);
@@ -246,10 +250,7 @@ void Job::tryCandidates() {
 void Job::printIR() {
   llvm::raw_string_ostream os(answer.ir);
   os << "// ascend-opt --estimate-latency=\"tiling="
-     << (options.search.vendor       ? "vendor"
-         : options.search.exhaustive ? "exhaustive"
-                                     : "best")
-     << (request.isExact ? " exact=true" : "")
+     << options.search.describeModes() << (request.isExact ? " exact=true" : "")
      << (request.usesHF32 ? " precision=hf32" : "") << "\"\n"
      << *module.get() << '\n';
 }
@@ -292,14 +293,12 @@ void Settings::prepareProfileFolder(std::string folder, size_t requests) {
 }
 
 std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
-                              const Settings &settings,
-                              function_ref<void(size_t)> progress) {
+                              const Settings &settings) {
   DialectRegistry registry;
   registerDialects(registry);
   std::vector<Answer> answers(requests.size());
-  std::mutex mutex;
   std::atomic<size_t> next = 0;
-  size_t done = 0;
+  Progress progress("estimating", requests.size());
   // A context for each thread keeps their diagnostics apart, and needs no
   // locks.
   auto work = [&] {
@@ -312,9 +311,7 @@ std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
           Job(requests[index], settings, context, chips)
               .run(settings.getProfileFolder ? settings.getProfileFolder(index)
                                              : "");
-      std::lock_guard lock(mutex);
-      if (progress)
-        progress(++done);
+      progress.advance();
     }
   };
   llvm::DefaultThreadPool pool(llvm::hardware_concurrency(std::min<size_t>(

@@ -21,6 +21,7 @@ add_ascend_library(AscendSim NO_MLIR
   Program/Storage.cpp
   Program/Walker.cpp
   Timing/Events.cpp
+  Timing/KnownTimings.cpp
   Timing/Simulator.cpp
   Timing/Timeline.cpp
   Timing/Timing.cpp

@@ -148,9 +148,14 @@ void SyncWriter::writeFlag(const Sync &sync, Block *block,
   // The first waits have nothing to wait for, and the last sets no one to tell.
   // Settling that outside all loops keeps the overlap from one to the next.
   Operation *outermost = body.findAncestorOpInBlock(*sink);
+  // Behind a wait on their pipe, the sets would hold up the loop's first loads.
+  Operation *start = outermost;
+  for (Operation *op = start->getPrevNode(); isa_and_nonnull<WaitFlagOp>(op);
+       op = op->getPrevNode())
+    start = op;
   for (int64_t slot = 0; slot < sync.slot.depth; ++slot) {
     Value each = getConstant(sync.id + slot);
-    builder.setInsertionPoint(outermost);
+    builder.setInsertionPoint(start);
     SetFlagOp::create(builder, source->getLoc(), sync.from, sync.to, each);
     builder.setInsertionPointAfter(outermost);
     WaitFlagOp::create(builder, sink->getLoc(), sync.from, sync.to, each);

@@ -34,6 +34,11 @@ struct LoweringOptions {
   SearchOptions search;
   /// Leave work on weights alone as it is. That is enough for an estimate.
   bool skipSetup = false;
+  /// Equal kernels share the code of one launch. Only an estimate reads such
+  /// IR.
+  bool sharesLaunches = false;
+  /// Leave on each matmul what the libraries would be given, for a report.
+  bool libraryTilings = false;
   /// Use the paths between Cube and Vector cores, on a chip that has them.
   bool direct = true;
   /// The shape of the module's `shard.grid`.

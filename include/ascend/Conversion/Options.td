@@ -15,7 +15,7 @@ def Ascend_Precision : Option<"precision", "precision", "std::string", "", "Run 
 def Ascend_Fuse : Option<"fuse", "fuse", "std::string", "\"true\"",
     "false gives one kernel for each op, and vendor one for each operator of the vendor's library. Default: true">;
 def Ascend_Tiling : Option<"tiling", "tiling", "std::string", "\"best\"",
-    "best, vendor, exhaustive, or values for every matmul, as in tm:128,tn:128/256,tk1:256. Default: best">;
+    "best, vendor, exhaustive, catlass, ascend_c, or values for every matmul, as in tm:128,tn:128/256,tk1:256. Default: best">;
 def Ascend_L2 : Option<"l2", "l2", "std::string", "\"cold\"",
     "cold or warm: whether arguments and weights start in L2. Default: cold">;
 def Ascend_Direct : Option<"direct", "direct", "bool", "true",

@@ -50,6 +50,9 @@ struct TimingOptions {
   std::string values;
   /// The report marks them either way.
   bool warnsOfSlowKernels = true;
+  /// Give each matmul its tilings for CATLASS and Ascend C, which may take
+  /// searches of their own.
+  bool libraryTilings = true;
 };
 
 /// Keeps the warnings that this thread emits while it lives, for a report. They

@@ -29,6 +29,18 @@ struct Collective {
   double bytes = 0;
 };
 
+/// What CATLASS or Ascend C would be given for a matmul.
+struct LibraryTiling {
+  /// "catlass" or "ascend_c".
+  std::string library;
+  /// In our own keys. It is empty if there is none, and `lack` says why.
+  std::map<std::string, int64_t> tiling;
+  double us = 0;
+  /// The tiles of the result that L0C holds.
+  int64_t accumulators = 1;
+  std::string lack;
+};
+
 struct Kernel {
   std::string name;
   /// "cube", "vector", "mixed", "layout" or "collective".
@@ -41,8 +53,7 @@ struct Kernel {
   int cubeCores = 0, vectorCores = 0;
   double rooflineUs = 0;
   sim::Timing timing;
-  /// Its tiling is a matmul's.
-  bool isMatmul = false;
+  std::vector<LibraryTiling> libraryTilings;
 
   /// When its first launch starts, in its function's schedule.
   double startUs = 0;
@@ -135,7 +146,7 @@ std::string getPathName(MemorySpace from, MemorySpace to);
 
 /// Writes the kernel's tiling into the object that is open.
 void writeTiling(llvm::json::OStream &json, const Kernel &kernel);
-/// For a matmul, adds its tiling in the terms of Ascend C and of CATLASS.
+/// For a product, adds its tilings in the terms of Ascend C and of CATLASS.
 void writeLibraryTilings(llvm::json::OStream &json, const Kernel &kernel);
 /// Writes what a collective did into the object that is open.
 void writeCollective(llvm::json::OStream &json, const Collective &collective);

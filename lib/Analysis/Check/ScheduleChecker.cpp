@@ -9,6 +9,7 @@
 #include "HappensBefore.h"
 #include "Sim/Interleaver.h"
 #include "Sim/Program/Storage.h"
+#include "Support/Progress.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <set>
@@ -350,6 +351,7 @@ llvm::Error ScheduleChecker::visit(int core, const sim::Issued &issued) {
 }
 
 ScheduleFindings ScheduleChecker::run() {
+  Progress progress("checking a schedule");
   llvm::Error stop = sim::interleave(program, chip, *this);
   if (!stop && findings.isComplete)
     order.finish();

@@ -5,6 +5,7 @@
 #include "HostWalker.h"
 #include "Analysis/ElementLoops.h"
 #include "Analysis/Memory/ChipFit.h"
+#include "Analysis/SharedLaunches.h"
 #include "LoadedValues.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -106,14 +107,69 @@ LogicalResult HostWalker::handleFault(const KernelProgram &kernel,
   return fault ? kernel.emit(std::move(fault)) : result;
 }
 
+llvm::Expected<KernelProgram> HostWalker::translateShared(LaunchOp launch,
+                                                          LaunchOp code) {
+  ValueRange arguments = code->getBlock()->getArguments();
+  values.forward(arguments, findSharedCall(launch).getOperands());
+  std::vector<intptr_t> key;
+  auto addPointer = [&](const void *pointer) {
+    key.push_back(reinterpret_cast<intptr_t>(pointer));
+  };
+  addPointer(code.getOperation());
+  SmallVector<uint32_t> buffers;
+  for (Value argument : arguments) {
+    std::optional<View> view = values.getView(argument);
+    key.push_back(view.has_value());
+    if (!view) {
+      std::optional<int64_t> integer = values.getConstant(argument);
+      llvm::append_values(key, integer.has_value(), integer.value_or(0));
+      addPointer(values.getFloat(argument).getAsOpaquePointer());
+      continue;
+    }
+    const sim::Operand &window = view->window;
+    buffers.push_back(window.buffer);
+    llvm::append_values(key,
+                        llvm::find(buffers, window.buffer) - buffers.begin(),
+                        getBuffer(window.buffer).bytes,
+                        static_cast<int>(getBuffer(window.buffer).element));
+    addPointer(values.contents.lookup(window.buffer).getAsOpaquePointer());
+    for (sim::Reg reg : llvm::concat<const sim::Reg>(
+             ArrayRef(view->base), ArrayRef(window.offset), window.sizes,
+             window.strides))
+      key.push_back(values.program.registers[reg]);
+  }
+
+  auto known = translations.find(key);
+  if (known == translations.end()) {
+    llvm::Expected<KernelProgram> kernel =
+        translateLaunch(code, plans[code], values, chip, getPurpose());
+    if (!kernel)
+      return llvm::handleErrors(kernel.takeError(), [&](Unmodelled &found) {
+        return llvm::make_error<Unmodelled>(launch, found.reason,
+                                            found.isError);
+      });
+    known =
+        translations.try_emplace(std::move(key), std::move(*kernel), buffers)
+            .first;
+  }
+  KernelProgram kernel = known->second.kernel;
+  kernel.sources[kernel.program.origin].op = launch;
+  ArrayRef<uint32_t> earlier = known->second.buffers;
+  for (sim::Buffer &buffer : kernel.program.buffers)
+    if (buffer.space == MemorySpace::GM)
+      buffer.id = buffers[llvm::find(earlier, buffer.id) - earlier.begin()];
+  return kernel;
+}
+
 LogicalResult HostWalker::walkLaunch(LaunchOp launch) {
   if (--launchesLeft < 0)
     return skip(launch, describeLaunchLimit());
-  if (!plans.contains(launch)) {
-    FailureOr<MemoryPlan> plan = checkFit(launch, chip);
+  LaunchOp code = getCode(launch);
+  if (!plans.contains(code)) {
+    FailureOr<MemoryPlan> plan = checkFit(code, chip);
     if (failed(plan))
       return failure();
-    plans[launch] = std::move(*plan);
+    plans[code] = std::move(*plan);
   }
   // A generated kernel takes only offsets from the host, and any will do for
   // its time.
@@ -126,7 +182,9 @@ LogicalResult HostWalker::walkLaunch(LaunchOp launch) {
   for (Value offset : offsets)
     values.bind(offset, sim::Program::kZero);
   llvm::Expected<KernelProgram> kernel =
-      translateLaunch(launch, plans[launch], values, chip, getPurpose());
+      code == launch
+          ? translateLaunch(launch, plans[launch], values, chip, getPurpose())
+          : translateShared(launch, code);
   llvm::scope_exit forgetOffsets([&] {
     for (Value offset : offsets)
       values.forget(offset);

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include <map>
 
 namespace mlir::ascend {
 
@@ -75,6 +76,7 @@ private:
   LogicalResult walk(Block &block);
   LogicalResult walk(Operation *op);
   LogicalResult walkLaunch(LaunchOp launch);
+  llvm::Expected<KernelProgram> translateShared(LaunchOp launch, LaunchOp code);
   LogicalResult walkLoop(scf::ForOp loop);
   LogicalResult walkBranch(scf::IfOp branch);
   LogicalResult walkCall(func::CallOp call);
@@ -87,6 +89,13 @@ private:
   LogicalResult skip(Operation *op, const Twine &reason);
 
   DenseMap<Operation *, MemoryPlan> plans;
+  /// A shared launch as it was translated, and the buffer of each argument.
+  struct Translated {
+    KernelProgram kernel;
+    SmallVector<uint32_t> buffers;
+  };
+  /// By all that a translation takes from the host, but the buffers' ids.
+  std::map<std::vector<intptr_t>, Translated> translations;
   DenseMap<Attribute, std::optional<View>> globals;
   /// Those of `calls`.
   DenseSet<Operation *> activeCalls;

@@ -4,6 +4,7 @@
 
 #include "LoweringStep.h"
 #include "Marks.h"
+#include "Support/Progress.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/IR/Remarks.h"
 
@@ -33,6 +34,7 @@ LogicalResult LoweringStep::runConfigured() {
   if (!options.direct)
     for (auto [from, to] : {std::pair(L0C, UB), {UB, L1}})
       chip.paths[static_cast<unsigned>(from)][static_cast<unsigned>(to)] = {};
+  Progress progress("lowering");
   return runInnermostFirst(getOperation());
 }
 

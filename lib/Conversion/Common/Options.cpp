@@ -71,9 +71,8 @@ static llvm::Error parseTiling(StringRef text, LoweringOptions &options) {
   constexpr size_t maxCandidates = 4096;
   SmallVector<Tiling, 1> &all = options.search.fixedForMatmuls = {{}};
   for (StringRef item : splitList(text)) {
-    if (llvm::is_contained({"best", "vendor", "exhaustive"}, item)) {
-      options.search.vendor = item == "vendor";
-      options.search.exhaustive = item == "exhaustive";
+    if (llvm::is_contained(SearchOptions::kModes, item)) {
+      options.search.setMode(item);
       continue;
     }
     auto [key, numbers] = item.split(':');
@@ -86,7 +85,7 @@ static llvm::Error parseTiling(StringRef text, LoweringOptions &options) {
       int64_t value = 0;
       if (number.getAsInteger(10, value) || all.size() >= maxCandidates)
         return makeError("cannot read '{0}' in tiling; write best, vendor, "
-                         "exhaustive, or values as in "
+                         "exhaustive, catlass, ascend_c, or values as in "
                          "tiling=tm:128,tn:128/256,tk1:256,tk0:64, with {1} "
                          "combinations at most",
                          item, maxCandidates);

@@ -10,21 +10,29 @@
 #include "Conversion/Common/Weights.h"
 #include "Groups.h"
 #include "VendorOperators.h"
-#include "mlir/IR/Remarks.h"
-#include "mlir/IR/Threading.h"
+
+#include "FusionJudge.h"
 
 namespace mlir::ascend {
+
+/// Placing a kernel's flags takes time in the square of its size, and beyond
+/// this many ops its launch and its transfers no longer count.
+static constexpr size_t kMostOps = 96;
+/// Up to these, UB has room for long tiles of all of a kernel's buffers.
+static constexpr size_t kFewOps = 32, kFewInputs = 8;
 
 namespace {
 class Fuser {
 public:
   /// A user's tile loops keep their fusion in every mode.
   Fuser(Groups &groups, TilingSearch &search, Fusion mode)
-      : groups(groups), search(search), mode(mode) {
+      : groups(groups), judge(search), mode(mode) {
     if (mode == Fusion::Vendor)
       vendorOperators.emplace(groups);
   }
 
+  /// Merges elementwise groups where that is faster for sure.
+  void mergeStreams();
   /// Merges each vector group with its producers: those on the Cube unit, or
   /// the others.
   void mergeProducers(bool onCube);
@@ -32,47 +40,17 @@ public:
   void mergeWeights();
 
 private:
+  bool mayMerge(const Group &producer, const Group &consumer) const;
   bool tryMerge(Group &producer, Group &consumer);
+  /// Those that mergeProducers tries, in that order.
+  SmallVector<Group *> getCandidates(const Group &consumer, bool onCube) const;
 
   Groups &groups;
-  TilingSearch &search;
+  FusionJudge judge;
   Fusion mode;
   std::optional<VendorOperators> vendorOperators;
 };
 } // namespace
-
-static remark::RemarkOpts getRemarkOptions() {
-  return remark::RemarkOpts::name("Fusion").category("ascend-fuse");
-}
-
-/// Says whether one kernel is faster than several, in a remark too. A null plan
-/// is a kernel that cannot be made.
-static bool decide(Location loc, StringRef what, TilingSearch &search,
-                   const KernelPlan *whole,
-                   ArrayRef<const KernelPlan *> parts) {
-  // A full search seldom gains this much over its first finalist. Attention's
-  // closed form is the roughest.
-  double margin =
-      whole && isa_and_nonnull<AttentionOp>(whole->group.findLeadOp()) ? 1.5
-                                                                       : 1.15;
-  double together = 0, apart = 0;
-  for (Effort effort : {Effort::First, Effort::Best}) {
-    auto getTime = [&](const KernelPlan *plan) {
-      return plan ? search.getTime(*plan, effort) : INFINITY;
-    };
-    together = getTime(whole);
-    apart = llvm::sum_of(llvm::map_range(parts, getTime));
-    if (together > apart * margin || apart > together * margin)
-      break;
-  }
-  bool isFaster = together < apart;
-  (isFaster ? remark::passed(loc, getRemarkOptions())
-            : remark::missed(loc, getRemarkOptions()))
-      << remark::reason("{0} {1}: {2:f2} us as one kernel, {3:f2} us apart",
-                        isFaster ? "fused" : "did not fuse", what, together,
-                        apart);
-  return isFaster;
-}
 
 static void fuseAttention(func::FuncOp function, const Chip &chip,
                           const LoweringOptions &options,
@@ -84,18 +62,20 @@ static void fuseAttention(func::FuncOp function, const Chip &chip,
   Groups groups(function, chip, options.skipSetup);
   auto plan = [&](Operation *root, ArrayRef<Operation *> others = {}) {
     return llvm::expectedToStdOptional(groups.plan(root, others))
-        .value_or(nullptr);
+        .value_or(PlannedOps())
+        .plan;
   };
+  FusionJudge judge(search);
   for (AttentionCandidate &candidate : candidates) {
     std::optional<int64_t> nest = findNestNumber(candidate.scores);
     if (nest != findNestNumber(candidate.output) ||
         (nest || options.fuse == Fusion::Vendor
              ? !plan(candidate.attention)
-             : !decide(candidate.output.getLoc(), "attention", search,
-                       plan(candidate.attention).get(),
-                       {plan(candidate.scores).get(),
-                        plan(candidate.between.back(), candidate.between).get(),
-                        plan(candidate.output).get()})))
+             : !judge.isFaster(
+                   candidate.output.getLoc(), "attention",
+                   {plan(candidate.attention), plan(candidate.scores),
+                    plan(candidate.between.back(), candidate.between),
+                    plan(candidate.output)})))
       candidate.replacement = nullptr;
   }
   for (AttentionCandidate &candidate : candidates)
@@ -105,32 +85,80 @@ static void fuseAttention(func::FuncOp function, const Chip &chip,
   markSetup(function);
 }
 
-bool Fuser::tryMerge(Group &producer, Group &consumer) {
+bool Fuser::mayMerge(const Group &producer, const Group &consumer) const {
   // The ops of a user's tile loops are fused with each other, and with nothing
   // else.
   std::optional<int64_t> nest = findNestNumber(consumer.root);
-  if (nest != findNestNumber(producer.root) ||
-      (!nest &&
-       (mode == Fusion::None ||
-        (vendorOperators && !vendorOperators->joins(producer, consumer)))))
+  if (nest != findNestNumber(producer.root))
+    return false;
+  if (nest || vendorOperators)
+    return nest || vendorOperators->joins(producer, consumer);
+  return mode == Fusion::Best &&
+         producer.body.ops.size() + consumer.body.ops.size() <= kMostOps;
+}
+
+static std::string describe(const Group &producer, const Group &consumer) {
+  return llvm::formatv("{0} with {1}", producer.root->getName(),
+                       consumer.root->getName());
+}
+
+bool Fuser::tryMerge(Group &producer, Group &consumer) {
+  if (!mayMerge(producer, consumer))
     return false;
   Location loc = consumer.root->getLoc();
-
-  std::string pair = llvm::formatv("{0} with {1}", producer.root->getName(),
-                                   consumer.root->getName());
-  auto plan = groups.planMerge(producer, consumer);
-  if (!plan) {
-    std::string reason = llvm::toString(plan.takeError());
-    remark::missed(loc, getRemarkOptions())
-        << remark::reason("did not fuse {0}: {1}", pair, reason);
+  llvm::Expected<PlannedOps> merged = groups.planMerge(producer, consumer);
+  if (!merged) {
+    std::string reason = llvm::toString(merged.takeError());
+    remark::missed(loc, getFusionRemarkOptions()) << remark::reason(
+        "did not fuse {0}: {1}", describe(producer, consumer), reason);
     return false;
   }
-  bool isFaster = nest || vendorOperators ||
-                  decide(loc, pair, search, plan->get(),
-                         {producer.plan.get(), consumer.plan.get()});
+  bool isFaster = vendorOperators || findNestNumber(consumer.root) ||
+                  judge.isFaster(loc, describe(producer, consumer),
+                                 {merged->plan, producer.plan, consumer.plan});
   if (isFaster)
-    groups.merge(producer, consumer, std::move(*plan));
+    groups.merge(producer, consumer, std::move(*merged));
   return isFaster;
+}
+
+SmallVector<Group *> Fuser::getCandidates(const Group &consumer,
+                                          bool onCube) const {
+  auto isFusable = [](const Group &group) {
+    return !group.isSetup() && !group.isLayout;
+  };
+  if (!isFusable(consumer) || consumer.isOnCube())
+    return {};
+  return llvm::filter_to_vector(
+      llvm::reverse(groups.getProducers(consumer).getArrayRef()),
+      [&](Group *producer) {
+        return isFusable(*producer) && producer->isOnCube() == onCube &&
+               mayMerge(*producer, consumer);
+      });
+}
+
+void Fuser::mergeStreams() {
+  auto mergeIfSure = [&](Group &producer, Group &consumer) {
+    int64_t elements = consumer.plan->countStreamed();
+    if (!elements || producer.plan->countStreamed() != elements ||
+        producer.body.ops.size() + consumer.body.ops.size() > kFewOps)
+      return false;
+    std::optional<PlannedOps> merged =
+        llvm::expectedToStdOptional(groups.planMerge(producer, consumer));
+    if (!merged || merged->plan->countStreamed() != elements ||
+        merged->inputs.size() > kFewInputs ||
+        merged->body.outputs.size() > consumer.body.outputs.size())
+      return false;
+    remark::passed(consumer.root->getLoc(), getFusionRemarkOptions())
+        << remark::reason("fused {0}: both go element by element",
+                          describe(producer, consumer));
+    groups.merge(producer, consumer, std::move(*merged));
+    return true;
+  };
+  for (Group *consumer : groups.getGroups())
+    while (llvm::any_of(
+        getCandidates(*consumer, /*onCube=*/false),
+        [&](Group *producer) { return mergeIfSure(*producer, *consumer); })) {
+    }
 }
 
 void Fuser::mergeWeights() {
@@ -150,20 +178,28 @@ void Fuser::mergeWeights() {
 }
 
 void Fuser::mergeProducers(bool onCube) {
-  auto isFusable = [](const Group &group) {
-    return !group.isSetup() && !group.isLayout;
-  };
+  // Decisions come one after the other, but a product's first is known by now.
+  SmallVector<FusionJudge::Question> questions;
   for (Group *consumer : groups.getGroups()) {
-    // After a merge, the producer's own producers are next.
-    while (isFusable(*consumer) && !consumer->isOnCube() &&
-           llvm::any_of(llvm::reverse(groups.getProducers(*consumer)),
-                        [&](Group *producer) {
-                          return isFusable(*producer) &&
-                                 producer->isOnCube() == onCube &&
-                                 tryMerge(*producer, *consumer);
-                        })) {
-    }
+    SmallVector<Group *> producers = getCandidates(*consumer, onCube);
+    if (!onCube || mode != Fusion::Best || producers.empty() ||
+        findNestNumber(consumer->root))
+      continue;
+    if (auto merged = llvm::expectedToStdOptional(
+            groups.planMerge(*producers.front(), *consumer)))
+      questions.push_back(
+          {merged->plan, producers.front()->plan, consumer->plan});
   }
+  if (!questions.empty())
+    judge.prepare(questions.front().front()->group.ops.front()->getContext(),
+                  questions);
+
+  // After a merge, the producer's own producers are next.
+  for (Group *consumer : groups.getGroups())
+    while (llvm::any_of(getCandidates(*consumer, onCube), [&](Group *producer) {
+      return tryMerge(*producer, *consumer);
+    })) {
+    }
 }
 
 static void warnOfSplitNests(Groups &groups) {
@@ -191,20 +227,12 @@ static void formKernels(func::FuncOp function, const Chip &chip,
                         const LoweringOptions &options, TilingSearch &search) {
   Groups groups(function, chip, options.skipSetup);
   groups.populate();
-  if (options.fuse == Fusion::Best) {
-    // Decisions come one after the other, but most of what they ask is known by
-    // now.
-    if (function.getContext()->isMultithreadingEnabled())
-      parallelForEach(function.getContext(), groups.getGroups(),
-                      [&](Group *group) {
-                        if (!group->isSetup() && !group->isLayout &&
-                            !findNestNumber(group->root))
-                          search.getTime(*group->plan, Effort::First);
-                      });
-  }
+
   // Vector work first, so that a norm stays whole instead of losing its first
   // steps to the product before it.
   Fuser fuser(groups, search, options.fuse);
+  if (options.fuse == Fusion::Best)
+    fuser.mergeStreams();
   fuser.mergeProducers(/*onCube=*/false);
   fuser.mergeWeights();
   fuser.mergeProducers(/*onCube=*/true);

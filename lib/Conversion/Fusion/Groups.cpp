@@ -8,6 +8,7 @@
 #include "Conversion/Common/Marks.h"
 #include "Conversion/Layout/LayoutConversions.h"
 #include "InPlace.h"
+#include "Kernels/Search/EqualKernels.h"
 #include "Support/Spelling.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -214,8 +215,20 @@ OpGroup Groups::absorb(Operation *root, ArrayRef<Operation *> others,
   return group;
 }
 
-llvm::Expected<std::unique_ptr<KernelPlan>>
-Groups::plan(Operation *root, ArrayRef<Operation *> others) const {
+llvm::Expected<PlannedOps> Groups::planOnce(OpGroup body) {
+  SetVector<Value> inputs = body.getInputs();
+  auto [entry, isNew] =
+      plans.try_emplace(getFingerprint(body, inputs.getArrayRef()));
+  auto &[plan, error] = entry->second;
+  if (isNew)
+    error = llvm::toString(planKernel(body, chip).moveInto(plan));
+  if (!plan)
+    return llvm::createStringError(error);
+  return PlannedOps{std::move(body), std::move(inputs), plan.get()};
+}
+
+llvm::Expected<PlannedOps> Groups::plan(Operation *root,
+                                        ArrayRef<Operation *> others) {
   // Pages and parts that attention cannot read where they lie are put together
   // first.
   SmallVector<Operation *> assembled;
@@ -224,7 +237,7 @@ Groups::plan(Operation *root, ArrayRef<Operation *> others) const {
     assembled = llvm::filter_to_vector(whole.ops, assembles);
     if (auto plan = assembled.empty()
                         ? std::nullopt
-                        : llvm::expectedToStdOptional(planKernel(whole, chip)))
+                        : llvm::expectedToStdOptional(planOnce(whole)))
       return std::move(*plan);
   }
   auto without = [&](ArrayRef<Operation *> cuts) {
@@ -232,15 +245,18 @@ Groups::plan(Operation *root, ArrayRef<Operation *> others) const {
         root, others,
         llvm::to_vector(llvm::concat<Operation *const>(assembled, cuts)));
   };
+  OpGroup whole = without({});
+  if (auto plan = llvm::expectedToStdOptional(planOnce(whole)))
+    return std::move(*plan);
   // Where the kernel cannot read through every view, as few as possible are
   // left to kernels of their own.
-  auto views = llvm::filter_to_vector(
-      llvm::reverse(without({}).ops), [&](Operation *op) {
+  auto views =
+      llvm::filter_to_vector(llvm::reverse(whole.ops), [&](Operation *op) {
         return op != root && !conversions.contains(op) &&
                (canBeInKernel(op) || op->hasTrait<OpTrait::ConstantLike>()) &&
                !isReshape(op);
       });
-  SmallVector<SmallVector<Operation *>> attempts = {{}};
+  SmallVector<SmallVector<Operation *>> attempts;
   constexpr size_t mostViews = 8;
   for (Operation *view : ArrayRef(views).take_front(mostViews))
     attempts.push_back({view});
@@ -249,10 +265,9 @@ Groups::plan(Operation *root, ArrayRef<Operation *> others) const {
     for (Operation *second : ArrayRef(views).take_front(index))
       attempts.push_back({first, second});
   for (ArrayRef<Operation *> cuts : attempts)
-    if (auto plan =
-            llvm::expectedToStdOptional(planKernel(without(cuts), chip)))
+    if (auto plan = llvm::expectedToStdOptional(planOnce(without(cuts))))
       return std::move(*plan);
-  return planKernel(without(views), chip);
+  return planOnce(without(views));
 }
 
 void Groups::createGroup(Operation *root) {
@@ -263,9 +278,9 @@ void Groups::createGroup(Operation *root) {
   }
   Group &group = groups.emplace_back(
       Group{std::move(*planned), root, conversions.contains(root)});
-  for (Value output : group.plan->group.outputs)
+  for (Value output : group.body.outputs)
     producers[output] = &group;
-  for (Value input : group.plan->inputs) {
+  for (Value input : group.inputs) {
     consumers[input].insert(&group);
     need(input);
   }
@@ -283,25 +298,25 @@ SmallVector<Group *> Groups::getGroups() {
 
 SetVector<Group *> Groups::getProducers(const Group &consumer) const {
   SetVector<Group *> found;
-  for (Value input : consumer.plan->inputs)
+  for (Value input : consumer.inputs)
     if (Group *producer = producers.lookup(input))
       found.insert(producer);
   return found;
 }
 
-llvm::Expected<std::unique_ptr<KernelPlan>>
-Groups::planMerge(const Group &producer, const Group &consumer) const {
+llvm::Expected<PlannedOps> Groups::planMerge(const Group &producer,
+                                             const Group &consumer) {
   if (producer.root->getBlock() != consumer.root->getBlock())
     return makeError("they are in different blocks");
-  if (llvm::any_of(producer.plan->inputs, [&](Value input) {
+  if (llvm::any_of(producer.inputs, [&](Value input) {
         return isOverwritten(input, producer.root,
                              positions.lookup(consumer.root));
       }))
     return makeError(
         "an input of the first is overwritten before the second runs");
-  OpGroup merged = consumer.plan->group;
-  merged.ops.insert_range(producer.plan->group.ops);
-  for (Value output : producer.plan->group.outputs) {
+  OpGroup merged = consumer.body;
+  merged.ops.insert_range(producer.body.ops);
+  for (Value output : producer.body.outputs) {
     int64_t firstUse = firstHostUse.lookup_or(output, INT64_MAX);
     for (Group *other : consumers.lookup(output))
       if (other != &consumer)
@@ -312,19 +327,18 @@ Groups::planMerge(const Group &producer, const Group &consumer) const {
       merged.outputs.push_back(output);
   }
   sort(merged);
-  return planKernel(std::move(merged), chip);
+  return planOnce(std::move(merged));
 }
 
-void Groups::merge(Group &producer, Group &consumer,
-                   std::unique_ptr<KernelPlan> plan) {
+void Groups::merge(Group &producer, Group &consumer, PlannedOps merged) {
   for (Group *part : {&producer, &consumer})
-    for (Value input : part->plan->inputs)
+    for (Value input : part->inputs)
       consumers[input].remove(part);
-  for (Value output : producer.plan->group.outputs)
+  for (Value output : producer.body.outputs)
     producers[output] = &consumer;
   producer.plan = nullptr;
-  consumer.plan = std::move(plan);
-  for (Value input : consumer.plan->inputs)
+  static_cast<PlannedOps &>(consumer) = std::move(merged);
+  for (Value input : consumer.inputs)
     consumers[input].insert(&consumer);
 }
 
@@ -336,8 +350,8 @@ void Groups::outline() {
   SmallVector<std::pair<Value, Value>> replacements;
   int64_t timed = 0, setup = 0;
   for (Group *group : getGroups()) {
-    const OpGroup &body = group->plan->group;
-    ArrayRef<Value> inputs = group->plan->inputs.getArrayRef();
+    const OpGroup &body = group->body;
+    ArrayRef<Value> inputs = group->inputs.getArrayRef();
     OpBuilder builder(group->root);
     Location loc = group->root->getLoc();
     std::string name =

@@ -10,15 +10,22 @@
 
 namespace mlir::ascend {
 
-struct Group {
-  /// Null once the group has been merged into another.
-  std::unique_ptr<KernelPlan> plan;
+/// Some ops that can be one kernel.
+struct PlannedOps {
+  OpGroup body;
+  SetVector<Value> inputs;
+  /// That of the first equal ops, which all share.
+  const KernelPlan *plan = nullptr;
+};
+
+/// Its plan is null once it has been merged into another.
+struct Group : PlannedOps {
   /// The last op. The kernel takes its place.
   Operation *root = nullptr;
   bool isLayout = false;
 
   bool isSetup() const { return root->hasAttr(AscendDialect::kSetupAttr); }
-  bool isOnCube() const { return plan->group.findLeadOp(); }
+  bool isOnCube() const { return body.findLeadOp(); }
 };
 
 /// Starts with one group for each op whose result is needed in memory. Views
@@ -29,8 +36,8 @@ public:
 
   /// Plans the kernel of `root` and `others`, with as many views as it can
   /// take.
-  llvm::Expected<std::unique_ptr<KernelPlan>>
-  plan(Operation *root, ArrayRef<Operation *> others = {}) const;
+  llvm::Expected<PlannedOps> plan(Operation *root,
+                                  ArrayRef<Operation *> others = {});
   /// Creates the groups.
   void populate();
 
@@ -39,15 +46,15 @@ public:
   /// The groups that make the inputs of `consumer`.
   SetVector<Group *> getProducers(const Group &consumer) const;
   /// The kernel that would do the work of both, or why there is none.
-  llvm::Expected<std::unique_ptr<KernelPlan>>
-  planMerge(const Group &producer, const Group &consumer) const;
-  void merge(Group &producer, Group &consumer,
-             std::unique_ptr<KernelPlan> plan);
+  llvm::Expected<PlannedOps> planMerge(const Group &producer,
+                                       const Group &consumer);
+  void merge(Group &producer, Group &consumer, PlannedOps merged);
 
   /// Replaces the ops by `ascend.kernel`s.
   void outline();
 
 private:
+  llvm::Expected<PlannedOps> planOnce(OpGroup body);
   void number(Operation *op);
   void needOperands(Operation *user);
   void need(Value value);
@@ -73,6 +80,8 @@ private:
   /// The positions of the ops that overwrite each tensor.
   DenseMap<Value, SmallVector<int64_t, 1>> updates;
   std::deque<Group> groups;
+  /// By fingerprint: the plan, or why there is none.
+  std::map<uint64_t, std::pair<std::unique_ptr<KernelPlan>, std::string>> plans;
   DenseMap<Value, Group *> producers;
   DenseMap<Value, SetVector<Group *>> consumers;
   /// The first place at which something other than a group needs a value.

@@ -76,7 +76,7 @@ void VendorOperators::findRegion(Value source) {
   size_t openReads = 0, sourceReads = pending.size();
   while (!pending.empty() && region.size() < kMostOps) {
     Group *next = pending.extract(pending.begin()).mapped();
-    const SetVector<Value> &inputs = next->plan->inputs;
+    const SetVector<Value> &inputs = next->inputs;
     size_t ownReads = llvm::count_if(inputs, [&](Value input) {
       return input != source && inside.contains(input);
     });
@@ -98,7 +98,7 @@ void VendorOperators::findRegion(Value source) {
       if (reduces(*next) ? !onlyApplies<arith::SubFOp>(*next) : !sourceReads)
         return;
     }
-    for (Value output : next->plan->group.outputs) {
+    for (Value output : next->body.outputs) {
       inside.insert(output);
       for (Group *reader : readers.lookup(output)) {
         pending[positions.lookup(reader)] = reader;
@@ -111,12 +111,12 @@ void VendorOperators::findRegion(Value source) {
 /// Whether the one reader of the producer's result is a last step of its
 /// operator.
 bool VendorOperators::continues(Group &producer, Group &consumer) const {
-  Value result = producer.plan->group.outputs.front();
+  Value result = producer.body.outputs.front();
   bool isRegion = !llvm::hasSingleElement(operators.members(&producer));
   if (isa<tensor::PadOp>(producer.root))
     return isReduction(&consumer);
   bool onlyScales =
-      llvm::all_of(consumer.plan->inputs,
+      llvm::all_of(consumer.inputs,
                    [&](Value input) {
                      return input == result || isSideInput(input, result);
                    }) &&
@@ -127,8 +127,7 @@ bool VendorOperators::continues(Group &producer, Group &consumer) const {
     return isRegion || reduces(producer);
   // A mean.
   if (!isRegion && reduces(producer))
-    return consumer.plan->inputs.size() == 1 &&
-           onlyApplies<arith::DivFOp>(consumer);
+    return consumer.inputs.size() == 1 && onlyApplies<arith::DivFOp>(consumer);
   if (reduces(producer))
     return onlyScales && computes<math::RsqrtOp, math::SqrtOp>(producer);
   // The gate of SwiGLU. An activation in one op is more than an exponential.
@@ -144,8 +143,8 @@ VendorOperators::VendorOperators(Groups &groups) {
     positions[group] = position;
     operators.insert(group);
     if (!group->isSetup())
-      activations.insert_range(group->plan->group.outputs);
-    for (Value input : group->plan->inputs) {
+      activations.insert_range(group->body.outputs);
+    for (Value input : group->inputs) {
       readers[input].push_back(group);
       if (countElements(input) > 1)
         sources.insert(input);
@@ -155,8 +154,7 @@ VendorOperators::VendorOperators(Groups &groups) {
     if (readers[source].size() > 1)
       findRegion(source);
   for (Group *group : all) {
-    SmallVector<Group *, 2> next =
-        readers.lookup(group->plan->group.outputs.front());
+    SmallVector<Group *, 2> next = readers.lookup(group->body.outputs.front());
     if (next.empty() || group->isSetup() || group->isLayout ||
         !llvm::all_of(llvm::make_pointee_range(next), isVectorWork))
       continue;

@@ -5,7 +5,10 @@
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/Marks.h"
+#include "Conversion/Common/Remarks.h"
 #include "Conversion/Common/TileNests.h"
+#include "Kernels/Search/EqualKernels.h"
+#include "LibraryTilings.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Threading.h"
 
@@ -24,6 +27,7 @@ struct Outcome {
   Tiling stated;
   Operation *tiledOp = nullptr;
   std::optional<VendorKind> vendorKind;
+  DictionaryAttr libraryTilings;
 };
 } // namespace
 
@@ -61,7 +65,12 @@ static bool onlyRearranges(KernelOp kernel) {
           }));
 }
 
+static bool wantsFinalists(KernelOp kernel) {
+  return wantsAnalysisRemarks(kernel.getLoc(), "ascend-tile");
+}
+
 static Outcome searchTilings(KernelOp kernel, const Chip &chip,
+                             const LoweringOptions &options,
                              TilingSearch &search, bool hasConvolutions) {
   auto plan = planKernel(getGroup(kernel), chip);
   if (!plan)
@@ -81,7 +90,7 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
   if (candidates.empty())
     candidates.push_back(fixed);
   Effort effort = kernel->hasAttr(AscendDialect::kSetupAttr) ? Effort::Any
-                  : kernel.getContext()->getRemarkEngine()   ? Effort::Best
+                  : wantsFinalists(kernel)                   ? Effort::Best
                                                              : Effort::Choose;
   outcome.error = llvm::toString(
       search.rank(**plan, effort, candidates).moveInto(outcome.ranking));
@@ -91,6 +100,8 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
   outcome.slowness = (*plan)->getSlowness(fastest.tiling);
   if (outcome.tiledOp || !fastest.fixed.empty())
     outcome.applied = (*plan)->getApplied(fastest.tiling);
+  if (options.libraryTilings)
+    outcome.libraryTilings = findLibraryTilings(**plan, fastest, search);
   // A user's loops are no kernel of the library.
   if (!outcome.tiledOp && !(hasConvolutions && onlyRearranges(kernel)))
     outcome.vendorKind = getKind(**plan).getVendorKind(**plan, fastest.tiling);
@@ -105,8 +116,7 @@ static void remarkOn(KernelOp kernel, const Outcome &outcome) {
   if (!outcome.slowness.empty())
     remark::missed(kernel.getLoc(), named("SlowKernel")) << remark::reason(
         "{0} is a slow kernel: {1}", kernel.getName(), outcome.slowness);
-  if (!kernel.getContext()->getRemarkEngine() ||
-      kernel->hasAttr(AscendDialect::kSetupAttr))
+  if (!wantsFinalists(kernel) || kernel->hasAttr(AscendDialect::kSetupAttr))
     return;
   auto finalists = llvm::map_to_vector(
       ArrayRef(outcome.ranking).take_front(mostListed),
@@ -184,12 +194,19 @@ static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
   bool hasConvolutions =
       function.walk([](Conv2DOp) { return WalkResult::interrupt(); })
           .wasInterrupted();
+  // The tiles of a user's loops are in the locations, which may differ.
+  SmallVector<size_t> firsts = findFirstEqual(kernels);
+  for (auto [index, first] : llvm::enumerate(firsts))
+    if (findTiledOp(kernels[index]) || findTiledOp(kernels[first]))
+      first = index;
   std::vector<Outcome> outcomes(kernels.size());
   parallelFor(function.getContext(), 0, kernels.size(), [&](size_t index) {
-    outcomes[index] =
-        searchTilings(kernels[index], chip, search, hasConvolutions);
+    if (firsts[index] == index)
+      outcomes[index] =
+          searchTilings(kernels[index], chip, options, search, hasConvolutions);
   });
-  for (auto [kernel, outcome] : llvm::zip_equal(kernels, outcomes)) {
+  for (auto [kernel, first] : llvm::zip_equal(kernels, firsts)) {
+    const Outcome &outcome = outcomes[first];
     if (!outcome.unmodelled.empty()) {
       markUnmodelled(kernel, outcome.unmodelled);
       continue;
@@ -209,6 +226,8 @@ static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
     kernel.setTilingAttr(
         toAttribute(outcome.ranking.front().tiling, kernel.getContext()));
     kernel.removeCandidatesAttr();
+    if (outcome.libraryTilings)
+      kernel->setAttr(kLibrariesAttr, outcome.libraryTilings);
     if (options.search.vendor && outcome.vendorKind)
       kernel->setAttr(
           AscendDialect::kVendorAttr,

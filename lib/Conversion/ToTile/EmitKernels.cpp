@@ -2,14 +2,14 @@
 //
 // Replaces kernels by launches, and the tensors between them by buffers.
 
+#include "Analysis/SharedLaunches.h"
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/DeadWork.h"
 #include "Conversion/Common/LoweringStep.h"
 #include "Conversion/Common/Marks.h"
-#include "Conversion/Common/Origins.h"
 #include "Conversion/Fusion/InPlace.h"
-#include "Kernels/Emit/ScratchBuffers.h"
-#include "Kernels/Search/KernelKinds.h"
+#include "Kernels/Search/EqualKernels.h"
+#include "WrittenKernel.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -35,20 +35,14 @@ namespace {
 /// rest by `to_tensor` and `to_buffer`.
 class Bufferizer {
 public:
-  Bufferizer(func::FuncOp function, const Chip &chip, SymbolTable &symbols)
-      : function(function), chip(chip), symbols(symbols), builder(function) {}
+  Bufferizer(func::FuncOp function, const Chip &chip, SymbolTable &symbols,
+             TilingSearch &search, bool sharesLaunches)
+      : function(function), chip(chip), symbols(symbols), builder(function),
+        search(search), sharesLaunches(sharesLaunches) {}
   LogicalResult run();
 
 private:
-  /// A kernel's launch, on stand-ins for its buffers.
-  struct Written {
-    std::unique_ptr<ScratchBuffers> buffers;
-    OwningOpRef<LaunchOp> launch;
-    /// The arguments of the kernel that are weights.
-    DenseSet<Value> weights;
-  };
-
-  Written write(KernelOp kernel) const;
+  void writeKernels(ArrayRef<KernelOp> kernels);
   Value create(MemRefType type, ElementsAttr contents);
 
   Value getBuffer(Value tensor);
@@ -68,7 +62,11 @@ private:
   OpBuilder builder;
   /// Where the buffers of the op being converted are made.
   Operation *anchor = nullptr;
-  DenseMap<Operation *, Written> written;
+  TilingSearch &search;
+  bool sharesLaunches;
+  DenseMap<Operation *, std::shared_ptr<WrittenKernel>> written;
+  /// Kernels, with the place of an input.
+  DenseSet<std::pair<Operation *, size_t>> widenedWeights;
   DenseMap<Value, Value> converted;
   SetVector<Value> overwritten;
   bool convertsSignature = false;
@@ -129,55 +127,23 @@ void Bufferizer::convertOperands(Operation *op) {
     operand.set(getBuffer(operand.get()));
 }
 
-/// Whether all that a kernel does is to rearrange data for the Cube unit.
-static bool isStaging(const OpGroup &group) {
-  auto isMarked = [](Operation *op) {
-    return op->hasAttr(AscendDialect::kStagingAttr);
-  };
-  return llvm::any_of(group.ops, isMarked) &&
-         llvm::all_of(group.ops, [&](Operation *op) {
-           return isMarked(op) || isCopy(op) ||
-                  (!isa<linalg::LinalgOp>(op) && !isCubeOp(op));
-         });
-}
-
-Bufferizer::Written Bufferizer::write(KernelOp kernel) const {
-  std::unique_ptr<KernelPlan> plan =
-      llvm::cantFail(planKernel(getGroup(kernel), chip));
-  const OpGroup &group = plan->group;
-  auto buffers = std::make_unique<ScratchBuffers>(kernel.getLoc());
-  OpBuilder detached(kernel.getContext());
-  LaunchOp launch =
-      plan->createLaunch(detached, kernel.getLoc(), kernel.getName(),
-                         toTiling(kernel.getTilingAttr()), *buffers);
-  if (!launch)
-    return {};
-  launch->setLoc(getLaunchLocation(group, chip));
-  launch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
-  launch.setIsLayout(kernel.getIsLayout());
-  launch.setMacs(llvm::sum_of(llvm::map_range(group.ops, countMacs)));
-  LeastWork least = plan->getLeastWork();
-  launch.setLeastVectorCycles(static_cast<uint64_t>(least.vectorCycles));
-  if (least.cubeCycles > 0)
-    launch.setLeastCubeCycles(static_cast<uint64_t>(least.cubeCycles));
-  if (StringRef slowness = plan->getSlowness(toTiling(kernel.getTilingAttr()));
-      !slowness.empty())
-    launch->setAttr(AscendDialect::kShortcomingAttr,
-                    detached.getStringAttr(slowness));
-  if (isStaging(group))
-    launch->setAttr(AscendDialect::kStagingAttr, detached.getUnitAttr());
-  SmallVector<StringRef> names;
-  for (Operation *op : group.ops)
-    if (!op->hasTrait<OpTrait::ConstantLike>() && !isa<tensor::EmptyOp>(op) &&
-        !isReshape(op))
-      names.push_back(op->getName().getStringRef());
-  launch.setOpsAttr(detached.getStrArrayAttr(names));
-  DenseSet<Value> weights;
-  for (auto [argument, input] :
-       llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
-    if (isWeight(input))
-      weights.insert(argument);
-  return {std::move(buffers), launch, std::move(weights)};
+void Bufferizer::writeKernels(ArrayRef<KernelOp> kernels) {
+  SmallVector<size_t> firsts = findFirstEqual(kernels);
+  std::vector<std::shared_ptr<WrittenKernel>> all(kernels.size());
+  parallelFor(function.getContext(), 0, kernels.size(), [&](size_t index) {
+    if (firsts[index] == index)
+      all[index] =
+          std::make_shared<WrittenKernel>(kernels[index], chip, search);
+  });
+  for (auto [kernel, first] : llvm::zip_equal(kernels, firsts)) {
+    WrittenKernel &own = *(written[kernel] = all[first]);
+    if (++own.uses == 2 && sharesLaunches && own.fits())
+      own.share(symbols);
+    // Once its producer is on buffers, a weight is no longer known for one.
+    for (const WrittenKernel::Parameter &parameter : own.parameters)
+      if (parameter.isWidened && isWeight(kernel->getOperand(*parameter.place)))
+        widenedWeights.insert({kernel, *parameter.place});
+  }
 }
 
 /// The buffer of `tensor`, to be overwritten as a `type`.
@@ -246,37 +212,38 @@ void Bufferizer::writeToDestinations() {
 }
 
 LogicalResult Bufferizer::convertKernel(KernelOp kernel) {
-  Written own = std::move(written[kernel]);
-  if (!own.launch)
+  std::shared_ptr<WrittenKernel> own = std::move(written[kernel]);
+  if (!own->fits())
     return emitError(kernel.getLoc()) << "the buffers of " << kernel.getName()
                                       << " do not fit " << chip.name;
-  DenseMap<Value, Value> buffers;
-  for (auto [argument, input] :
-       llvm::zip_equal(kernel.getBody()->getArguments(), kernel.getInputs()))
-    buffers[argument] = getBuffer(input);
-  SmallVector<Value> results;
+  auto buffers = llvm::map_to_vector(
+      kernel.getInputs(), [&](Value input) { return getBuffer(input); });
   OpOperand *destination = findOverwrittenOperand(kernel);
-  for (Value output : kernel.getBody()->getTerminator()->getOperands()) {
-    MemRefType type = findBufferType(output.getType());
-    results.push_back(buffers[output] = destination
-                                            ? reuse(destination->get(), type)
-                                            : create(type, nullptr));
+  for (Type result : kernel.getResultTypes()) {
+    MemRefType type = findBufferType(result);
+    buffers.push_back(destination ? reuse(destination->get(), type)
+                                  : create(type, nullptr));
   }
+  auto values = llvm::map_to_vector(
+      own->parameters, [&](const WrittenKernel::Parameter &parameter) {
+        return parameter.place && !parameter.isWidened
+                   ? buffers[*parameter.place]
+                   : create(cast<MemRefType>(parameter.type),
+                            parameter.contents);
+      });
   builder.setInsertionPointAfter(kernel);
-  LaunchOp launch = cast<LaunchOp>(builder.insert(own.launch.release()));
-  for (auto [standIn, source, contents, isWidened] : own.buffers->standIns) {
-    Value buffer = source && !isWidened
-                       ? buffers.lookup(source)
-                       : create(cast<MemRefType>(standIn.getType()), contents);
-    if (isWidened) {
-      LaunchOp widening =
-          createWideningLaunch(launch, buffers.lookup(source), buffer, chip);
-      if (own.weights.contains(source))
-        widening->setAttr(AscendDialect::kSetupAttr, builder.getUnitAttr());
-    }
-    standIn.replaceAllUsesWith(buffer);
+  LaunchOp launch = own->createLaunch(builder, kernel, values);
+  for (auto [parameter, value] : llvm::zip_equal(own->parameters, values)) {
+    if (!parameter.isWidened)
+      continue;
+    LaunchOp widening =
+        createWideningLaunch(launch, buffers[*parameter.place], value, chip);
+    if (widenedWeights.contains({kernel, *parameter.place}))
+      widening->setAttr(AscendDialect::kSetupAttr, builder.getUnitAttr());
   }
-  for (auto [result, buffer] : llvm::zip_equal(kernel.getResults(), results))
+  for (auto [result, buffer] :
+       llvm::zip_equal(kernel.getResults(),
+                       ArrayRef(buffers).take_back(kernel.getNumResults())))
     replace(result, buffer);
   kernel.erase();
   return success();
@@ -356,14 +323,11 @@ LogicalResult Bufferizer::run() {
                ? WalkResult::advance()
                : WalkResult::skip();
   });
-  auto kernels = llvm::filter_to_vector(ops, [](Operation *op) {
-    return isa<KernelOp>(op) && !op->hasAttr(AscendDialect::kUnmodelledAttr);
-  });
-  for (Operation *kernel : kernels)
-    written.try_emplace(kernel);
-  parallelForEach(function.getContext(), kernels, [&](Operation *kernel) {
-    written.find(kernel)->second = write(cast<KernelOp>(kernel));
-  });
+  SmallVector<KernelOp> kernels;
+  for (Operation *op : ops)
+    if (isa<KernelOp>(op) && !op->hasAttr(AscendDialect::kUnmodelledAttr))
+      kernels.push_back(cast<KernelOp>(op));
+  writeKernels(kernels);
 
   convertsSignature = takesBuffers(function);
   if (convertsSignature)
@@ -398,7 +362,9 @@ struct AscendEmitKernelsPass
                             ArrayRef<func::FuncOp> functions) override {
     SymbolTable symbols(module);
     for (func::FuncOp function : functions) {
-      if (failed(Bufferizer(function, chip, symbols).run()))
+      if (failed(Bufferizer(function, chip, symbols, getSearch(),
+                            options.sharesLaunches)
+                     .run()))
         return failure();
       noteLegalizedTypes(function);
     }
@@ -406,10 +372,12 @@ struct AscendEmitKernelsPass
   }
 
   void noteLegalizedTypes(func::FuncOp function) {
+    DenseSet<Operation *> seen;
     function.walk([&](LaunchOp launch) {
-      if (!launch.getOps() || launch->hasAttr(AscendDialect::kSetupAttr))
+      if (!launch.getOps() || launch->hasAttr(AscendDialect::kSetupAttr) ||
+          !seen.insert(getCode(launch)).second)
         return;
-      launch.walk([&](InstructionOpInterface op) {
+      getCode(launch).walk([&](InstructionOpInterface op) {
         if (op.getWork().kind != WorkKind::Vector)
           return;
         Type element = getElementTypeOrSelf(op->getOperand(0));

@@ -10,6 +10,8 @@ namespace mlir::ascend {
 
 using enum MemorySpace;
 
+static constexpr int64_t kMostAhead = 3;
+
 /// The rows of the products' tiles are the queries of a task.
 SmallVector<Tiling> AttentionKernel::adopt(const Tiling &stated) const {
   for (int64_t rows = getFixed(stated, "tm", 0); rows;
@@ -67,7 +69,9 @@ AttentionTiles AttentionKernel::complete(AttentionTiles tiles,
           most = std::min(
               {tasks, chip.cubeCores, getFixed(fixed, "cores", INT64_MAX)});
   // Where tasks differ in length, every further core helps.
-  tiles.cores = fixed.contains("cores") || problem.isUneven(tiles.tq)
+  tiles.cores = fixed.contains("cores") ||
+                        (fixed.contains("tq") && fixed.contains("tkv")) ||
+                        problem.isUneven(tiles.tq)
                     ? most
                     : countUsefulCores(tasks, most);
   tiles.isOnChip = getFixed(fixed, "on_chip", tiles.isOnChip);
@@ -120,6 +124,74 @@ AttentionKernel::listTiles(const Tiling &fixed) const {
   return all;
 }
 
+SmallVector<Tiling>
+AttentionKernel::completeAll(ArrayRef<AttentionTiles> changed,
+                             const Tiling &fixed) const {
+  SmallVector<Tiling> tilings;
+  std::set<Tiling> seen;
+  for (AttentionTiles tiles : changed) {
+    if (std::min({tiles.tq, tiles.tkv, tiles.ahead, tiles.split}) < 1 ||
+        tiles.ahead > kMostAhead || !fits(tiles = complete(tiles, fixed)))
+      continue;
+    for (int64_t cores :
+         {tiles.cores, std::min(tiles.countTasks(problem), chip.cubeCores)}) {
+      tiles.cores = fixed.contains("cores") ? tiles.cores : cores;
+      if (Tiling tiling = toTiling(tiles); seen.insert(tiling).second)
+        tilings.push_back(std::move(tiling));
+    }
+  }
+  return tilings;
+}
+
+SmallVector<Tiling>
+AttentionKernel::getNearby(const Tiling &best,
+                           const TilingRequest &request) const {
+  constexpr int64_t reach = 4 * kFractalRows;
+  SmallVector<AttentionTiles> changed;
+  for (int64_t change = -reach; change <= reach; change += kFractalRows)
+    for (auto side : {&AttentionTiles::tq, &AttentionTiles::tkv})
+      changed.emplace_back(toTiles(best)).*side += change;
+  for (int64_t change : {-1, 1})
+    for (auto count : {&AttentionTiles::ahead, &AttentionTiles::split})
+      changed.emplace_back(toTiles(best)).*count += change;
+  return completeAll(changed, request.fixed);
+}
+
+/// The closed form sees neither which buffers find room for a second copy, nor
+/// how the steps at the ends overlap.
+SmallVector<Tiling>
+AttentionKernel::getNeighbours(const Tiling &best,
+                               const TilingRequest &request) const {
+  AttentionTiles now = toTiles(best);
+  SmallVector<AttentionTiles> changed;
+  auto change = [&](int64_t AttentionTiles::*member, int64_t value) {
+    changed.emplace_back(now).*member = value;
+  };
+  // The sizes that cut `extent` evenly into so many more or fewer parts.
+  auto recut = [](int64_t extent, int64_t size, int64_t more) {
+    int64_t parts = ceilDiv(extent, size);
+    return ceilDiv(extent,
+                   std::max<int64_t>(1, parts + more * ceilDiv(parts, 4)));
+  };
+  int64_t keys = now.getShare(problem.keys);
+  change(&AttentionTiles::ahead, now.ahead + 1);
+  change(&AttentionTiles::tkv, llvm::bit_floor<uint64_t>(now.tkv - 1));
+  change(&AttentionTiles::tq, now.tq / 2);
+  changed.back().ahead = kMostAhead;
+  for (int64_t more : {1, -1}) {
+    change(&AttentionTiles::tq, recut(problem.queries, now.tq, more));
+    change(&AttentionTiles::tkv, recut(keys, now.tkv, more));
+  }
+  change(&AttentionTiles::tkv, 2 * now.tkv);
+  change(&AttentionTiles::tq, 2 * now.tq);
+  change(&AttentionTiles::ahead, now.ahead - 1);
+  constexpr double margin = 1.15;
+  double most = margin * score(best, request);
+  return llvm::filter_to_vector(
+      completeAll(changed, request.fixed),
+      [&](const Tiling &tiling) { return score(tiling, request) < most; });
+}
+
 llvm::Error AttentionKernel::checkFixed(const TilingRequest &request) const {
   int64_t tq =
       std::min(getFixed(request.fixed, "tq", kFractalRows), problem.queries);
@@ -141,22 +213,24 @@ llvm::Expected<SmallVector<Tiling>>
 AttentionKernel::getFinalists(const TilingRequest &request) const {
   // The closed form is seldom further off than this margin.
   constexpr double margin = 1.25;
-  // Beyond this many scores each simulation of uneven tasks takes seconds, and
-  // the best few tilings are alike.
-  constexpr double manyScores = 0x1p36;
-  size_t mostFinalists =
-      problem.isUneven(kMmadSide) && problem.countSeenScores() > manyScores ? 1
-                                                                            : 4;
+  constexpr size_t mostFinalists = 3;
   SmallVector<std::pair<double, Tiling>> ranked;
-  for (const AttentionTiles &tiles : listTiles(request.fixed))
-    ranked.emplace_back(estimateCycles(tiles, request), toTiling(tiles));
+  for (const Tiling &tiling :
+       completeAll(listTiles(request.fixed), request.fixed))
+    ranked.emplace_back(score(tiling, request), tiling);
   llvm::stable_sort(ranked, llvm::less_first());
   SmallVector<Tiling> finalists;
-  for (const auto &[cycles, tiling] :
-       ArrayRef(ranked).take_front(mostFinalists))
-    if (cycles <= ranked.front().first * margin)
+  for (const auto &[cycles, tiling] : ranked) {
+    // It errs alike on tilings with the same tasks, so one of those will do.
+    auto hasSameTasks = [&own = tiling](const Tiling &other) {
+      return other.at("tq") == own.at("tq") &&
+             other.at("split") == own.at("split");
+    };
+    if (finalists.size() < mostFinalists &&
+        cycles <= ranked.front().first * margin &&
+        llvm::none_of(finalists, hasSameTasks))
       finalists.push_back(tiling);
-
+  }
   return finalists;
 }
 

@@ -27,12 +27,18 @@ public:
   llvm::Error checkFixed(const TilingRequest &request) const override;
   llvm::Expected<SmallVector<Tiling>>
   getFinalists(const TilingRequest &request) const override;
-  SmallVector<Tiling> getNeighbours(const Tiling &,
-                                    const TilingRequest &) const override {
-    return {};
-  }
+  SmallVector<Tiling>
+  getNeighbours(const Tiling &best,
+                const TilingRequest &request) const override;
   SmallVector<Tiling> getGrid(const TilingRequest &request) const override {
     return llvm::map_to_vector(listTiles(request.fixed), toTiling);
+  }
+  SmallVector<Tiling> getNearby(const Tiling &best,
+                                const TilingRequest &request) const override;
+
+  Quirks getQuirks(const Tiling &tiling) const override {
+    return {getIdleShare(tiling.at("cores"), chip.cubeCores),
+            tiling.at("split") > 1};
   }
   void printSignature(raw_ostream &os) const override;
   std::optional<int64_t> getUsefulMacs() const override {
@@ -51,6 +57,12 @@ public:
             {"ahead", tiles.ahead},
             {"split", tiles.split}};
   }
+  static AttentionTiles toTiles(const Tiling &tiling) {
+    return {tiling.at("tq"),           tiling.at("tkv"),
+            tiling.at("cores"),        tiling.at("on_chip") != 0,
+            tiling.at("overlap") != 0, tiling.at("ahead"),
+            tiling.at("split")};
+  }
   bool hasDirectPaths() const {
     return chip.hasPath(MemorySpace::L0C, MemorySpace::UB) &&
            chip.hasPath(MemorySpace::UB, MemorySpace::L1);
@@ -63,12 +75,17 @@ public:
 
 private:
   void emit(TileBuilder &builder, const Tiling &tiling) const override {
-    emitAttention(builder, problem,
-                  {tiling.at("tq"), tiling.at("tkv"), tiling.at("cores"),
-                   tiling.at("on_chip") != 0, tiling.at("overlap") != 0,
-                   tiling.at("ahead"), tiling.at("split")});
+    emitAttention(builder, problem, toTiles(tiling));
   }
   SmallVector<AttentionTiles> listTiles(const Tiling &fixed) const;
+  /// The legal ones of `changed`, each also on all cores.
+  SmallVector<Tiling> completeAll(ArrayRef<AttentionTiles> changed,
+                                  const Tiling &fixed) const;
+  /// The closed form, with the handicap.
+  double score(const Tiling &tiling, const TilingRequest &request) const {
+    return estimateCycles(toTiles(tiling), request) *
+           (1 + getQuirks(tiling).getHandicap());
+  }
   double estimateCycles(const AttentionTiles &tiles,
                         const TilingRequest &request) const;
 };

@@ -141,6 +141,7 @@ std::array<CubeOperand, 2> ConvKernel::getOperands() const {
   return {
       {{.source = input.source,
         .bytes = images * problem.groups * channels * height * width * element,
+        .matrices = problem.batch,
         .expansion = sim::getImg2colSlowdown(strides[1], outputWidth),
         .getL1Bytes =
             [=, this](int64_t tm, int64_t k) {

@@ -20,6 +20,14 @@ CubeSpace CubeKernel::getSpace(const TilingRequest &request) const {
       .elementBytes = getByteSize(getElementKind(epilogue.type)),
       .vectorCycles =
           epilogue.isDirect ? 0 : epilogue.nest.nodes.size() * cycles};
+  std::vector<uint32_t> masks = epilogue.nest.getMasks();
+  uint32_t whole = masks[epilogue.nest.stores.front().node];
+  for (auto [node, mask] : llvm::zip_equal(epilogue.nest.nodes, masks))
+    if (node.kind == NodeKind::Load && mask == whole)
+      drain.loadedBytes += getByteSize(getElementKind(node.type));
+  for (const Nest::Store &store : epilogue.nest.stores)
+    drain.storedBytes +=
+        getByteSize(getElementKind(epilogue.nest[store.node].type));
   return {chip, problem, getOperands(), drain, request};
 }
 

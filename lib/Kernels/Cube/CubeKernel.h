@@ -26,13 +26,26 @@ public:
   getFinalists(const TilingRequest &request) const override {
     return getSpace(request).getFinalists();
   }
-  SmallVector<Tiling>
-  getNeighbours(const Tiling &best,
-                const TilingRequest &request) const override {
-    return getSpace(request).getNeighbours(best);
-  }
+
   SmallVector<Tiling> getGrid(const TilingRequest &request) const override {
     return getSpace(request).getGrid();
+  }
+  SmallVector<Tiling> getNearby(const Tiling &best,
+                                const TilingRequest &request) const override {
+    return getSpace(request).getNearby(best);
+  }
+  Prediction predict(const Tiling &tiling,
+                     const TilingRequest &request) const override {
+    return getSpace(request).predict(CubeTiles::from(tiling));
+  }
+  Quirks getQuirks(const Tiling &tiling) const override {
+    return findQuirks(CubeTiles::from(tiling), problem, chip);
+  }
+  bool isExpressible(const Tiling &tiling,
+                     const TilingRequest &request) const override {
+    return getSpace(request)
+        .findLibraryConflict(CubeTiles::from(tiling))
+        .empty();
   }
   void printSignature(raw_ostream &os) const override;
   LeastWork getLeastWork() const override { return epilogue.leastWork; }

@@ -2,31 +2,98 @@
 //
 // Narrows the tilings of a product down to those that are worth simulating.
 
-#include "CubeSpace.h"
+#include "CubeRounds.h"
 #include <set>
 
 namespace mlir::ascend {
 
 static constexpr int64_t kFree = CubeTiles::kFree;
-/// Tiles of the result whose other choices are refined, and then simulated.
-static constexpr size_t kRefined = 16, kFinalists = 6, kNeighbours = 4;
-/// The closed form is seldom so far off that a tiling this much slower wins.
-static constexpr double kMargin = 1.2;
+/// The most tiles of the result that are predicted, that have their other
+/// choices refined, and that may be simulated.
+static constexpr size_t kPredicted = 200, kRefined = 12, kFinalists = 4;
+/// Refining seldom gains as much as this.
+static constexpr double kMostGain = 1.4;
+/// Sending this many tasks through L2 takes about as long as one simulation.
+static constexpr int64_t kTasksOfSimulation = 30'000;
 
-CubeSpace::Scored CubeSpace::score(const CubeTiles &choices) const {
-  Scored scored{withFixed(choices)};
-  scored.tiles = complete(scored.choices);
-  if (isLegal(scored.tiles))
-    scored.cycles = estimateCycles(scored.tiles);
-  return scored;
+class CubeSearch {
+public:
+  /// Some choices, the legal tiling that they lead to, and its cycles with its
+  /// handicap.
+  struct Scored {
+    CubeTiles choices, tiles;
+    double cost = INFINITY;
+
+    bool operator<(const Scored &other) const { return cost < other.cost; }
+  };
+  using Visitor = function_ref<void(const CubeTiles &)>;
+
+  explicit CubeSearch(const CubeSpace &space) : space(space) {}
+
+  SmallVector<Scored> findFinalists();
+  /// Nothing if they lead to no legal tiling.
+  std::optional<CubeTiles> complete(const CubeTiles &choices) const;
+
+  void forEachStepChange(const Scored &from, Visitor visit) const;
+  void forEachOrderChange(const Scored &from, Visitor visit) const;
+  void forEachSideChange(const Scored &from, int64_t reach, bool together,
+                         Visitor visit) const;
+
+private:
+  SmallVector<int64_t> getSides(bool isColumn) const;
+  /// Their costs are bounds, the lowest first.
+  SmallVector<Scored> listResultTiles() const;
+  double getBound(const CubeTiles &tiles) const {
+    return withHandicap(getLeastCycles(space, tiles), tiles);
+  }
+  double withHandicap(double cycles, const CubeTiles &tiles) const {
+    return cycles * (1 + findQuirks(tiles, problem, chip).getHandicap());
+  }
+  /// Its cost is infinite if it is illegal, or sure to be above `most`.
+  Scored score(const CubeTiles &choices, double most = INFINITY);
+  Scored descend(Scored start);
+
+  const CubeSpace &space;
+  const Chip &chip = space.chip;
+  const CubeProblem &problem = space.problem;
+  std::map<CubeTiles, CubeRounds> rounds;
+  std::map<CubeTiles, double> costs;
+  int64_t walked = 0;
+};
+
+std::optional<CubeTiles> CubeSearch::complete(const CubeTiles &choices) const {
+  CubeTiles tiles = space.complete(space.withFixed(choices));
+  return space.isLegal(tiles) ? std::optional(tiles) : std::nullopt;
+}
+
+CubeSearch::Scored CubeSearch::score(const CubeTiles &choices, double most) {
+  std::optional<CubeTiles> tiles = complete(choices);
+  if (!tiles)
+    return {};
+  auto known = costs.find(*tiles);
+  if (known != costs.end())
+    return {choices, *tiles, known->second};
+  CubeTiles tasks = *tiles;
+  tasks.tk1 = tasks.tk1b = tasks.tk0 = tasks.depth = tasks.unitFlag = kFree;
+  auto own = rounds.find(tasks);
+  if (own == rounds.end()) {
+    if (getBound(*tiles) >= most)
+      return {};
+    own = rounds.emplace(tasks, findRounds(space, *tiles)).first;
+    walked += std::min(problem.countTasks(*tiles), kMostTasks);
+  }
+  return {choices, *tiles,
+          costs[*tiles] =
+              withHandicap(predictCycles(space, *tiles, own->second), *tiles)};
 }
 
 /// Sizes for one side of a tile: round ones, and those that split it evenly.
-SmallVector<int64_t> CubeSpace::getSides(bool isColumn) const {
-  if (int64_t fixedValue = isColumn ? fixed.tn : fixed.tm; fixedValue != kFree)
+SmallVector<int64_t> CubeSearch::getSides(bool isColumn) const {
+  if (int64_t fixedValue = isColumn ? space.fixed.tn : space.fixed.tm;
+      fixedValue != kFree)
     return {fixedValue};
   int64_t extent = isColumn ? problem.n : problem.m,
-          multiple = isColumn ? unit : kFractalRows;
+          multiple = isColumn ? space.unit : kFractalRows;
   SetVector<int64_t> sides;
   for (int64_t size : {16, 32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512}) {
     size = roundUp(std::min(size, extent), multiple);
@@ -34,15 +101,19 @@ SmallVector<int64_t> CubeSpace::getSides(bool isColumn) const {
     sides.insert(roundUp(ceilDiv(extent, ceilDiv(extent, size)), multiple));
   }
   // And those that give each core as many.
-  for (int64_t rounds : {1, 2, 3})
+  for (int64_t count : {1, 2, 3})
     sides.insert(std::min<int64_t>(
-        roundUp(ceilDiv(extent, rounds * chip.cubeCores), multiple),
+        roundUp(ceilDiv(extent, count * chip.cubeCores), multiple),
         sides.back()));
   return sides.takeVector();
 }
 
-SmallVector<CubeSpace::Scored> CubeSpace::rankResultTiles() const {
+SmallVector<CubeSearch::Scored> CubeSearch::listResultTiles() const {
   SmallVector<Scored> ranked;
+  auto add = [&](const CubeTiles &choices) {
+    if (std::optional<CubeTiles> tiles = complete(choices))
+      ranked.push_back({choices, *tiles, getBound(*tiles)});
+  };
   SmallVector<int64_t> widths = getSides(true);
   for (int64_t tm : getSides(false)) {
     for (int64_t tn : widths) {
@@ -54,152 +125,187 @@ SmallVector<CubeSpace::Scored> CubeSpace::rankResultTiles() const {
                     tinyTilesInL0C * tm * tn * kSumBytes <
                         chip.getCapacity(MemorySpace::L0C) &&
                     2 * tm < problem.m && 2 * tn < problem.n;
-      if (isTiny && fixed.tm == kFree && fixed.tn == kFree)
+      if (isTiny && space.fixed.tm == kFree && space.fixed.tn == kFree)
         continue;
-      Scored best = score({tm, tn});
-      if (int64_t parts = chip.cubeCores / count;
-          parts > 1 && fixed.splitK == kFree)
-        if (Scored split = score({.tm = tm, .tn = tn, .splitK = parts});
-            split.cycles < best.cycles)
-          best = split;
-      if (std::isfinite(best.cycles))
-        ranked.push_back(best);
+      add({.tm = tm, .tn = tn});
+      for (int64_t keep : {CubeTiles::Left, CubeTiles::Right})
+        if (count > chip.cubeCores && space.fixed.keep == kFree)
+          add({.tm = tm, .tn = tn, .keep = keep});
+      for (int64_t parts = chip.cubeCores / count;
+           parts > 1 && space.fixed.splitK == kFree; parts /= 3)
+        add({.tm = tm, .tn = tn, .splitK = parts});
     }
   }
+  llvm::stable_sort(ranked);
+
   return ranked;
 }
 
-void CubeSpace::forEachChange(
-    const Scored &from, function_ref<void(const CubeTiles &)> visit) const {
+void CubeSearch::forEachStepChange(const Scored &from, Visitor visit) const {
   const CubeTiles &now = from.tiles;
-  auto change = [&](auto edit) {
+  auto setSteps = [&](int64_t left, int64_t right, int64_t depth) {
     CubeTiles choices = from.choices;
-    edit(choices);
+    choices.tk1 = roundUp(left, problem.kUnit);
+    choices.tk1b = roundUp(right, problem.kUnit);
+    choices.depth = depth;
     visit(choices);
   };
-  auto setSteps = [&](int64_t left, int64_t right, int64_t depth) {
-    change([&](CubeTiles &c) {
-      std::tie(c.tk1, c.tk1b, c.depth) = std::tuple(
-          roundUp(left, problem.kUnit), roundUp(right, problem.kUnit), depth);
-    });
-  };
   int64_t shorter = std::min(now.tk1, now.tk1b);
-  setSteps(shorter / 2, shorter / 2, 2);
-  setSteps(shorter / 2, shorter / 2, 3);
-  setSteps(shorter, shorter, 3);
-  setSteps(2 * shorter, 2 * shorter, 2);
+  for (int64_t depth : {kDoubleBuffering, kDoubleBuffering + 1})
+    for (int64_t step : {shorter / 2, shorter, 2 * shorter})
+      setSteps(step, step, depth);
   setSteps(2 * now.tk1, now.tk1b, now.depth);
   setSteps(now.tk1, 2 * now.tk1b, now.depth);
-  change([&](CubeTiles &c) { c.tk0 = roundUp(now.tk0 / 2, unit); });
-  change([&](CubeTiles &c) { c.unitFlag = !now.unitFlag; });
-  if (now.splitK > 2)
-    change([&](CubeTiles &c) { c.splitK = now.splitK / 2; });
+  setSteps(problem.k, now.tk1b, now.depth);
+  setSteps(now.tk1, problem.k, now.depth);
+  setSteps(now.tk1 / 2, now.tk1b, now.depth);
+  setSteps(now.tk1, now.tk1b / 2, now.depth);
+  for (int64_t step : {now.tk0 / 2, 2 * now.tk0}) {
+    CubeTiles choices = from.choices;
+    choices.tk0 = roundUp(step, space.unit);
+    visit(choices);
+  }
+  CubeTiles choices = from.choices;
+  choices.unitFlag = !now.unitFlag;
+  visit(choices);
+}
+
+void CubeSearch::forEachOrderChange(const Scored &from, Visitor visit) const {
+  const CubeTiles &now = from.tiles;
+  auto change = [&](int64_t CubeTiles::*member, int64_t value) {
+    CubeTiles choices = from.choices;
+    choices.*member = value;
+    visit(choices);
+  };
+  if (now.splitK > 2) {
+    change(&CubeTiles::splitK, now.splitK / 2);
+    change(&CubeTiles::splitK, now.splitK * 3 / 4);
+  }
   if (problem.countTasks(now) * now.span <= now.cores)
     return;
   for (int64_t keep : {CubeTiles::Neither, CubeTiles::Left, CubeTiles::Right})
     if (keep != now.keep)
       visit({.tm = now.tm, .tn = now.tn, .keep = keep});
-  change([&](CubeTiles &c) { c.cores = chip.cubeCores; });
-  change([&](CubeTiles &c) { c.order = !now.order; });
-  change([&](CubeTiles &c) { c.swizzle = 2 * now.swizzle; });
-  change([&](CubeTiles &c) { c.swizzle = ceilDiv(now.swizzle, 2); });
-
+  change(&CubeTiles::cores, chip.cubeCores);
+  change(&CubeTiles::order, !now.order);
+  change(&CubeTiles::swizzle, 2 * now.swizzle);
+  change(&CubeTiles::swizzle, ceilDiv(now.swizzle, 2));
   int64_t stripBytes = (now.order ? now.getTaskRows() : now.getTaskColumns()) *
-                       problem.k * elementBytes;
-  change([&](CubeTiles &c) {
-    c.panel = std::max<int64_t>(1, chip.getUsableL2Bytes() / kTensorsInL2 /
-                                       stripBytes);
-  });
+                       problem.k * space.elementBytes;
+  CubeTiles blocked = from.choices;
+  blocked.panel =
+      std::max<int64_t>(1, chip.getUsableL2Bytes() / kTensorsInL2 / stripBytes);
+  visit(blocked);
+  // In a panel, the tasks of a round are best about as many down as across.
+  blocked.swizzle = std::lround(std::sqrt(chip.cubeCores));
+  visit(blocked);
 }
 
-CubeSpace::Scored CubeSpace::descend(Scored best) const {
-  constexpr double worthGoingOn = 0.999;
-  for (double before = INFINITY; best.cycles < before * worthGoingOn;) {
-    before = best.cycles;
-    forEachChange(Scored(best), [&](const CubeTiles &choices) {
-      if (Scored changed = score(choices); changed.cycles < best.cycles)
-        best = changed;
-    });
+/// Moves each side by up to `reach` units: one at a time, or `together`.
+void CubeSearch::forEachSideChange(const Scored &from, int64_t reach,
+                                   bool together, Visitor visit) const {
+  int64_t across = std::max(space.unit, problem.stripWidth);
+  for (int64_t rows = -reach; rows <= reach; ++rows) {
+    for (int64_t columns = -reach; columns <= reach; ++columns) {
+      CubeTiles choices = from.choices;
+      choices.tm = from.tiles.tm + rows * problem.getRowUnit();
+      choices.tn = roundUp(from.tiles.tn, across) + columns * across;
+      if (choices.tm > 0 && choices.tn > 0 && (together || !rows || !columns))
+        visit(choices);
+    }
+  }
+}
+
+CubeSearch::Scored CubeSearch::descend(Scored best) {
+  constexpr double worthGoingOn = 0.998;
+  auto visit = [&](const CubeTiles &choices) {
+    best = std::min(best, score(choices, best.cost));
+  };
+  for (double before = INFINITY; best.cost < before * worthGoingOn;) {
+    before = best.cost;
+    forEachStepChange(Scored(best), visit);
+
+    forEachOrderChange(Scored(best), visit);
+
+    forEachSideChange(Scored(best), 1, /*together=*/false, visit);
   }
   return best;
 }
 
-llvm::Expected<SmallVector<Tiling>> CubeSpace::getFinalists() const {
-
-  SmallVector<Scored> ranked = rankResultTiles();
-  if (ranked.empty())
-    return explain(complete(withFixed({kFractalRows, unit})));
-  auto sort = [&] {
-    llvm::stable_sort(ranked, [](const Scored &a, const Scored &b) {
-      return a.cycles < b.cycles;
-    });
-  };
-  sort();
-  // Whole rows load as one run, which the closed form undervalues.
-  const Scored *wide = llvm::find_if(ranked, [&](const Scored &scored) {
-    return operands[1].hasRowsAcrossK && scored.tiles.tn >= problem.n;
-  });
-  Scored withWholeRows = wide == ranked.end()
-                             ? Scored()
-                             : descend(score({wide->tiles.tm, wide->tiles.tn}));
-  ranked.truncate(std::min(ranked.size(), kRefined));
-  for (Scored &scored : ranked)
-    scored = descend(scored);
-  sort();
-  SmallVector<Tiling> finalists;
-  SmallVector<CubeTiles> taken;
-  for (const Scored &scored : ranked) {
-    // The closed form errs alike on tiles whose sides are within a fifth, so
-    // one of them will do.
-    auto isAlike = [&](const CubeTiles &other) {
-      auto isClose = [](int64_t a, int64_t b) {
-        constexpr int64_t parts = 5;
-        return parts * std::abs(a - b) < std::max(a, b);
-      };
-      return isClose(other.tm, scored.tiles.tm) &&
-             isClose(other.tn, scored.tiles.tn) &&
-             other.splitK == scored.tiles.splitK &&
-             other.cores == scored.tiles.cores;
-    };
-    if (taken.size() >= kFinalists ||
-        scored.cycles > ranked.front().cycles * kMargin)
-      break;
-    if (llvm::any_of(taken, isAlike))
-      continue;
-    taken.push_back(scored.tiles);
-    addOnce(finalists, scored.tiles.toTiling());
+SmallVector<CubeSearch::Scored> CubeSearch::findFinalists() {
+  SmallVector<Scored> ranked = listResultTiles();
+  double least = INFINITY;
+  size_t count = 0;
+  for (; count < std::min(ranked.size(), kPredicted) &&
+         ranked[count].cost < least && walked < kTasksOfSimulation;
+       ++count) {
+    ranked[count] = score(ranked[count].choices);
+    least = std::min(least, ranked[count].cost);
   }
+  ranked.truncate(count);
+  llvm::stable_sort(ranked);
+  SmallVector<Scored> refined;
+  least = INFINITY;
+  for (const Scored &scored : ArrayRef(ranked).take_front(kRefined)) {
+    // One whose bound is this close to the best has nothing to gain.
+    constexpr double leastGain = 1.01;
+    if (scored.cost > ranked.front().cost * kMostGain ||
+        getBound(scored.tiles) * leastGain > least ||
+        (!refined.empty() && walked > 2 * kTasksOfSimulation))
+      continue;
+    least = std::min(least, refined.emplace_back(descend(scored)).cost);
+  }
+  // The sum of K's parts is predicted less well, so a whole K stays in the
+  // race.
+  auto isWhole = [](const Scored &scored) { return scored.tiles.splitK == 1; };
+  if (const Scored *whole = llvm::find_if(ranked, isWhole);
+      whole != ranked.end() && llvm::none_of(refined, isWhole))
+    refined.push_back(descend(*whole));
+  llvm::stable_sort(refined);
+  if (auto *whole = llvm::find_if(refined, isWhole);
+      whole != refined.end() && whole != refined.begin())
+    std::rotate(refined.begin() + 1, whole, whole + 1);
+  return refined;
+}
 
-  if (std::isfinite(withWholeRows.cycles))
-    addOnce(finalists, withWholeRows.tiles.toTiling());
+llvm::Expected<SmallVector<Tiling>> CubeSpace::getFinalists() const {
+  SmallVector<Tiling> finalists;
+  for (const CubeSearch::Scored &scored : CubeSearch(*this).findFinalists())
+    if (finalists.size() < kFinalists)
+      addOnce(finalists, scored.tiles.toTiling());
+  if (finalists.empty())
+    return explain(complete(withFixed({kFractalRows, unit})));
   return finalists;
 }
 
-SmallVector<Tiling> CubeSpace::getNeighbours(const Tiling &best) const {
+Prediction CubeSpace::predict(const CubeTiles &tiles) const {
+  // The Vector cores' work, and an image's edges, are priced only roughly.
+  constexpr double roughError = 0.03;
+  return {chip.toMicroseconds(
+              predictCycles(*this, tiles, findRounds(*this, tiles))),
+          isMixed(tiles) || operands[0].isImage ? roughError : 0};
+}
+
+SmallVector<Tiling> CubeSpace::getNearby(const Tiling &best) const {
+  constexpr int64_t reach = 3;
+  CubeSearch search(*this);
   CubeTiles tiles = CubeTiles::from(best);
-  Scored from{tiles, tiles, estimateCycles(tiles)};
-  from.choices.cores = kFree;
-  SmallVector<Scored> changes;
-  forEachChange(from, [&](const CubeTiles &choices) {
-    if (Scored changed = score(choices);
-        changed.cycles <= from.cycles * kMargin && changed.tiles != tiles)
-      changes.push_back(changed);
-  });
-  llvm::stable_sort(changes, [](const Scored &a, const Scored &b) {
-    return a.cycles < b.cycles;
-  });
-  SmallVector<Tiling> neighbours;
-  for (const Scored &changed : changes)
-    if (neighbours.size() < kNeighbours)
-      addOnce(neighbours, changed.tiles.toTiling());
-  // The closed form does not see how evenly an order spreads the misses over
-  // time.
-  CubeTiles plain = tiles;
-  plain.swizzle = kFree;
-  if (Scored changed = score(plain);
-      std::isfinite(changed.cycles) && problem.countTasks(tiles) > tiles.cores)
-    addOnce(neighbours, changed.tiles.toTiling());
-  return neighbours;
+  tiles.repack = 0;
+  std::set<Tiling> nearby;
+  auto add = [&](const CubeTiles &choices) {
+    if (std::optional<CubeTiles> legal = search.complete(choices))
+      nearby.insert(legal->toTiling());
+  };
+  CubeSearch::Scored from{tiles, tiles};
+  search.forEachStepChange(from, add);
+  search.forEachOrderChange(from, add);
+  // Other sides may need other steps, and other cores.
+  from.choices.cores = from.choices.span = from.choices.tk0 = kFree;
+  search.forEachSideChange(from, reach, /*together=*/true, add);
+  from.choices.tk1 = from.choices.tk1b = from.choices.depth =
+      from.choices.unitFlag = kFree;
+  search.forEachSideChange(from, reach, /*together=*/true, add);
+  return {nearby.begin(), nearby.end()};
 }
 
 SmallVector<Tiling> CubeSpace::getGrid() const {

@@ -74,10 +74,26 @@ CubeSpace::CubeSpace(const Chip &chip, const CubeProblem &problem,
   if ((fixed.tm != kFree && fixed.tn != kFree) ||
       fixed.keep > CubeTiles::Neither)
     choose(fixed.splitK, 1);
-  if (fixed.tm != kFree && fixed.tn != kFree)
+  if (fixed.tm != kFree && fixed.tn != kFree) {
     choose(fixed.repack, 0);
+    choose(fixed.cores, chip.cubeCores);
+  }
   if (fixed.splitK > 1)
     choose(fixed.keep, CubeTiles::Neither);
+  fixForLibrary();
+}
+
+Quirks findQuirks(const CubeTiles &tiles, const CubeProblem &problem,
+                  const Chip &chip) {
+  auto isOdd = [](int64_t side, int64_t extent) {
+    constexpr int64_t round = 64;
+    return side < extent && side % round && round % side;
+  };
+  return {
+      getIdleShare(tiles.cores, chip.cubeCores), tiles.splitK > 1,
+      isOdd(tiles.tm, problem.m) + isOdd(tiles.tn, problem.n) +
+          (tiles.keep != CubeTiles::Neither || tiles.depth > kDoubleBuffering) +
+          (tiles.tk1 != tiles.tk1b || tiles.panel)};
 }
 
 llvm::Error CubeSpace::checkFixed() const {
@@ -106,6 +122,34 @@ int64_t CubeSpace::getL1Bytes(const CubeTiles &tiles) const {
          operands[1].getL1Bytes(tiles.tn, tiles.tk1b) *
              (tiles.keep == CubeTiles::Right ? 1 : tiles.depth) +
          rows * kFractalRows * roundUp(tiles.tn, kFractalRows) * kSumBytes;
+}
+
+int64_t CubeSpace::countLoads(size_t side, const CubeTiles &tiles) const {
+  if (tiles.keep != (side ? CubeTiles::Right : CubeTiles::Left))
+    return tiles.depth;
+  // Like any buffer, a kept operand gets a second copy where that fits.
+  int64_t bytes = side ? operands[1].getL1Bytes(tiles.tn, tiles.tk1b)
+                       : operands[0].getL1Bytes(tiles.tm, tiles.tk1);
+  return getL1Bytes(tiles) + bytes <= getRoom(L1, tiles) ? kDoubleBuffering : 1;
+}
+
+sim::Cost CubeSpace::getDrainCost(const CubeTiles &tiles, int64_t rows,
+                                  int64_t columns) const {
+  bool isSplit = tiles.splitK > 1, isHanded = drain.vectorCycles && !isSplit;
+  int64_t bytes = isSplit ? kSumBytes : drain.elementBytes;
+  if (isHanded && chip.hasPath(L0C, UB) && !tiles.unitFlag)
+    return sim::getFixpipeCost(chip, UB, rows, columns, bytes);
+  if (isHanded)
+    return sim::getFixpipeCost(chip, GM, rows, columns, bytes,
+                               roundUp(tiles.tn, kBlockBytes) * bytes);
+  if (int64_t width = problem.stripWidth)
+    return sim::getFixpipeCost(chip, GM, ceilDiv(columns, width), rows * width,
+                               bytes, problem.m * width * bytes);
+  return problem.isColumnMajor
+             ? sim::getFixpipeCost(chip, GM, columns, rows, bytes,
+                                   problem.m * bytes)
+             : sim::getFixpipeCost(chip, GM, rows, columns, bytes,
+                                   problem.groups * problem.n * bytes);
 }
 
 int64_t CubeSpace::getRoom(MemorySpace space, const CubeTiles &tiles) const {
@@ -178,7 +222,7 @@ StringRef CubeSpace::findConflict(const CubeTiles &tiles) const {
   if (tiles.unitFlag && fixed.unitFlag == kFree && !canUseUnitFlag() &&
       tiles.splitK == 1)
     return "unit_flag would rule out the direct path into UB";
-  return "";
+  return findLibraryConflict(tiles);
 }
 
 llvm::Error CubeSpace::explain(const CubeTiles &tiles) const {

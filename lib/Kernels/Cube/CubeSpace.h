@@ -35,7 +35,7 @@ struct CubeTiles {
   int64_t getTaskRows() const { return keep == Right ? tm * span : tm; }
   int64_t getTaskColumns() const { return keep == Left ? tn * span : tn; }
 
-  bool operator==(const CubeTiles &) const = default;
+  auto operator<=>(const CubeTiles &) const = default;
 };
 
 /// `batch * groups` products of [m, k] by [k, n].
@@ -82,6 +82,8 @@ struct CubeOperand {
   Value source;
   /// Its distinct bytes.
   double bytes = 0;
+  /// The distinct ones among the matrices of the batch.
+  int64_t matrices = 1;
   bool isTransposed = false;
   /// The time from L1 to L0, over that of a plain copy.
   double expansion = 1;
@@ -106,6 +108,8 @@ struct CubeDrain {
   int64_t elementBytes = 0;
   /// Those of the Vector cores, for one element; zero if Fixpipe does it all.
   double vectorCycles = 0;
+  /// What they load besides the product for one element, and what they store.
+  int64_t loadedBytes = 0, storedBytes = 0;
 };
 
 class CubeSpace {
@@ -117,8 +121,12 @@ public:
   // As in KernelPlan.
   llvm::Error checkFixed() const;
   llvm::Expected<SmallVector<Tiling>> getFinalists() const;
-  SmallVector<Tiling> getNeighbours(const Tiling &best) const;
+
   SmallVector<Tiling> getGrid() const;
+  SmallVector<Tiling> getNearby(const Tiling &best) const;
+  Prediction predict(const CubeTiles &tiles) const;
+  /// Why the request's library cannot express completed tiles, if it cannot.
+  StringRef findLibraryConflict(const CubeTiles &tiles) const;
 
   /// The fixed values, and then `choices` where those leave something free.
   CubeTiles withFixed(CubeTiles choices) const;
@@ -140,6 +148,17 @@ public:
     return 2 * tiles.tm * tiles.tn * kSumBytes <=
            chip.getCapacity(MemorySpace::L0C);
   }
+  int64_t countAccumulators(const CubeTiles &tiles) const {
+    return !tiles.unitFlag && hasRoomForTwoSums(tiles) &&
+                   problem.countTasks(tiles) * tiles.span > tiles.cores
+               ? kDoubleBuffering
+               : 1;
+  }
+  bool hasRoomForTwoSteps(const CubeTiles &tiles) const {
+    int64_t bytes = 2 * roundUp(getByteSize(input, tiles.tk0), kBlockBytes);
+    return bytes * tiles.tm <= chip.getCapacity(MemorySpace::L0A) &&
+           bytes * tiles.tn <= chip.getCapacity(MemorySpace::L0B);
+  }
 
   const Chip &chip;
   const CubeProblem &problem;
@@ -150,22 +169,23 @@ public:
   /// The bytes of an element, and the multiple that `tn` and `tk0` must be.
   const int64_t elementBytes, unit;
 
+  /// The copies that L1 holds of each load of an operand.
+  int64_t countLoads(size_t side, const CubeTiles &tiles) const;
+  /// Moving a tile of the result out of L0C.
+  sim::Cost getDrainCost(const CubeTiles &tiles, int64_t rows,
+                         int64_t columns) const;
   /// The bytes that the kernel may use.
   int64_t getRoom(MemorySpace space, const CubeTiles &tiles) const;
 
 private:
-  /// Some choices, the legal tiling that they lead to, and its cycles in closed
-  /// form.
-  struct Scored {
-    CubeTiles choices, tiles;
-    double cycles = INFINITY;
-  };
+  friend class CubeSearch;
 
   // CubeSpace.cpp
   void completeSteps(CubeTiles &tiles) const;
   void completeOrder(CubeTiles &tiles) const;
   int64_t chooseSpan(const CubeTiles &tiles) const;
   int64_t getL1Bytes(const CubeTiles &tiles) const;
+
   /// The first memory that the tiles overflow, and the bytes that they need
   /// there.
   std::optional<std::pair<MemorySpace, int64_t>>
@@ -174,19 +194,14 @@ private:
   StringRef findConflict(const CubeTiles &tiles) const;
   llvm::Error explain(const CubeTiles &tiles) const;
 
-  // CubeSearch.cpp
-  Scored score(const CubeTiles &choices) const;
-  SmallVector<int64_t> getSides(bool isColumn) const;
-  SmallVector<Scored> rankResultTiles() const;
-  void forEachChange(const Scored &from,
-                     function_ref<void(const CubeTiles &)> visit) const;
-  Scored descend(Scored start) const;
-
-  // CubeScore.cpp
-  double estimateCycles(const CubeTiles &tiles) const;
+  // Libraries.cpp
+  void fixForLibrary();
 
   CubeTiles fixed;
 };
+
+Quirks findQuirks(const CubeTiles &tiles, const CubeProblem &problem,
+                  const Chip &chip);
 
 /// The choices of a matmul or a convolution.
 ArrayRef<TilingKey> getCubeTilingKeys();

@@ -54,6 +54,7 @@ CubeOperand MatmulKernel::describe(const MatrixView &view, bool isRight) const {
   return {.source = view.source,
           .bytes =
               matrices * extent * problem.k * getBitSize(element) / CHAR_BIT,
+          .matrices = static_cast<int64_t>(matrices),
           .isTransposed = view.isTransposed(),
           .getL1Bytes = getL1Bytes,
           .getLoadCost = getLoadCost,

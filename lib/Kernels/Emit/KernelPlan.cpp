@@ -9,8 +9,18 @@
 #include "TileBuilder.h"
 #include "Transforms/Expand/Expand.h"
 #include "Transforms/TileTransforms.h"
+#include "mlir/IR/Iterators.h"
 
 namespace mlir::ascend {
+
+double Quirks::getHandicap() const {
+  // Our errors against boards are above `most` in every family. Half of the
+  // cores idle is as bad as it gets: few cores then have to reach rates that
+  // were measured on one.
+  constexpr double most = 0.05, ofSplit = 0.02, ofOddity = 0.003;
+  return std::min(most, 2 * most * idleShare + isSplit * ofSplit) +
+         oddities * ofOddity;
+}
 
 OpGroup getGroup(KernelOp kernel) {
   OpGroup group;
@@ -44,12 +54,19 @@ LaunchOp KernelPlan::createLaunch(OpBuilder &builder, Location loc,
   Chip usable = chip.withoutReserved(
       /*isMixed=*/!launch.getBody()->getOps<CubeOp>().empty() &&
       !launch.getBody()->getOps<VectorOp>().empty());
-  if (succeeded(multiBuffer(launch, usable, getBufferDepth(tiling))) &&
-      succeeded(planMemory(launch, usable, /*quiet=*/true)) &&
-      succeeded(insertSync(launch, usable, /*quiet=*/true)))
-    return launch;
-  launch.erase();
-  return nullptr;
+  if (failed(multiBuffer(launch, usable, getBufferDepth(tiling))) ||
+      failed(planMemory(launch, usable, /*quiet=*/true)) ||
+      failed(insertSync(launch, usable, /*quiet=*/true))) {
+    launch.erase();
+    return nullptr;
+  }
+  // Arithmetic that nothing uses would take the scalar unit's time.
+  launch.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (op->use_empty() && !op->getNumRegions() && isOpTriviallyDead(op))
+          op->erase();
+      });
+  return launch;
 }
 
 } // namespace mlir::ascend

@@ -47,11 +47,31 @@ struct TilingRequest {
 
   /// The inputs that start outside L2.
   SmallVector<Value, 4> cold;
+  Library library = Library::None;
 
   bool isCold(Value input) const { return llvm::is_contained(cold, input); }
 };
 
-/// Each kind of kernel knows its legal tilings, ranks them in closed form, and
+/// What a tiling is expected to take before it is simulated.
+struct Prediction {
+  /// Zero if the kind of kernel cannot tell.
+  double us = 0;
+  /// The share by which it may misjudge one tiling against another.
+  double error = 0;
+};
+
+/// What makes a tiling more sensitive to our errors, or harder to write.
+struct Quirks {
+  double idleShare = 0;
+  bool isSplit = false;
+  /// Sides that are not round, and choices that a plain kernel does not have.
+  int oddities = 0;
+
+  /// The share by which it has to beat a plain tiling to be chosen.
+  double getHandicap() const;
+};
+
+/// Each kind of kernel knows its legal tilings, ranks them, and
 /// writes plain sequential code for one.
 class KernelPlan {
 public:
@@ -67,11 +87,26 @@ public:
   /// error says why the fixed values leave none.
   virtual llvm::Expected<SmallVector<Tiling>>
   getFinalists(const TilingRequest &request) const = 0;
-  /// Small changes to `best` that the closed form cannot judge.
+  /// Small changes to `best` that only a simulation can judge.
   virtual SmallVector<Tiling>
-  getNeighbours(const Tiling &best, const TilingRequest &request) const = 0;
-  /// A wide grid of legal tilings, chosen without the closed form.
+  getNeighbours(const Tiling &best, const TilingRequest &request) const {
+    return {};
+  }
+  /// A wide grid of legal tilings, chosen without any ranking.
   virtual SmallVector<Tiling> getGrid(const TilingRequest &request) const = 0;
+  /// Every tiling close to `best`, for an exhaustive search.
+  virtual SmallVector<Tiling> getNearby(const Tiling &best,
+                                        const TilingRequest &request) const {
+    return {};
+  }
+  virtual Prediction predict(const Tiling &, const TilingRequest &) const {
+    return {};
+  }
+  virtual Quirks getQuirks(const Tiling &tiling) const = 0;
+  /// Whether the request's library can express `tiling`.
+  virtual bool isExpressible(const Tiling &, const TilingRequest &) const {
+    return false;
+  }
   /// Writes text that is equal for kernels that take the same time.
   virtual void printSignature(raw_ostream &os) const = 0;
   /// The multiply-adds that no mask hides, if one hides some.
@@ -83,6 +118,9 @@ public:
   /// `stated` gives in the keys of products and of vector work. Several, if
   /// that leaves a choice.
   virtual SmallVector<Tiling> adopt(const Tiling &stated) const { return {{}}; }
+  /// Its elements, if it only takes each through a few instructions, in long
+  /// rows; else zero.
+  virtual int64_t countStreamed() const { return 0; }
   /// Why the kernel is a slow one, if it is.
   virtual StringRef getSlowness(const Tiling &) const { return ""; }
 
@@ -129,6 +167,10 @@ inline void addOnce(SmallVectorImpl<Tiling> &tilings, Tiling tiling) {
 /// More would only take time to start.
 inline int64_t countUsefulCores(int64_t tasks, int64_t most) {
   return ceilDiv(tasks, ceilDiv(tasks, most));
+}
+
+inline double getIdleShare(int64_t cores, int64_t all) {
+  return 1 - static_cast<double>(cores) / all;
 }
 
 /// The fixed value of `key`, or else `fallback`.

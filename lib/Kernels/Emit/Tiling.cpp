@@ -7,6 +7,28 @@
 
 namespace mlir::ascend {
 
+StringRef getName(Library library) {
+  return library == Library::Catlass   ? "catlass"
+         : library == Library::AscendC ? "ascend_c"
+                                       : "";
+}
+
+void SearchOptions::setMode(StringRef mode) {
+  for (Library named : {Library::Catlass, Library::AscendC})
+    if (mode == getName(named))
+      return (void)(library = named);
+  vendor = mode == "vendor";
+  exhaustive = mode == "exhaustive";
+}
+
+std::string SearchOptions::describeModes() const {
+  StringRef effort = vendor ? "vendor" : exhaustive ? "exhaustive" : "best";
+  if (library == Library::None)
+    return effort.str();
+  return (vendor || exhaustive ? effort.str() + "," : "") +
+         getName(library).str();
+}
+
 Tiling toTiling(DictionaryAttr attribute) {
   Tiling tiling;
   if (attribute)

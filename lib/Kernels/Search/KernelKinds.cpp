@@ -36,13 +36,16 @@ static constexpr KernelKind describe(KernelKind kind) {
 
 static constexpr KernelKind kKinds[] = {
     describe<MatmulOp, CubeKernel, planMatmulKernel>(
-        {.name = "matmul", .takesTilingOption = true}),
+        {.name = "matmul", .takesTilingOption = true, .isInLibraries = true}),
     describe<GroupedMatmulOp, CubeKernel, planGroupedMatmulKernel>(
-        {.name = "grouped_matmul"}),
+        {.name = "grouped_matmul", .isInLibraries = true}),
     describe<ScaledMatmulOp, CubeKernel, planScaledMatmulKernel>(
-        {.name = "scaled_matmul"}),
+        {.name = "scaled_matmul", .isInLibraries = true}),
     describe<TopKOp, SortKernel, planSortKernel>({.name = "sort"}),
-    describe<Conv2DOp, CubeKernel, planConvKernel>({.name = "conv"}),
+    describe<Conv2DOp, CubeKernel, planConvKernel>(
+        {.name = "conv",
+         .libraryLack = "its terms are those of a matmul, and have no place "
+                        "for the rows of an image that img2col expands"}),
     describe<AttentionOp, AttentionKernel, planAttentionKernel>(
         {.name = "attention", .mayNotFit = true}),
     {.name = "vector",

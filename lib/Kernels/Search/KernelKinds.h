@@ -23,6 +23,9 @@ struct KernelKind {
   bool takesTilingOption = false;
   /// Only emitting one of its tilings shows whether that fits the chip.
   bool mayNotFit = false;
+  /// CATLASS and Ascend C have it, or else `libraryLack` may say why not.
+  bool isInLibraries = false;
+  StringLiteral libraryLack = "";
 };
 
 const KernelKind &getKind(const KernelPlan &plan);

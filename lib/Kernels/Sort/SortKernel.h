@@ -44,6 +44,9 @@ public:
   getNeighbours(const Tiling &best,
                 const TilingRequest &request) const override;
   SmallVector<Tiling> getGrid(const TilingRequest &request) const override;
+  Quirks getQuirks(const Tiling &tiling) const override {
+    return {getIdleShare(tiling.at("cores"), chip.getCores(CoreKind::Vector))};
+  }
   void printSignature(raw_ostream &os) const override;
   LeastWork getLeastWork() const override;
   StringRef getSlowness(const Tiling &tiling) const override;

@@ -90,12 +90,52 @@ VectorKernel::getFinalists(const TilingRequest &request) const {
   return finalists;
 }
 
+SmallVector<Tiling>
+VectorKernel::getNeighbours(const Tiling &best,
+                            const TilingRequest &request) const {
+  SmallVector<Tiling> neighbours = getSpace(best).getNeighbours(best, request);
+  if (request.fixed.contains("rows") || request.fixed.contains("width"))
+    return neighbours;
+  // Where the launch is most of the time, the arrangements rank otherwise.
+  int64_t cores = best.at("cores");
+  for (const Arrangement &other : arrangements)
+    if (static_cast<int64_t>(other.rows) != best.at("rows") &&
+        2 * cores < chip.getCores(CoreKind::Vector))
+      for (int64_t count : {cores, ceilDiv(2 * cores, 3)})
+        addOnce(neighbours,
+                VectorSpace(other, chip).spreadOver(count, 1, request));
+  return neighbours;
+}
+
 SmallVector<Tiling> VectorKernel::getGrid(const TilingRequest &request) const {
   SmallVector<Tiling> grid = getSpace(request.fixed).getGrid(request);
   for (const Arrangement &other : llvm::drop_begin(arrangements))
     if (!request.fixed.contains("rows") && !request.fixed.contains("width"))
       llvm::append_range(grid, VectorSpace(other, chip).getGrid(request));
   return grid;
+}
+
+int64_t VectorKernel::countStreamed() const {
+  const Arrangement &first = arrangements.front();
+  const Nest &nest = first.nests.front();
+  auto isPlain = [](const LinearIndex &linear) {
+    return linear.coefficients.back() == 0 || linear.coefficients.back() == 1;
+  };
+  bool streams =
+      first.rows == RowKind::AsStored && first.nests.size() == 1 &&
+      !nest.getReductionMask() &&
+      (nest.loops.size() == 1 ||
+       nest.loops.back().size >= kShortRowBytes / 4) &&
+      llvm::all_of(nest.nodes,
+                   [&](const Node &node) {
+                     return !node.isFetched() ||
+                            (node.kind == NodeKind::Load && node.axes.empty() &&
+                             isPlain(node.linear));
+                   }) &&
+      llvm::all_of(nest.stores, [&](const Nest::Store &store) {
+        return !store.offsets && isPlain(store.linear);
+      });
+  return streams ? nest.countElements() : 0;
 }
 
 void VectorKernel::printSignature(raw_ostream &os) const {

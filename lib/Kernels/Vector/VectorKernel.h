@@ -34,10 +34,21 @@ public:
   getFinalists(const TilingRequest &request) const override;
   SmallVector<Tiling>
   getNeighbours(const Tiling &best,
-                const TilingRequest &request) const override {
-    return getSpace(best).getNeighbours(best, request);
-  }
+                const TilingRequest &request) const override;
   SmallVector<Tiling> getGrid(const TilingRequest &request) const override;
+  SmallVector<Tiling> getNearby(const Tiling &best,
+                                const TilingRequest &request) const override {
+    return getSpace(best).getNearby(best, request);
+  }
+  Prediction predict(const Tiling &tiling,
+                     const TilingRequest &request) const override {
+    return getSpace(tiling).predict(tiling, request);
+  }
+  Quirks getQuirks(const Tiling &tiling) const override {
+    return {getIdleShare(tiling.at("cores"), chip.getCores(CoreKind::Vector)),
+            tiling.at("split") > 1, tiling.at("depth") != kDoubleBuffering};
+  }
+  int64_t countStreamed() const override;
   void printSignature(raw_ostream &os) const override;
   StringRef getSlowness(const Tiling &tiling) const override;
   LeastWork getLeastWork() const override { return leastWork; }

@@ -113,10 +113,13 @@ std::pair<int64_t, int64_t> VectorSpace::chooseSpread(const ElementWork &work,
   // More tiles than this overlap no better. Each count tried is a third larger.
   constexpr int64_t mostRounds = 256;
   std::tuple<double, int64_t, int64_t> best = {INFINITY, 1, 1};
-  for (int64_t cores = 1; cores <= chip.getCores(CoreKind::Vector); ++cores)
+  int64_t all = chip.getCores(CoreKind::Vector);
+  for (int64_t cores = 1; cores <= all; ++cores)
     for (int64_t rounds = 1; rounds <= mostRounds; rounds += ceilDiv(rounds, 3))
-      best = std::min(
-          best, {estimateCycles(work, cores, rounds, depth), cores, rounds});
+      best = std::min(best,
+                      {estimateCycles(work, cores, rounds, depth) *
+                           (1 + Quirks{getIdleShare(cores, all)}.getHandicap()),
+                       cores, rounds});
   return {std::get<1>(best), std::get<2>(best)};
 }
 
@@ -134,6 +137,21 @@ VectorSpace::getFinalists(const TilingRequest &request) const {
     addOnce(finalists, spreadOver(more, 1, request, chooseSplit(more)));
   }
   addOnce(finalists, spreadOver(cores, rounds, request));
+  // A transpose's rows in GM are long only in a large tile, and contiguous only
+  // in one that spans a whole side.
+  constexpr int64_t leastTile = 1024;
+  for (int64_t elements = leastTile, before = 0;
+       work.transposes && !request.fixed.contains("tile"); elements *= 2) {
+    TilingRequest sized = request;
+    int64_t tile = sized.fixed["tile"] =
+        computeProduct(getTiles(getLargest(), elements));
+    if (elements > 2 * tile)
+      break;
+    if (std::exchange(before, tile) != tile)
+      addOnce(finalists,
+              spreadOver(INT64_MAX, 1, sized, /*parts=*/1,
+                         elements == leastTile ? 4 : kDoubleBuffering));
+  }
   // A third buffer lets fewer cores keep the links busy, and they start sooner.
   constexpr int64_t deep = kDoubleBuffering + 1;
   if (auto [fewer, more] = chooseSpread(work, deep); fewer < cores)
@@ -152,15 +170,21 @@ VectorSpace::getNeighbours(const Tiling &best,
   SmallVector<Tiling> neighbours;
   addOnce(neighbours, spreadOver(cores, 2 * rounds, request, parts));
   // Launching a core costs as much as a small tile does.
-  if (int64_t fewer = cores * 2 / 3; fewer && rounds <= fewRounds)
+  if (int64_t fewer = cores * 3 / 4; fewer)
     addOnce(neighbours, spreadOver(fewer, rounds, request,
                                    parts > 1 ? chooseSplit(fewer) : 1));
   addOnce(neighbours, spreadOver(cores, ceilDiv(rounds, 2), request, parts));
-  if (rounds > 2)
-    addOnce(neighbours, spreadOver(cores, rounds, request, parts, /*depth=*/3));
-  if (rounds > 1)
+  if (cores > 1 && rounds == 1)
+    addOnce(neighbours, spreadOver(cores / 2, 1, request,
+                                   parts > 1 ? chooseSplit(cores / 2) : 1));
+  if (int64_t fewer = cores * 2 / 3; fewer && rounds <= fewRounds)
     addOnce(neighbours,
-            spreadOver(cores, 2 * rounds, request, parts, /*depth=*/3));
+            spreadOver(fewer, rounds + 1, request, parts, /*depth=*/3));
+  if (rounds > 2)
+    addOnce(neighbours, spreadOver(cores, rounds, request, parts,
+                                   best.at("depth") == 3 ? 4 : 3));
+  addOnce(neighbours, spreadOver(cores, std::max<int64_t>(2 * rounds, 3),
+                                 request, parts, /*depth=*/3));
   if (int64_t more =
           std::min(cores * 3 / 2 + 1, chip.getCores(CoreKind::Vector));
       more > cores)
@@ -184,6 +208,51 @@ VectorSpace::getNeighbours(const Tiling &best,
     }
   }
   return neighbours;
+}
+
+Prediction VectorSpace::predict(const Tiling &tiling,
+                                const TilingRequest &request) const {
+  const Nest &nest = getLargest();
+  ElementWork work = measure(request);
+  if (work.transposes || nests.size() > 1 || rows != RowKind::AsStored ||
+      tiling.at("split") > 1)
+    return {};
+  int64_t cores = tiling.at("cores"),
+          rounds = ceilDiv(computeProduct(getTileGrid(
+                               nest, getTiles(nest, tiling.at("tile")))),
+                           cores);
+  // The closed form knows nothing of rows.
+  constexpr double errorOfRows = 0.05;
+  return {chip.toMicroseconds(
+              estimateCycles(work, cores, rounds, tiling.at("depth"))),
+          nest.loops.size() == 1 && !nest.getReductionMask() ? 0 : errorOfRows};
+}
+
+SmallVector<Tiling> VectorSpace::getNearby(const Tiling &best,
+                                           const TilingRequest &request) const {
+  // Steps of 16 reach this far, and longer ones half and twice the tile.
+  constexpr int64_t unit = 16, steps = 16, reach = 3;
+  int64_t tile = best.at("tile"), cores = best.at("cores"),
+          stride = roundUp(ceilDiv(tile, steps), unit);
+  Nest nest = getTiledNest(best.at("split"));
+  SmallVector<Tiling> nearby;
+  auto add = [&](int64_t elements, int64_t most, int64_t depth) {
+    if (elements < 1 || most < 1)
+      return;
+    TilingRequest sized = request;
+    sized.fixed.insert({"tile", computeProduct(getTiles(nest, elements))});
+    addOnce(nearby, spreadOver(most, 1, sized, best.at("split"), depth));
+  };
+  for (int64_t step = -steps; step <= steps; ++step) {
+    for (int64_t elements : {tile + step * unit, tile + step * stride}) {
+      add(elements, cores, best.at("depth"));
+      add(elements, INT64_MAX, best.at("depth"));
+    }
+  }
+  for (int64_t most = cores - reach; most <= cores + reach; ++most)
+    for (int64_t depth = 1; depth <= reach + 1; ++depth)
+      add(tile, most, depth);
+  return nearby;
 }
 
 SmallVector<Tiling> VectorSpace::getGrid(const TilingRequest &request) const {

@@ -43,6 +43,10 @@ public:
                                     const TilingRequest &request) const;
   SmallVector<Tiling> getGrid(const TilingRequest &request) const;
 
+  SmallVector<Tiling> getNearby(const Tiling &best,
+                                const TilingRequest &request) const;
+  Prediction predict(const Tiling &tiling, const TilingRequest &request) const;
+
   const Nest &getLargest() const;
   ElementWork measure(const TilingRequest &request) const;
   Tiling spreadOver(int64_t cores, int64_t rounds, const TilingRequest &request,

@@ -4,6 +4,7 @@
 
 #include "Advice.h"
 #include "Analysis/Check/ScheduleChecker.h"
+#include "Analysis/SharedLaunches.h"
 #include "Kernels/Emit/KernelPlan.h"
 #include "Sim/Program/Storage.h"
 #include "SourceOps.h"
@@ -45,7 +46,9 @@ static std::optional<double>
 findGainWithNewFlags(const TimedLaunch &timed,
                      function_ref<bool(LaunchOp)> change) {
   constexpr double mostChecked = 2e5;
-  auto copy = cast<LaunchOp>(OpBuilder(timed.launch).clone(*timed.launch));
+
+  LaunchOp code = getCode(timed.launch);
+  auto copy = cast<LaunchOp>(OpBuilder(code).clone(*code));
   llvm::scope_exit erase([&] { copy.erase(); });
   inlineCalls(copy);
   copy.walk([](Operation *op) {
@@ -236,7 +239,18 @@ std::vector<Finding> tryChanges(const TimedLaunch &timed) {
   LaunchOp launch = timed.launch;
   // The search has weighed the buffers of what it generates, unless they were
   // fixed.
-  if (!isGenerated(launch))
+  // Placing flags compares each instruction with all others.
+  constexpr size_t mostInstructions = 2000;
+  if (size_t count = timed.kernel.program.instructions.size();
+      count > mostInstructions) {
+    if (!isGenerated(launch))
+      findings.push_back(
+          {"not_tried",
+           llvm::formatv("other flags and buffers were not tried, since the "
+                         "kernel's text has {0:N} instructions and {1:N} is "
+                         "the most; roll it into loops",
+                         count, mostInstructions)});
+  } else if (!isGenerated(launch))
     tryDoubleBuffers(timed, tryWithoutBarriers(timed, findings), findings);
   else if (toTiling(launch.getTilingAttr())["depth"] == 1)
     tryDoubleBuffers(timed, 0, findings);

@@ -3,12 +3,14 @@
 // Estimates the latency of a module, and writes it onto its ops.
 
 #include "ascend/Passes/Estimate.h"
+#include "Analysis/SharedLaunches.h"
 #include "Analysis/Translate/LoadedValues.h"
 #include "Conversion/Common/Origins.h"
 #include "Evidence.h"
 #include "FunctionTimer.h"
 #include "Passes/Advice/SourceOps.h"
 #include "SlowKernels.h"
+#include "Support/Progress.h"
 #include "ascend/Analysis/KernelWalk.h"
 #include "ascend/Conversion/Lowering.h"
 #include "llvm/Support/Threading.h"
@@ -187,7 +189,8 @@ static void warnOfShortfalls(func::FuncOp function,
 }
 
 static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
-                                   bool warm, const TimingOptions &timing,
+                                   const SearchOptions &search,
+                                   const TimingOptions &timing,
                                    Estimate &estimate) {
   DenseSet<Operation *> warned;
   Profiler profiler(chip, timing.advice, timing.profile);
@@ -195,6 +198,8 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
   // Counting walks the whole module, so each is counted once.
   DenseMap<Operation *, int64_t> ranksOfModule;
   WalkResult walk = lowered.walk([&](func::FuncOp function) {
+    if (function->hasAttr(kSharedAttr))
+      return WalkResult::advance();
     auto original = cast<func::FuncOp>(findOrigin(function.getLoc()));
     bool hasCallers = !function.isExternal() && isCalled(original);
     bool isInternal =
@@ -210,7 +215,7 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
     if (ranks > 1)
       estimate.report.topology = (*topology)->name;
     FailureOr<FunctionTimer::Result> result =
-        FunctionTimer(chip, ranks > 1 ? &**topology : nullptr, warm, timing,
+        FunctionTimer(chip, ranks > 1 ? &**topology : nullptr, search, timing,
                       profiler)
             .run(function, ranks);
     if (failed(result))
@@ -257,6 +262,7 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     LoweringOptions options,
                                     const TimingOptions &timing) {
   WarningRecorder recorder(module.getContext());
+  Progress progress("estimating");
   Estimate estimate{{chip.name}};
   options.onNote = [&](Location loc, StringRef text) {
     addNote(estimate.report, loc, text);
@@ -265,10 +271,12 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
   OwningOpRef<ModuleOp> copy = module.clone();
   markOrigins(module, *copy);
   hoistFunctions(*copy);
-  options.skipSetup = true;
+  options.skipSetup = options.sharesLaunches = true;
+  options.libraryTilings = timing.libraryTilings;
+  options.search.timings = std::make_shared<sim::KnownTimings>();
   if (failed(applyValuesOption(*copy, timing.values)) ||
       failed(lowerModule(*copy, chip, options)) ||
-      failed(timeFunctions(*copy, chip, options.search.warm, timing, estimate)))
+      failed(timeFunctions(*copy, chip, options.search, timing, estimate)))
     return failure();
 
   if (estimate.functions.empty())

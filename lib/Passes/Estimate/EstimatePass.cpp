@@ -3,6 +3,7 @@
 // The pass that estimates a module.
 
 #include "Conversion/Common/ConfiguredPass.h"
+#include "Conversion/Common/Remarks.h"
 #include "ReportFiles.h"
 #include "ascend/Passes/Estimate.h"
 #include "ascend/Passes/Passes.h"
@@ -31,15 +32,20 @@ struct EstimateLatencyPass
              << "table is '" << table << "', but must be auto, true or false";
     bool showsTable =
         table == "true" || (table == "auto" && llvm::errs().is_displayed());
-    // Advice takes simulations of its own, so it is left out where nobody would
-    // see it.
-    bool isRead = showsTable || !reportPath.empty() || !profileDir.empty() ||
-                  getContext().getRemarkEngine();
+    // Advice and the libraries' tilings take simulations of their own, so they
+    // are left out where nobody would see them.
+    bool writesReport = !reportPath.empty() || !profileDir.empty(),
+         isRead = showsTable || writesReport ||
+                  wantsAnalysisRemarks(module.getLoc(), "ascend-advice");
     FailureOr<Estimate> estimate = estimateLatency(
         module, chip, options,
-        TimingOptions{exact, advice && isRead, !profileDir.empty(), topology,
-                      rank == -1 ? std::nullopt : std::optional<int64_t>(rank),
-                      values});
+        {.exact = exact,
+         .advice = advice && isRead,
+         .profile = !profileDir.empty(),
+         .topology = topology,
+         .rank = rank == -1 ? std::nullopt : std::optional<int64_t>(rank),
+         .values = values,
+         .libraryTilings = writesReport});
     if (failed(estimate))
       return failure();
     estimate->report.warnings = recorder->warnings;

@@ -3,6 +3,7 @@
 // Finds estimates that are faster than anything that a board has shown.
 
 #include "Evidence.h"
+#include "Analysis/SharedLaunches.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::ascend {
@@ -15,7 +16,7 @@ std::string findLackOfEvidence(const report::Kernel &kernel, LaunchOp launch,
                     [&](double most) { return most > 0 && share > most; }))
     return "";
   std::string text;
-  launch.walk([&](MmadOp mmad) {
+  getCode(launch).walk([&](MmadOp mmad) {
     ElementKind input = getElementKind(mmad->getOperand(0).getType());
     std::optional<CubeMode> mode = getCubeMode(input, mmad.getHf32());
     double most =

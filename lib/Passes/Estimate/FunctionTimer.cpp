@@ -6,6 +6,7 @@
 #include "Analysis/Check/ScheduleChecker.h"
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/Origins.h"
+#include "Conversion/ToTile/LibraryTilings.h"
 #include "Passes/Advice/SourceOps.h"
 #include "ProblemDemand.h"
 #include "Sim/Collectives/Collective.h"
@@ -361,6 +362,44 @@ void FunctionTimer::warnOfFaults(LaunchOp launch, const KernelProgram &kernel) {
   kernel.emit(fault, DiagnosticSeverity::Warning);
 }
 
+/// `us` is the time of the launch itself.
+static std::vector<report::LibraryTiling> readLibraryTilings(LaunchOp launch,
+                                                             double us) {
+  auto all = launch->getAttrOfType<DictionaryAttr>(kLibrariesAttr);
+  Tiling timed = toTiling(launch.getTilingAttr());
+  std::vector<report::LibraryTiling> tilings;
+  // A launch that widens a product's bias has that product's attributes.
+  if (!timed.contains("tk0"))
+    return tilings;
+  for (Library library : {Library::AscendC, Library::Catlass}) {
+    report::LibraryTiling &own = tilings.emplace_back(getName(library).str());
+    Attribute entry = all ? all.get(own.library) : nullptr;
+    auto found = dyn_cast_or_null<DictionaryAttr>(entry);
+    if (!found) {
+      own.lack = entry ? cast<StringAttr>(entry).str()
+                       : "the kernel was lowered already; estimate its source";
+      continue;
+    }
+    own.tiling = toTiling(found.getAs<DictionaryAttr>("tiling"));
+    own.accumulators = found.getAs<IntegerAttr>("accumulators").getInt();
+    own.us = own.tiling == timed
+                 ? us
+                 : found.getAs<FloatAttr>("us").getValueAsDouble();
+  }
+  return tilings;
+}
+
+llvm::Expected<sim::Timing>
+FunctionTimer::simulate(const sim::Program &program,
+                        std::shared_ptr<const sim::Detail> &detail) {
+  progress.advance();
+  if (!options.exact)
+    return timer.time(program, state.l2, detail);
+  auto own = profiler.isActive() ? std::make_shared<sim::Detail>() : nullptr;
+  detail = own;
+  return sim::simulate(program, chip, state.l2, /*exact=*/true, own.get());
+}
+
 LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
                                          const KernelProgram &kernel,
                                          int64_t repeats) {
@@ -374,17 +413,15 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
         accesses.push_back(
             noteAccess(buffer.id, operand.reads, operand.writes));
   sim::L2State found = profiler.isActive() ? state.l2 : sim::L2State();
-  sim::Detail detail;
-  llvm::Expected<sim::Timing> timing =
-      sim::simulate(program, chip, state.l2, options.exact,
-                    profiler.isActive() ? &detail : nullptr);
+  std::shared_ptr<const sim::Detail> detail;
+  llvm::Expected<sim::Timing> timing = simulate(program, detail);
   if (!timing)
     return handleFault(kernel, timing.takeError());
   warnOfFaults(launch, kernel);
   Profiler::Entry entry{launch};
   if (profiler.isActive())
     entry = profiler.examine(
-        {launch, kernel, values, chip, found, options.exact, *timing, detail});
+        {launch, kernel, values, chip, found, options.exact, *timing, *detail});
   timing->demand = getProblemDemand(launch, *timing, bufferValues);
   if (std::optional<uint64_t> macs = launch.getMacs())
     timing->macs = *macs;
@@ -403,16 +440,14 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
                        program.vector.cores,
                        sim::getRoofline(chip, timing->demand).getUs(),
                        std::move(*timing)};
-  timed.isMatmul = llvm::none_of(
-      program.instructions, [](const sim::Instruction &instruction) {
-        return instruction.work.kind == WorkKind::Img2col;
-      });
+  if (options.libraryTilings)
+    timed.libraryTilings = readLibraryTilings(launch, timed.timing.totalUs);
   timed.roofline = sim::getRoofline(chip, timed.timing.demand);
   timed.bufferBytes = getBufferBytes(program);
   if (program.vendorKind)
     timed.vendorKind = getName(*program.vendorKind);
   if (options.profile)
-    timed.cores = std::move(detail.cores);
+    timed.cores = detail->cores;
 
   charge(launch, kernel, timed, addKernel(launch, timed, accesses, entry));
   return success();

@@ -8,6 +8,8 @@
 #include "Analysis/Translate/HostWalker.h"
 #include "Profiler.h"
 #include "Sim/Collectives/Streams.h"
+#include "Sim/Timing/KnownTimings.h"
+#include "Support/Progress.h"
 #include "Target/Topology.h"
 #include "ascend/Passes/Estimate.h"
 
@@ -35,10 +37,12 @@ public:
   };
 
   /// `topology` may be null if the function runs on one card.
-  FunctionTimer(const Chip &chip, const Topology *topology, bool warm,
-                const TimingOptions &options, Profiler &profiler)
-      : HostWalker(chip), topology(topology), warm(warm), options(options),
-        profiler(profiler) {
+  FunctionTimer(const Chip &chip, const Topology *topology,
+                const SearchOptions &search, const TimingOptions &options,
+                Profiler &profiler)
+      : HostWalker(chip), topology(topology), warm(search.warm),
+        options(options), profiler(profiler),
+        timer(chip, search.timings.get(), profiler.isActive()) {
     rank = options.rank;
   }
   FailureOr<Result> run(func::FuncOp function, int64_t ranks);
@@ -62,6 +66,9 @@ private:
   /// Warns of a fault in the schedule of a kernel that the user wrote.
   void warnOfFaults(LaunchOp launch, const KernelProgram &kernel);
 
+  llvm::Expected<sim::Timing>
+  simulate(const sim::Program &program,
+           std::shared_ptr<const sim::Detail> &detail);
   void landInL2(uint32_t id);
   void reuseCarriedBuffer(memref::AllocOp alloc, uint32_t id);
   /// Returns the buffer as the streams see it.
@@ -98,6 +105,8 @@ private:
   bool warm;
   const TimingOptions &options;
   Profiler &profiler;
+  sim::LaunchTimer timer;
+  Progress progress{"launches timed"};
   State state;
   DenseMap<uint32_t, Value> bufferValues;
   DenseSet<Operation *> warned;

@@ -271,15 +271,16 @@ double ProfiledKernel::getGainUs() const {
                         : 0;
 }
 
-void estimateProfile(Profile &profile, Settings settings,
-                     function_ref<void(size_t)> progress) {
+void estimateProfile(Profile &profile, Settings settings) {
   std::vector<json::Value> requests;
   for (const ProfiledKernel &kernel : profile.kernels) {
-    for (const char *tiling : {"vendor", "best"}) {
+    for (StringRef tiling : {"vendor", "best"}) {
       json::Object request =
           kernel.reason.empty() ? kernel.request : json::Object();
-      if (json::Object *extra = request.getObject("extra_param"))
+      if (json::Object *extra = request.getObject("extra_param")) {
         (*extra)["tiling"] = tiling;
+        (*extra)["library_tilings"] = tiling == "best";
+      }
       requests.emplace_back(std::move(request));
     }
   }
@@ -290,7 +291,7 @@ void estimateProfile(Profile &profile, Settings settings,
       return index % 2 ? getFolder(index / 2) : "";
     };
   profile.soc = settings.chip ? settings.chip->name : Chip::kDefaultName.str();
-  std::vector<Answer> answers = answerAll(requests, settings, progress);
+  std::vector<Answer> answers = answerAll(requests, settings);
   for (auto [index, kernel] : llvm::enumerate(profile.kernels)) {
     kernel.vendor = std::move(answers[2 * index]);
     kernel.best = std::move(answers[2 * index + 1]);

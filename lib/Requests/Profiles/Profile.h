@@ -53,8 +53,7 @@ llvm::Expected<Profile> parseProfile(StringRef text, StringRef path,
 
 /// Estimates and ranks the kernels. `progress` counts two steps for each.
 /// `getProfileFolder` gets a kernel's position from before the ranking.
-void estimateProfile(Profile &profile, Settings settings,
-                     function_ref<void(size_t)> progress = {});
+void estimateProfile(Profile &profile, Settings settings);
 
 void writeProfileJson(const Profile &profile, raw_ostream &os);
 void writeProfileCsv(const Profile &profile, raw_ostream &os);

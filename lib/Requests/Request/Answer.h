@@ -67,11 +67,9 @@ struct Answer {
   }
 };
 
-/// Builds each request into IR and estimates that, in parallel. `progress` gets
-/// the number done, from one thread at a time.
+/// Builds each request into IR and estimates that, in parallel.
 std::vector<Answer> answerAll(ArrayRef<llvm::json::Value> requests,
-                              const Settings &settings,
-                              function_ref<void(size_t)> progress = {});
+                              const Settings &settings);
 
 /// The requests in a file's text: an array of them, or one.
 llvm::Expected<std::vector<llvm::json::Value>> parseRequests(StringRef text,

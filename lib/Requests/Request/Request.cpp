@@ -218,9 +218,9 @@ Request::Request(const llvm::json::Value &json, const Settings &settings,
   clockMHz = clock.getNumber(0);
   if (clock && clockMHz <= 0)
     clock.fail("it is {0}, but must be positive", clockMHz);
-  size_t tiling =
-      parameters.get("tiling").getChoice({"best", "vendor", "exhaustive"}, 0);
-  search = {.vendor = tiling == 1, .exhaustive = tiling == 2};
+  search.setMode(SearchOptions::kModes[parameters.get("tiling").getChoice(
+      SearchOptions::kModes, 0)]);
+  wantsLibraryTilings = parameters.get("library_tilings").getFlag(true);
   isExact = parameters.get("exact").getFlag();
   candidates = readCandidates(parameters.get("tuning_candidates"));
 }

@@ -53,7 +53,7 @@ struct Request {
   int64_t cores = 0, cubeCores = 0, vectorCores = 0;
   double clockMHz = 0;
   SearchOptions search;
-  bool isExact = false;
+  bool isExact = false, wantsLibraryTilings = true;
   /// The lowering is to run f32 products in hf32.
   bool usesHF32 = false;
   /// Shapes are as stored, and attributes have to be inferred from them.

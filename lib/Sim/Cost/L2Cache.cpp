@@ -14,6 +14,32 @@ static constexpr double kMaxPieces = 512;
 /// Between kernels, a buffer with less than this share in L2 is forgotten.
 static constexpr double kLeastShare = 1.0 / 256;
 
+static bool isForgotten(const L2Extent &extent, double capacity) {
+  return extent.residentBytes <
+         std::max(1.0, kLeastShare * std::min<double>(
+                                         capacity, extent.end - extent.begin));
+}
+
+void shrink(L2State &state, double room, const Chip &chip) {
+  double held = 0;
+  for (const L2Extent &extent : state)
+    held += extent.residentBytes;
+  double excess = held - std::max(room, 0.0);
+  if (excess <= 0)
+    return;
+  double survivors = 1 - excess * chip.l2RandomShare / held;
+  excess *= 1 - chip.l2RandomShare;
+  for (L2Extent &extent : state) {
+    double oldest = std::min(excess, extent.residentBytes * survivors),
+           left = extent.residentBytes * survivors - oldest;
+    excess -= oldest;
+    extent.dirtyBytes *= left / std::exchange(extent.residentBytes, left);
+  }
+  llvm::erase_if(state, [&](const L2Extent &extent) {
+    return isForgotten(extent, chip.getUsableL2Bytes());
+  });
+}
+
 void Traffic::add(const Traffic &other, double scale) {
   bytes += scale * other.bytes;
   missBytes += scale * other.missBytes;
@@ -250,18 +276,16 @@ L2State L2Cache::getState() const {
   for (auto [index, inherited] : llvm::enumerate(*initial)) {
     Stamp stamp = stamps[index + 1];
     update(stamp);
-    if (stamp.resident <
-            kLeastShare *
-                std::min<double>(capacity, inherited.end - inherited.begin) ||
-        stamp.resident < 1)
+    L2Extent left{inherited.bufferId, inherited.begin, inherited.end,
+                  stamp.resident, stamp.dirty};
+    if (isForgotten(left, capacity))
       continue;
     auto overlapping = llvm::find_if(used, [&](const L2Extent &extent) {
       return extent.bufferId == inherited.bufferId &&
              extent.begin < inherited.end && inherited.begin < extent.end;
     });
     if (overlapping == used.end()) {
-      state.push_back({inherited.bufferId, inherited.begin, inherited.end,
-                       stamp.resident, stamp.dirty});
+      state.push_back(left);
       continue;
     }
     overlapping->begin = std::min(overlapping->begin, inherited.begin);

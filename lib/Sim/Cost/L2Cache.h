@@ -25,6 +25,9 @@ struct L2Extent {
 /// What L2 holds between kernels, least recently used first.
 using L2State = std::vector<L2Extent>;
 
+/// Evicts from `state` as the chip would, until it takes no more than `room`.
+void shrink(L2State &state, double room, const Chip &chip);
+
 /// What accesses cost in memory traffic.
 struct Traffic {
   double bytes = 0, missBytes = 0, writeBackBytes = 0;

@@ -246,10 +246,7 @@ void Rounds::averageSharedTraffic() {
     sums.resize(transfers.size());
     for (auto [sum, shared] : llvm::zip(
              sums, llvm::drop_begin(traces.sharedTraffic, round.firstShared)))
-      sum = {sum.bytes + shared.bytes, sum.missBytes + shared.missBytes,
-             sum.writeBackBytes + shared.writeBackBytes,
-             sum.waitingBytes + shared.waitingBytes,
-             sum.sharedBytes + shared.sharedBytes};
+      sum.add(shared, /*scale=*/1);
   }
   for (const Round &round : rounds)
     if (round.isSteady && round.isKept && byLoad[round.load].second)

@@ -72,6 +72,13 @@ struct SharedTraffic {
     sharedBytes +=
         scale * traffic.missBytes * readers * std::clamp(readers - 1, 0.0, 1.0);
   }
+  void add(const SharedTraffic &other, double scale) {
+    bytes += scale * other.bytes;
+    missBytes += scale * other.missBytes;
+    writeBackBytes += scale * other.writeBackBytes;
+    waitingBytes += scale * other.waitingBytes;
+    sharedBytes += scale * other.sharedBytes;
+  }
   double getSharedMissShare() const {
     return bytes ? std::min(1.0, sharedBytes / bytes) : 0;
   }

@@ -27,31 +27,48 @@ bool Program::dependsOnData() const {
 }
 
 llvm::hash_code hash_value(const Program &program) { // NOLINT(*-naming)
-  using llvm::hash_combine_range;
-  llvm::hash_code hash = hash_combine_range(program.registers);
-  auto add = [&](const auto &...parts) {
-    hash = llvm::hash_combine(hash, parts...);
+
+  llvm::SmallVector<int64_t, 0> words(llvm::ArrayRef(program.registers));
+  auto add = [&](auto... parts) {
+    (words.push_back(static_cast<int64_t>(parts)), ...);
   };
+  auto addAll = [&](const auto &range) {
+    add(range.size());
+    llvm::append_range(words, range);
+  };
+  add(program.vendorKind ? static_cast<int>(*program.vendorKind) : -1);
   for (const Stream *stream : {&program.cube, &program.vector}) {
-    add(stream->cores);
+    add(stream->cores, stream->code.size());
     for (const ScalarOp &op : stream->code)
-      add(op.opcode, op.result, op.a, op.b, op.c);
+      add(op.opcode, op.result, op.a, op.b, op.c, op.counts);
   }
-  for (const Loop &loop : program.loops)
+  for (const Loop &loop : program.loops) {
     add(loop.index, loop.bound, loop.step);
-  for (const Buffer &buffer : program.buffers)
-    add(buffer.space, buffer.element, buffer.bytes,
-        buffer.space == MemorySpace::GM ? 0 : buffer.address);
+    addAll(loop.carried);
+  }
+  for (const Buffer &buffer : program.buffers) {
+    add(buffer.space, buffer.element, buffer.bytes, buffer.rowPitch);
+    if (buffer.space == MemorySpace::GM)
+      continue;
+    add(buffer.address);
+    addAll(buffer.shape);
+  }
   for (const Instruction &instruction : program.instructions) {
     const Work &work = instruction.work;
-    add(work.kind, work.pipe, work.from, work.to, work.scope, work.isAtomic,
-        hash_combine_range(instruction.scalars));
-    for (const Operand &operand : instruction.operands)
+    add(work.kind, work.pipe, work.from, work.to, work.isUnit, work.scope,
+        work.vectorClass, work.hf32, work.strideW, work.outputWidth,
+        work.bypassesL2, work.isAtomic, work.isSequential, work.startsBlock,
+        instruction.vectorCore, instruction.chained, instruction.result,
+        instruction.operands.size());
+    addAll(instruction.scalars);
+    for (const Operand &operand : instruction.operands) {
       add(operand.buffer, program.getElement(operand), operand.offset,
-          hash_combine_range(operand.sizes),
-          hash_combine_range(operand.strides));
+          operand.reads, operand.writes);
+      addAll(operand.sizes);
+      addAll(operand.strides);
+    }
   }
-  return hash;
+  return llvm::hash_combine_range(words);
 }
 
 bool isOversized(const Program &program, const Chip &chip) {

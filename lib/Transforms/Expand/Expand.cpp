@@ -4,6 +4,7 @@
 
 #include "Expand.h"
 #include "Analysis/Memory/MemoryPlan.h"
+#include "Analysis/SharedLaunches.h"
 #include "Expansions.h"
 #include "Transforms/TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
@@ -186,7 +187,8 @@ static LogicalResult expandLaunch(LaunchOp launch, const Chip &chip) {
 LogicalResult expandInstructions(ModuleOp module, const Chip &chip) {
   SmallVector<LaunchOp> launches;
   module.walk<WalkOrder::PreOrder>([&](LaunchOp launch) {
-    launches.push_back(launch);
+    if (!findSharedCall(launch))
+      launches.push_back(launch);
     return WalkResult::skip();
   });
   return success(llvm::all_of(launches, [&](LaunchOp launch) {
