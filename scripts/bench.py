@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import random
 import subprocess
 import tempfile
 import time
@@ -15,7 +16,7 @@ RUNS = 3
 UPSTREAM_PIPELINE = (
     "builtin.module(inline,func.func(tosa-to-linalg-named,tosa-to-linalg),canonicalize,cse)"
 )
-PARTS = ("matmuls", "attention", "layers", "models", "requests", "search")
+PARTS = ("matmuls", "attention", "layers", "chains", "models", "grid", "requests", "search")
 Command = list[str | Path]
 
 
@@ -141,6 +142,29 @@ def bench_layers(tools: Path, folder: Path) -> None:
     )
 
 
+def write_chain(folder: Path, ops: int) -> Path:
+    """Elementwise ops in a random order, so that no two of its kernels are equal."""
+    rng, tensor = random.Random(ops), "tensor<128x512xf16>"
+    arguments, lines = [f"%v0: {tensor}"], []
+    for n in range(ops):
+        op = rng.choice(["math.absf", "math.exp", "arith.addf", "arith.mulf"])
+        other = f", %a{n}" if op.startswith("arith") else ""
+        arguments += [f"%a{n}: {tensor}"] if other else []
+        lines.append(f"%v{n + 1} = {op} %v{n}{other} : {tensor}")
+    head = f"func.func @chain({', '.join(arguments)}) -> {tensor} {{"
+    path = folder / f"chain{ops}.mlir"
+    path.write_text("\n".join([head, *lines, f"return %v{ops} : {tensor}", "}"]))
+    return path
+
+
+def bench_chains(tools: Path, folder: Path) -> None:
+    few, many = required(*(to_estimate(tools, write_chain(folder, ops)) for ops in (100, 1000)))
+    print(
+        f"\na chain of 1000 elementwise ops over one of 100: "
+        f"{many.seconds / few.seconds:.1f} times the time ({many.seconds:.2f} s)"
+    )
+
+
 def bench_models(tools: Path, mlir_opt: Path, models: Path) -> None:
     print(f"\n{'model':36}  estimate s  over mlir-opt    MB")
     for path in sorted(models.glob("*.mlir")):
@@ -158,34 +182,52 @@ def bench_models(tools: Path, mlir_opt: Path, models: Path) -> None:
         )
 
 
-def write_requests(folder: Path, requests: list[Json]) -> Path:
-    path = folder / "requests.json"
+def write_requests(path: Path, requests: list[Json]) -> Path:
     path.write_text(json.dumps(requests))
     return path
 
 
+def read_requests(*paths: Path) -> list[Json]:
+    rows = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+    return [row["request"] | {"accelerator": row["soc"]} for row in rows]
+
+
+def bench_grid(tools: Path, measured: Path, folder: Path) -> None:
+    requests = read_requests(measured / "matmul-grid.jsonl")
+
+    def to_answer(**extra: object) -> Command:
+        changed = [each | {"extra_param": each["extra_param"] | extra} for each in requests]
+        path = write_requests(folder / f"{extra['tiling']}.json", changed)
+        return [tools / "ascend-model", "--jobs=1", "-i", path]
+
+    print()
+    for libraries in (False, True):
+        best, vendor = required(
+            *(to_answer(tiling=mode, library_tilings=libraries) for mode in ("best", "vendor"))
+        )
+        print(
+            f"{len(requests)} matmuls {'with' if libraries else 'without'} the libraries' tilings: "
+            f"{best.seconds / len(requests) * 1e3:.1f} ms each on one core, "
+            f"{best.seconds / vendor.seconds:.1f} times the time at tiling=vendor"
+        )
+
+
 def bench_requests(tools: Path, measured: Path, theirs: Path | None, folder: Path) -> None:
-    model = tools / "ascend-model"
-    rows = [
-        json.loads(line)
-        for path in sorted(measured.glob("*.jsonl"))
-        for line in path.read_text().splitlines()
-    ]
-    path = write_requests(folder, [row["request"] | {"accelerator": row["soc"]} for row in rows])
-    [cost] = required([model, "--jobs=1", "-i", path], runs=1)
+    model, path = tools / "ascend-model", folder / "requests.json"
+    requests = read_requests(*sorted(measured.glob("*.jsonl")))
+    [cost] = required([model, "--jobs=1", "-i", write_requests(path, requests)], runs=1)
     print(
-        f"\n{len(rows)} requests with their full search: "
-        f"{cost.seconds / len(rows) * 1e3:.1f} ms each on one core"
+        f"\n{len(requests)} requests with their full search: "
+        f"{cost.seconds / len(requests) * 1e3:.1f} ms each on one core"
     )
-    for op in ("MatMul", "FlashAttention") if theirs else ():
+    for family, op in (("matmul", "MatMul"), ("attention", "FlashAttention")) if theirs else ():
         # msOpModeling has none of our extra keys, so only requests that need none are compared.
         plain = [
-            {key: value for key, value in row["request"].items() if key != "extra_param"}
-            for row in rows
-            if row["request"]["op_name"] == op
-            and list(row["request"]["extra_param"]) == ["l2_resident"]
+            {key: value for key, value in each.items() if key not in ("extra_param", "accelerator")}
+            for each in read_requests(measured / f"{family}.jsonl")
+            if each["op_name"] == op and list(each["extra_param"]) == ["l2_resident"]
         ]
-        arguments: Command = ["-i", write_requests(folder, plain), "-s", "910B1"]
+        arguments: Command = ["-i", write_requests(path, plain), "-s", "910B1"]
         ours, other = required([model, *arguments], [str(theirs), *arguments], runs=1)
         print(
             f"{len(plain)} {op}: {ours.seconds:.2f} s, "
@@ -214,10 +256,15 @@ def main() -> None:
             bench_attention(args.bin, folder)
         if "layers" in parts:
             bench_layers(args.bin, folder)
+        if "chains" in parts:
+            bench_chains(args.bin, folder)
         if "models" in parts and args.data:
             models = args.data / "models"
             bench_models(args.bin, args.mlir_opt, models if models.is_dir() else args.data)
-        if "requests" in parts and args.data and (args.data / "measured").is_dir():
+        has_measurements = args.data and (args.data / "measured").is_dir()
+        if "grid" in parts and has_measurements:
+            bench_grid(args.bin, args.data / "measured", folder)
+        if "requests" in parts and has_measurements:
             bench_requests(args.bin, args.data / "measured", args.msopmodeling, folder)
     if "search" in parts:
         bench_search(args.bin / "ascend-model", args.shapes, args.seed)

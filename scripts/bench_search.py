@@ -90,6 +90,7 @@ def generate(kind: Callable[[random.Random], Json], count: int, seed: int) -> li
 
 
 def answer(model: Path, requests: list[Json], **extra: object) -> list[Json]:
+    extra["library_tilings"] = False
     changed = [each | {"extra_param": each["extra_param"] | extra} for each in requests]
     done = subprocess.run(
         [model, "-i", "-"], input=json.dumps(changed), capture_output=True, text=True, check=False

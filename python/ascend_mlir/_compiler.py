@@ -30,7 +30,8 @@ def estimate(
     shapes: sizes of dynamic arguments and values of integer ones, as {0: (8, 640), "arg1": 8}
     weights: the arguments that are weights, as [1, range(2, 9)]
     precision: "f16", "bf16" or "hf32" in place of f32
-    tiling: "best", "vendor", "exhaustive", or pins for matmuls, as {"tm": 128, "tn": [128, 256]}
+    tiling: "best", "vendor", "exhaustive", "catlass", "ascend_c", or values for matmuls, as
+        {"tm": 128, "tn": [128, 256]}
     l2: "cold" or "warm"
     fuse: False makes each op its own kernel, and "vendor" each operator of the vendor's library
     direct: False keeps off the 950's direct paths between Cube and Vector cores

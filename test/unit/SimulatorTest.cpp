@@ -159,7 +159,7 @@ TEST_F(SimulatorTest, CostFollowsTheProgramNotItsTrips) {
   EXPECT_DOUBLE_EQ(
       timing.bytes[static_cast<unsigned>(GM)][static_cast<unsigned>(UB)],
       128 * 32e12);
-  EXPECT_LT(timing.simulated, 2000);
+  EXPECT_LT(timing.simulated, 6000);
 }
 
 TEST_F(SimulatorTest, FoldingStopsAtABranchThatChanges) {

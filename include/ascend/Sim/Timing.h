@@ -70,7 +70,8 @@ struct Timing {
   std::vector<BufferDemand> bufferDemands;
   std::vector<InstructionTiming> instructions;
   /// Instructions that all cores run, and those that had to be simulated. A
-  /// task that is not walked counts as a few.
+  /// task that is not walked counts as a few, and a piece of an access to L2 as
+  /// one.
   double executed = 0;
   int64_t simulated = 0;
 

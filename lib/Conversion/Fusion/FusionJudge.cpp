@@ -7,9 +7,15 @@
 
 namespace mlir::ascend {
 
+static bool isAttention(const FusionJudge::Question &question) {
+  return question.front() &&
+         isa_and_nonnull<AttentionOp>(question.front()->group.findLeadOp());
+}
+
 FusionJudge::Times FusionJudge::compare(const Question &question) const {
-  // A full search seldom gains this much over its first finalist.
-  constexpr double margin = 1.1;
+  // A full search seldom gains this much over its first finalist. Attention's
+  // closed form is the roughest.
+  double margin = isAttention(question) ? 1.5 : 1.1;
   // Around one product, it gains about as much with fusion as without.
   const KernelPlan *whole = question.front();
   double lead = whole && whole->group.findLeadOp() ? 1 : 1.03;
@@ -49,7 +55,10 @@ bool FusionJudge::isFaster(Location loc, const Twine &what,
                            const Question &question) {
   prepare(loc.getContext(), question);
   auto [together, apart] = answers.at(question);
-  bool fuses = together < apart;
+  // Attention also takes in the casts and scales of its operands, which are not
+  // among the kernels that it is compared with.
+  constexpr double benefitOfDoubt = 1.1;
+  bool fuses = together < apart * (isAttention(question) ? benefitOfDoubt : 1);
   if (auto said = fuses ? remark::passed(loc, getFusionRemarkOptions())
                         : remark::missed(loc, getFusionRemarkOptions()))
     said << remark::reason("{0} {1}: {2:f2} us as one kernel, {3:f2} us apart",

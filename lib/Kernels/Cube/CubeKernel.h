@@ -27,6 +27,11 @@ public:
     return getSpace(request).getFinalists();
   }
 
+  SmallVector<Tiling>
+  getNeighbours(const Tiling &best,
+                const TilingRequest &request) const override {
+    return getSpace(request).getNeighbours(best);
+  }
   SmallVector<Tiling> getGrid(const TilingRequest &request) const override {
     return getSpace(request).getGrid();
   }

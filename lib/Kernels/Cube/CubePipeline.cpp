@@ -50,6 +50,8 @@ struct TileCosts {
   Duration drain;
   /// The Vector cores' part: their slowest pipe, and the way through all.
   double vectorCycles = 0, vectorRelay = 0;
+  /// Until they have made the first load of an operand.
+  double firstLead = 0;
   bool needsBarrier = false;
 };
 
@@ -182,9 +184,21 @@ TileCosts CubePipeline::getCosts(const RoundClass &round, int64_t rows,
     auto time = [&, side = side, &operand = operand](int64_t depth) {
       Duration duration =
           timeTransfer(operand.getLoadCost(length, depth), round, side);
+      if (!operand.canBeMade)
+        return duration;
+      // The Vector cores load, widen and store each one while others are on
+      // their way.
+      double widening =
+                 length * depth * operand.vectorCycles / kVectorsPerGroup,
+             lead = widening + duration.cycles + chip.sync.crossCoreCycles +
+                    chip.dma.missLatencyCycles +
+                    chip.getPath(GM, UB).latencyCycles +
+                    chip.getPath(UB, GM).latencyCycles,
+             relay = lead + duration.cycles + duration.latency +
+                     chip.sync.crossCoreCycles;
+      costs.firstLead = std::max(costs.firstLead, lead);
       duration.cycles =
-          std::max(duration.cycles,
-                   length * depth * operand.vectorCycles / kVectorsPerGroup);
+          std::max({duration.cycles, widening, relay / operand.slots});
       return duration;
     };
     own[0] = time(step);
@@ -350,6 +364,7 @@ void CubePipeline::runTask(const RoundClass &round) {
           lastRows = (round.rows - 1) % rows + 1,
           lastColumns = (round.columns - 1) % columns + 1;
   TileCosts costs = getCosts(round, rows, columns);
+  issueTime = std::max(issueTime, costs.firstLead);
   repeat(count, /*leading=*/1, [&](int64_t tile) {
     bool isLast = tile + 1 == count;
     runTile(isLast && (lastRows < rows || lastColumns < columns)

@@ -154,6 +154,8 @@ RoundFinder::RoundFinder(const CubeSpace &space, const CubeTiles &tiles)
           distinctPerSide[side],
           operand.getL1Bytes(tiles.tm, problem.getPartK(tiles.splitK)) /
               static_cast<double>(tiles.tm));
+    if (operand.canBeMade)
+      loadedPerSide[side] = problem.getPartK(tiles.splitK) * space.elementBytes;
     if (!space.request.isCold(operand.source))
       warmShares[side] = l2.preload(operand.bytes);
   }

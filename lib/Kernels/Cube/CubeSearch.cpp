@@ -280,17 +280,29 @@ llvm::Expected<SmallVector<Tiling>> CubeSpace::getFinalists() const {
 
 Prediction CubeSpace::predict(const CubeTiles &tiles) const {
   // The Vector cores' work, and an image's edges, are priced only roughly.
-  constexpr double roughError = 0.03;
+  double roughError = handsOverSteps() ? 0.1 : 0.03;
   return {chip.toMicroseconds(
               predictCycles(*this, tiles, findRounds(*this, tiles))),
           isMixed(tiles) || operands[0].isImage ? roughError : 0};
 }
 
+SmallVector<Tiling> CubeSpace::getNeighbours(const Tiling &best) const {
+  SmallVector<Tiling> neighbours;
+  if (!handsOverSteps())
+    return neighbours;
+  CubeSearch search(*this);
+  CubeTiles tiles = complete(CubeTiles::from(best));
+  search.forEachStepChange({tiles, tiles}, [&](const CubeTiles &choices) {
+    if (std::optional<CubeTiles> legal = search.complete(choices))
+      addOnce(neighbours, legal->toTiling());
+  });
+  return neighbours;
+}
+
 SmallVector<Tiling> CubeSpace::getNearby(const Tiling &best) const {
   constexpr int64_t reach = 3;
   CubeSearch search(*this);
-  CubeTiles tiles = CubeTiles::from(best);
-  tiles.repack = 0;
+  CubeTiles tiles = complete(CubeTiles::from(best));
   std::set<Tiling> nearby;
   auto add = [&](const CubeTiles &choices) {
     if (std::optional<CubeTiles> legal = search.complete(choices))

@@ -77,6 +77,7 @@ CubeSpace::CubeSpace(const Chip &chip, const CubeProblem &problem,
   if (fixed.tm != kFree && fixed.tn != kFree) {
     choose(fixed.repack, 0);
     choose(fixed.cores, chip.cubeCores);
+    areSidesStated = true;
   }
   if (fixed.splitK > 1)
     choose(fixed.keep, CubeTiles::Neither);
@@ -218,6 +219,9 @@ StringRef CubeSpace::findConflict(const CubeTiles &tiles) const {
           tiles.span)
     return "with work on the Vector cores, span must divide the number of "
            "tiles";
+  if (areSidesStated && fixed.keep == kFree && fixed.span == kFree &&
+      tiles.span > 1 && tiles.cores < std::min(fixed.cores, chip.cubeCores))
+    return "a kept operand would leave cores idle that stated tiles fill";
   // Only a fixed value gives up the direct path for the unit flag.
   if (tiles.unitFlag && fixed.unitFlag == kFree && !canUseUnitFlag() &&
       tiles.splitK == 1)

@@ -100,6 +100,8 @@ struct CubeOperand {
   /// whether they can make these loads.
   double vectorCycles = 0;
   std::function<bool(const CubeTiles &)> canBeMade;
+  /// The loads that may be on their way from them at once.
+  int64_t slots = 1;
 };
 
 /// The same for what follows the product.
@@ -122,6 +124,7 @@ public:
   llvm::Error checkFixed() const;
   llvm::Expected<SmallVector<Tiling>> getFinalists() const;
 
+  SmallVector<Tiling> getNeighbours(const Tiling &best) const;
   SmallVector<Tiling> getGrid() const;
   SmallVector<Tiling> getNearby(const Tiling &best) const;
   Prediction predict(const CubeTiles &tiles) const;
@@ -136,6 +139,10 @@ public:
     return !findOverflow(tiles) && findConflict(tiles).empty();
   }
   bool canUseUnitFlag() const;
+  /// The Vector cores have a part in each step along K.
+  bool handsOverSteps() const {
+    return operands[1].canBeMade || (problem.scaledK && !problem.scalesInMmad);
+  }
   bool canSplit() const {
     return !problem.imageRows && problem.segments == 1 &&
            !problem.isIrregular && !problem.scaledK;
@@ -198,6 +205,7 @@ private:
   void fixForLibrary();
 
   CubeTiles fixed;
+  bool areSidesStated = false;
 };
 
 Quirks findQuirks(const CubeTiles &tiles, const CubeProblem &problem,

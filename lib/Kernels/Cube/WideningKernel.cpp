@@ -102,6 +102,7 @@ std::array<CubeOperand, 2> WideningKernel::getOperands() const {
   ElementKind stored = getElementKind(rhs.source.getType());
   right.bytes = static_cast<double>(countBytes(rhs.source));
   right.canBeMade = [this](const CubeTiles &tiles) { return canBeMade(tiles); };
+  right.slots = kSlots;
   // Each node that spans the matrix is about one instruction in f32.
   constexpr int64_t lanes = kRepeatBytes / kSumBytes;
   std::vector<uint32_t> masks = nest.getMasks();

@@ -214,8 +214,10 @@ Prediction VectorSpace::predict(const Tiling &tiling,
                                 const TilingRequest &request) const {
   const Nest &nest = getLargest();
   ElementWork work = measure(request);
-  if (work.transposes || nests.size() > 1 || rows != RowKind::AsStored ||
-      tiling.at("split") > 1)
+  bool hasWindows = llvm::any_of(
+      nest.nodes, [](const Node &node) { return !node.axes.empty(); });
+  if (work.transposes || hasWindows || nests.size() > 1 ||
+      rows != RowKind::AsStored || tiling.at("split") > 1)
     return {};
   int64_t cores = tiling.at("cores"),
           rounds = ceilDiv(computeProduct(getTileGrid(

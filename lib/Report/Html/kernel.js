@@ -106,7 +106,12 @@ function showTiling(kernel) {
     title && note(title),
     html("div", {class: "chips"}, Object.entries(entries).map(([key, value]) =>
       html("code", {}, muted(`${key}:`), [value].flat().join("×"))))];
+  const library = (name, key) => {
+    if (!kernel[key]) return kernel[`no_${key}`] && note(`No tiling for ${name}: ${kernel[`no_${key}`]}.`);
+    const {pipeline_us: us, tiling, ...terms} = kernel[key];
+    return group(`For ${name}, which takes ${formatTime(us)}`, terms);
+  };
   fill(byId("tiling"), html("h2", {}, "Tiling"),
     group("", kernel.tiling) || html("p", {class: "muted"}, "This kernel has no tiling keys."),
-    group("In Ascend C's terms", kernel.ascend_c), group("In CATLASS's terms", kernel.catlass));
+    library("Ascend C", "ascend_c"), library("CATLASS", "catlass"));
 }

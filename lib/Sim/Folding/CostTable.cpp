@@ -49,6 +49,11 @@ CostTable::CostTable(const Program &program, const Chip &chip,
     }
     info.global = findGlobalOperand(program, instruction);
   }
+  for (size_t index = 1; index < infos.size(); ++index)
+    infos[index].isPage =
+        infos[index].global &&
+        program.instructions[index].work.kind == WorkKind::Move &&
+        program.instructions[index - 1].work.kind == WorkKind::ScalarLoad;
 }
 
 /// The offset matters only as far as it misaligns the rows.
@@ -79,6 +84,15 @@ uint32_t CostTable::create(const Walker &walker, int64_t opCount) {
           checkFlagId(program, chip, walker.getCore(), instruction, id)))
     return kBadFlag;
   Cost cost = getCost(chip, issued);
+  // The vendor's software spends its time for a copy on each tile, however
+  // small its pages are. Those that were measured have this many rows.
+  constexpr double rowsOfPage = 128;
+  if (program.vendorKind && infos[walker.getInstructionIndex()].isPage &&
+      cost.bytes)
+    cost.cycles -=
+        chip.vendor.kinds[static_cast<unsigned>(*program.vendorKind)]
+            .copyCycles *
+        std::max(0.0, 1 - issued.windows.back().getRows() / rowsOfPage);
   double ownCycles = work.kind == WorkKind::ScalarCompute ? chip.scalar.opCycles
                      : work.isScalar()                    ? cost.cycles
                      : work.isUnit ? 0

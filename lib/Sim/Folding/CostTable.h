@@ -55,6 +55,8 @@ private:
     /// The varying registers that decide its cost.
     llvm::SmallVector<Reg, 4> registers;
     const Operand *global = nullptr;
+    /// It loads one page of a tile, at an address from a table.
+    bool isPage = false;
     /// Its last two costed instructions, since flags alternate.
     std::array<std::pair<uint64_t, uint32_t>, 2> recent = {};
   };

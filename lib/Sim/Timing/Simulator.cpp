@@ -284,7 +284,9 @@ static llvm::Expected<Timing> simulateOn(const Program &program,
                        *times);
   }
   l2 = cache.getState();
-  return summary.finish();
+  Timing timing = summary.finish();
+  timing.simulated += cache.countPieces();
+  return timing;
 }
 
 llvm::Expected<Timing> simulate(const Program &program, const Chip &chip,

@@ -60,6 +60,7 @@ class Measurement:
     def to_request(self, soc: str, mode: str = "eng") -> Json:
         """A board runs the vendor's kernel, so that is what is asked for, unless a tiling is."""
         extra = {**self._extra, "tiling": "vendor"} if self.is_vendors else self._extra
+        extra = {**extra, "library_tilings": False}
         return {**self.request, "backend_type": mode, "accelerator": soc, "extra_param": extra}
 
 

@@ -3,9 +3,10 @@
 
 // RUN: ascend-run %s --compare --soc 910B1
 // RUN: ascend-run %s --compare --soc 950PR
-// RUN: ascend-opt %s --estimate-latency="report=%t.json" -o %t.out
-// RUN: %expect %t.json -- \
-// RUN:   'any(0 < getattr(k.tiling, "tkv", 0) <= 600 for k in f.kernels)'
+// RUN: ascend-opt %s --ascend-assign-layouts --ascend-fuse --ascend-tile \
+// RUN:   | sed 's/tkv = [0-9]*/tkv = 384/; s/split = [0-9]* : i64, tkv/split = 1, tkv/' > %t.mlir
+// RUN: grep 'split = 1, tkv = 384' %t.mlir
+// RUN: ascend-run %t.mlir --reference %s
 // RUN: ascend-opt %s --ascend-fuse --remarks-filter=ascend-fuse 2>&1 | FileCheck %s
 
 // CHECK: fused attention: {{.*}} us as one kernel

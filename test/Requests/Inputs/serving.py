@@ -189,8 +189,8 @@ def test_vendor_kinds():
     assert kinds("LayerNorm", [X, [128], [128]]) == ["layer_norm"]
     assert kinds("Softmax", [X]) == ["softmax"]
     assert kinds("DynamicQuant", [X]) == ["quantize"]
-    several = kinds("Conv2D", [[1, 20, 9, 9], [24, 20, 3, 3]])
-    assert "conv" in several and 1 < len(several) == len(set(several))
+    # Its overheads cover the conversions of layout around it.
+    assert kinds("Conv2D", [[1, 20, 9, 9], [24, 20, 3, 3]]) == ["conv"]
     assert kinds("MatMul", product, tiling="best") is None
     assert kinds("MatMul", product, mode="theo") is None
 
