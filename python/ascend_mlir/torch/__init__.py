@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from .._extras import require_extra
 from .._files import PathLike
 from .._options import Options, format_options
 from ._exported import Exported, ExportError, Input
@@ -16,18 +16,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["ExportError", "Exported", "Input", "ModuleReport", "ModuleTime", "estimate", "export"]
-
-
-def _require_extra() -> None:
-    for name in ("torch.export", "torch_mlir.extras.fx_importer"):
-        try:
-            importlib.import_module(name)
-        except ImportError as error:
-            raise ImportError(
-                f"ascend_mlir.torch needs PyTorch and torch-mlir, but {error}; "
-                'install the extra, as with `pip install ".[torch]"` in a checkout',
-                name=error.name,
-            ) from error
 
 
 def export(
@@ -48,7 +36,9 @@ def export(
 
     Raises `ExportError` if PyTorch cannot trace the module, or torch-mlir cannot lower it.
     """
-    _require_extra()
+    require_extra(
+        "torch", "PyTorch and torch-mlir", "torch.export", "torch_mlir.extras.fx_importer"
+    )
     from ._export import export_module
 
     return export_module(module, example_inputs, kwargs or {}, dynamic_shapes)
