@@ -15,6 +15,7 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from ._decompositions import DECOMPOSITIONS
 from ._modules import ROOT
+from ._transformers import gather_experts, open_caches
 
 
 def get_module_name(node: torch.fx.Node) -> str | None:
@@ -29,8 +30,9 @@ def trace(
     """Traces for inference, as if the module and its inputs were on the CPU."""
     mode = FakeTensorMode(allow_non_fake_inputs=True)
     double = _copy_without_data(module, mode).eval()
+    gather_experts(double)
     args, kwargs = pytree.tree_map_only(
-        torch.Tensor, lambda tensor: _fake(tensor, mode), (args, dict(kwargs))
+        torch.Tensor, lambda tensor: _fake(tensor, mode), open_caches(double, (args, dict(kwargs)))
     )
     decompositions = {**get_decomposition_table(), **DECOMPOSITIONS}
     is_on_cpu = torch.get_default_device().type == "cpu"
