@@ -7,7 +7,7 @@
 find_torch() {
   local prefix=${cache:?}/torch manager
   local from_conda=(python=3.11 pip pytorch-cpu=2.13.0 'torchvision=0.28.0=cpu*' numpy=2.4.6)
-  local from_pypi=(torch-mlir==20261001 transformers==5.27.1 pandas==3.1.2 pytest==9.2.0)
+  local from_pypi=(torch-mlir==20261001 onnx==1.24.0 transformers==5.27.1 pandas==3.1.2 pytest==9.2.0)
   local wanted="${from_conda[*]} ${from_pypi[*]}"
   torch_python=$prefix/bin/python
   [[ -x $torch_python && $(cat "$prefix/wanted" 2>/dev/null) == "$wanted" ]] && return

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from ._extension import core, failures_as_errors, to_diagnostics
 from ._files import PathLike
-from ._job import Job
-from ._options import LoweringOptions, Options, format_options
-from ._source import read_source
+from ._job import make_job
+from ._options import LoweringOptions, Options
 from .errors import warn_about
 from .report import Report
 
@@ -23,11 +22,12 @@ def estimate(
 ) -> Report:
     """Estimates the latency of each function, as `--estimate-latency` does.
 
-    `source` is MLIR text or bytecode, a path, or an object whose `str()` is MLIR. Each option also
-    takes the text of the command line.
+    `source` is MLIR text or bytecode, the path of such a file or of a `.onnx` model, or an object
+    whose `str()` is MLIR. Each option also takes the text of the command line.
 
     soc: a chip's name or file; the module's `ascend.target`, else "910B1"
-    shapes: sizes of dynamic arguments and values of integer ones, as {0: (8, 640), "arg1": 8}
+    shapes: sizes of dynamic arguments and values of integer ones, as {0: (8, 640), "arg1": 8};
+        for ONNX also by the names of inputs and dimensions
     weights: the arguments that are weights, as [1, range(2, 9)]
     precision: "f16", "bf16" or "hf32" in place of f32
     tiling: "best", "vendor", "exhaustive", "catlass", "ascend_c", or values for matmuls, as
@@ -43,8 +43,8 @@ def estimate(
 
     Raises `AscendError` for bad input, and issues an `AscendWarning` for each op left out.
     """
-    formatted = format_options(options, [*Options.__annotations__, "profile_dir"])
-    report = Report._make(Job(read_source(source), formatted), profile=profile_dir is not None)
+    job = make_job(source, options, [*Options.__annotations__, "profile_dir"])
+    report = Report._make(job, profile=profile_dir is not None)
     if profile_dir is not None:
         report.write_profile(profile_dir)
     warn_about(report.diagnostics)
@@ -53,10 +53,9 @@ def estimate(
 
 def lower(source: object, stage: Stage = "lower", **options: Unpack[LoweringOptions]) -> str:
     """The IR after `stage`; by default, tile IR. Source and options are as for `estimate`."""
-    formatted = format_options(options, LoweringOptions.__annotations__, stage=stage)
-    given = read_source(source)
+    job = make_job(source, options, LoweringOptions.__annotations__, stage=stage)
     with failures_as_errors():
-        text, diagnostics = core.lower(given.data, given.name, formatted)
+        text, diagnostics = core.lower(job.source.data, job.source.name, job.options)
     warn_about(to_diagnostics(diagnostics))
     return text
 

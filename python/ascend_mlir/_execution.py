@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._extension import core, failures_as_errors, to_diagnostics
-from ._options import LoweringOptions, format_options
-from ._source import read_source
-from .errors import warn_about
+from ._job import make_job
+from ._options import LoweringOptions, Shapes
+from ._source import find_onnx_file
+from ._text import printable
+from .errors import AscendError, warn_about
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,6 +38,19 @@ def _to_npy(value: ArrayLike, index: int) -> bytes:
     return file.getvalue()
 
 
+def _convert_onnx(
+    path: str, inputs: tuple[ArrayLike, ...], shapes: str | Shapes | None
+) -> tuple[str, tuple[ArrayLike, ...]]:
+    """The MLIR, and the values of all its arguments."""
+    from .onnx import convert
+
+    model = convert(path, shapes or dict(enumerate(map(np.shape, inputs))))
+    if len(inputs) != len(model.inputs):
+        names = ", ".join(model.inputs)
+        raise AscendError(printable(f"{path} takes the inputs {names}, but got {len(inputs)}"))
+    return model.mlir, (*inputs, *model.weight_arrays())
+
+
 def run(
     source: object,
     *inputs: ArrayLike,
@@ -51,8 +66,13 @@ def run(
     rest get values from `seed`. Gives the function's results, then the arguments that it writes,
     with bf16 and f8 as float32. With `compare`, a difference from upstream MLIR's CPU lowering
     beyond `tolerance` is an `AscendError`. Source and options are as for `estimate`.
+
+    An ONNX model takes all of its inputs or none. With them, it runs on its own weights.
     """
-    formatted = format_options(
+    if inputs and (path := find_onnx_file(source)):
+        source, inputs = _convert_onnx(path, inputs, options.pop("shapes", None))
+    job = make_job(
+        source,
         options,
         LoweringOptions.__annotations__,
         compare=compare,
@@ -60,9 +80,8 @@ def run(
         entry=entry,
         seed=seed,
     )
-    given = read_source(source)
     files = [_to_npy(value, index) for index, value in enumerate(inputs)]
     with failures_as_errors():
-        outputs, _, diagnostics = core.run(given.data, given.name, formatted, files)
+        outputs, _, diagnostics = core.run(job.source.data, job.source.name, job.options, files)
     warn_about(to_diagnostics(diagnostics))
     return tuple(np.load(io.BytesIO(output), allow_pickle=False) for output in outputs)

@@ -9,7 +9,7 @@ from ._text import printable
 
 _UNNAMED = "<input>"
 # No op can be written as one such word, and no line of MLIR ends so.
-_FILE_NAME = re.compile(r'[^\s{}()"]+|[^\n{}"]*\.mlir(bc)?')
+_FILE_NAME = re.compile(r'[^\s{}()"]+|[^\n{}"]*\.(mlir|mlirbc|onnx)')
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,18 @@ class Source:
     data: bytes = field(repr=False)
 
 
-def _names_a_file(text: str) -> bool:
-    return len(text) < 4096 and (os.path.exists(text) or bool(_FILE_NAME.fullmatch(text)))
+def _find_file(source: object) -> str | None:
+    if isinstance(source, os.PathLike):
+        return os.fsdecode(source)
+    if isinstance(source, str) and len(source) < 4096:
+        return source if os.path.exists(source) or _FILE_NAME.fullmatch(source) else None
+    return None
+
+
+def find_onnx_file(source: object) -> str | None:
+    """The path, if the source is that of an ONNX model."""
+    path = _find_file(source)
+    return path if path and path.lower().endswith(".onnx") else None
 
 
 def _print_object(source: object) -> str:
@@ -42,8 +52,7 @@ def read_source(source: object) -> Source:
         return source
     if isinstance(source, bytes | bytearray | memoryview):
         return Source(_UNNAMED, bytes(source))
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
-        path = os.fsdecode(source)
+    if path := _find_file(source):
         return Source(printable(path), read_bytes(path))
     text = source if isinstance(source, str) else _print_object(source)
     return Source(_UNNAMED, text.encode("utf-8", "replace"))

@@ -11,9 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, overload
 
-from ._job import Job
-from ._options import SweepOptions, Tiling, format_option, format_options, is_several
-from ._source import read_source
+from ._job import Job, make_job
+from ._options import SweepOptions, Tiling, format_option, is_several
 from ._text import format_table, to_preformatted
 from .errors import AscendError, warn_about
 from .records import Row
@@ -133,12 +132,12 @@ def sweep(
     ranked by the time of the function `entry`, which defaults as in `Report.function`. Source and
     options are as for `estimate`.
     """
-    formatted = format_options(options, SweepOptions.__annotations__)
     listed = _list_tilings(tilings)
     threads = (os.cpu_count() or 1) if jobs is None else operator.index(jobs)
     if threads < 1:
         raise AscendError(f"jobs is {threads}, but must be at least 1")
-    given = read_source(source)
+    job = make_job(source, options, SweepOptions.__annotations__)
+    given, formatted = job.source, job.options
 
     def attempt(tiling: str) -> Trial:
         try:
