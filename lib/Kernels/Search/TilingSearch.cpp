@@ -243,12 +243,16 @@ TilingSearch::search(const KernelPlan &plan, Effort effort, const Tiling &fixed,
   if (finalists.empty())
     if (llvm::Error error = plan.getFinalists(request).moveInto(finalists))
       return error;
-  if (options.vendor)
+  // Where the vendor's rules are not known, it is taken to tile as we rank.
+  bool followsVendor =
+      options.vendor && (vendor || finalists.empty() ||
+                         !plan.predict(finalists.front(), request).error);
+  if (followsVendor)
     finalists.truncate(std::min<size_t>(finalists.size(), 1));
   if (finalists.empty() && vendor)
     finalists = {*vendor};
   bool isFixed =
-      options.vendor || llvm::all_of(plan.getKeys(), [&](const TilingKey &key) {
+      followsVendor || llvm::all_of(plan.getKeys(), [&](const TilingKey &key) {
         return key.isOptional || fixed.contains(key.name.str());
       });
   if (!finalists.empty() &&
