@@ -121,6 +121,7 @@ def check_tools(sandbox: Sandbox) -> None:
     expect(results["OP_0"]["latency"] > 0, "ascend-model gave no latency")
     sandbox.run_installed("ascend-compare", "python.json", "tool.json")
     sandbox.run_installed("ascend-lsp-server", "--help")
+    sandbox.run_installed("ascend-onnx", "--help")
 
 
 def check_links(sandbox: Sandbox, package: Path) -> None:
