@@ -92,6 +92,11 @@ static Location locateCrash(llvm::MemoryBufferRef source,
 
 LogicalResult guardParser(llvm::MemoryBufferRef source, MLIRContext &context,
                           function_ref<void()> parse) {
+  if (source.getBufferIdentifier().ends_with_insensitive(".onnx"))
+    return emitError(
+        FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0),
+        "this is an ONNX model, not MLIR; estimate it with ascend-onnx, from "
+        "the Python package (docs/onnx.md)");
   if (std::optional<size_t> at = isBytecode(source)
                                      ? std::nullopt
                                      : findDeepNesting(source.getBuffer()))
