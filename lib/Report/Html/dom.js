@@ -4,6 +4,14 @@
 
 const byId = id => document.getElementById(id);
 
+function isOnScreen(node) {
+  const {top, bottom, height} = node.getBoundingClientRect();
+  return height > 0 && bottom > 0 && top < innerHeight;
+}
+
+// Such keys are the browser's.
+const hasModifier = key => key.ctrlKey || key.metaKey || key.altKey;
+
 // Children may be nested in arrays, and false ones are dropped, so that `test && child` works.
 function fill(node, ...children) {
   node.replaceChildren();
@@ -31,6 +39,9 @@ const muted = (...text) => html("span", {class: "muted"}, text);
 const bar = (share, name) => html("span", {class: "bar"},
   html("i", {style: `width: ${100 * clamp(share, 0, 1)}%; background: ${colour(name)}`}));
 
+const chips = entries => html("div", {class: "chips"}, Object.entries(entries).map(([key, value]) =>
+  html("code", {}, muted(`${key}:`), [value].flat().join("×"))));
+
 // Each entry is [label, value, remark].
 const figures = entries => html("dl", {class: "figures"}, entries.filter(Boolean).map(([label, value, remark]) =>
   html("div", {}, html("dt", {}, label), html("dd", {}, value), remark && html("dd", {class: "note"}, remark))));
@@ -47,9 +58,9 @@ function hideTooltip() {
   byId("tooltip").hidden = true;
 }
 
-// The handlers of a mark that stands for a kernel.
-const kernelMark = (kernel, select, ...more) => ({
+// The handlers of a mark that stands for a kernel. `more` gives further lines for its tooltip.
+const kernelMark = (kernel, select, more) => ({
   onclick: () => select(kernel),
-  onpointermove: pointer => showTooltip(pointer, [kernel.name, formatLaunches(kernel), ...more]),
+  onpointermove: pointer => showTooltip(pointer, [kernel.name, formatLaunches(kernel), ...more()]),
   onpointerleave: hideTooltip,
 });

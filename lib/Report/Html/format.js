@@ -9,9 +9,11 @@ const sum = values => values.reduce((total, value) => total + value, 0);
 const largest = values => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const smallest = values => values.reduce((a, b) => Math.min(a, b), Infinity);
 
-const totalTime = kernel => kernel.pipeline_us * (kernel.count ?? 1);
+const countLaunches = kernel => kernel.count ?? 1;
+const totalTime = kernel => kernel.pipeline_us * countLaunches(kernel);
 
-const formatCount = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const formatCount = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 const formatShare = share =>
   share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
 const formatNumber = value => String(Number(value.toPrecision(value < 1000 ? 3 : 4)));
@@ -29,6 +31,9 @@ const formatBandwidth = gbPerSecond => withUnit(gbPerSecond, 1000, ["GB/s", "TB/
 const formatRate = perSecond => withUnit(perSecond / 1e6, 1000, ["Mop/s", "Gop/s", "Top/s", "Pop/s"]);
 const formatLaunches = kernel =>
   formatTime(kernel.pipeline_us) + (kernel.count > 1 ? ` × ${kernel.count.toLocaleString("en")}` : "");
+
+// A source line without its folders. A module's name stays whole.
+const formatLocation = location => /:\d+:\d+$/.test(location) ? location.split("/").at(-1) : location;
 
 // A moment in µs, with the decimals that tell it from one `stepNs` later.
 const formatMoment = (ns, stepNs) =>

@@ -13,6 +13,7 @@ function showKernel(chip, kernel) {
   fill(byId("kernel"),
     html("div", {class: "heading"}, html("h2", {}, kernel.name), html("code", {class: "muted"}, kernel.location)),
     html("p", {class: "muted"}, dot(kernel.kind), [`${kernel.kind} kernel`, countNames(kernel.ops)].filter(Boolean).join(": ")),
+    kernel.shapes && html("p", {id: "operands"}, [kernel.shapes, kernel.types].filter(Boolean).join(" in ")),
     figures([
       ["Time", formatLaunches(kernel)],
       ["Roofline", formatTime(kernel.roofline_us)],
@@ -102,10 +103,7 @@ function showBuffers(chip, kernel) {
 }
 
 function showTiling(kernel) {
-  const group = (title, entries) => Object.keys(entries ?? {}).length > 0 && [
-    title && note(title),
-    html("div", {class: "chips"}, Object.entries(entries).map(([key, value]) =>
-      html("code", {}, muted(`${key}:`), [value].flat().join("×"))))];
+  const group = (title, entries) => Object.keys(entries ?? {}).length > 0 && [title && note(title), chips(entries)];
   const library = (name, key) => {
     if (!kernel[key]) return kernel[`no_${key}`] && note(`No tiling for ${name}: ${kernel[`no_${key}`]}.`);
     const {pipeline_us: us, tiling, ...terms} = kernel[key];

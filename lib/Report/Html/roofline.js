@@ -11,14 +11,16 @@ class Roofline {
     new ResizeObserver(() => this.draw()).observe(byId("roofline"));
   }
 
-  show(func) {
-    this.points = func.kernels
-      .filter(kernel => kernel.operations > 0 && kernel.distinct_bytes > 0 && kernel.pipeline_us > 0)
-      .sort((a, b) => totalTime(b) - totalTime(a)) // Small points are drawn last, so they can be clicked.
-      .map(kernel => {
+  // The groups are those of findGroups. Small points, and each group's slowest kernel, are drawn
+  // last, so that they can be clicked.
+  show(groups) {
+    const kernels = groups.flatMap(group => group.kernels.toReversed().map(kernel => ({kernel, group})));
+    this.points = kernels
+      .filter(({kernel}) => kernel.operations > 0 && kernel.distinct_bytes > 0 && kernel.pipeline_us > 0)
+      .map(({kernel, group}) => {
         const unit = kernel.cores.CUBE > 0 ? "Cube" : "Vector";
         return {
-          kernel, unit,
+          kernel, unit, radius: 3 + 5 * Math.sqrt(group.pipeline_us / groups[0].pipeline_us),
           intensity: kernel.operations / kernel.distinct_bytes,
           rate: 1e6 * kernel.operations / kernel.pipeline_us,
           peak: 1e6 * ratio(kernel.operations, kernel.rooflines_us[unit.toLowerCase()]),
@@ -26,8 +28,8 @@ class Roofline {
       });
     const kinds = new Set(this.points.map(({kernel}) => kernel.kind));
     fill(byId("roofline-legend"), [...kinds].map(kind => html("span", {}, dot(kind), kind)));
-    const absent = func.kernels.length - this.points.length;
-    byId("roofline-note").textContent = "Larger points take more time. A roof depends on the kernel's types and ops." +
+    const absent = kernels.length - this.points.length;
+    byId("roofline-note").textContent = "A larger point's group takes more time. A roof depends on types and ops." +
       (absent ? ` Not plotted: ${formatCount(absent, "kernel")} with no arithmetic or no traffic.` : "");
     this.draw();
   }
@@ -57,8 +59,7 @@ class Roofline {
       return [svg("line", {class: "roof", x1, y1, x2, y2, "stroke-dasharray": dashes ? "5 4" : "none"}),
               svg("text", {class: "label", transform: turn, x: 12, y: -4}, `${name} ${formatBandwidth(bandwidth / 1e9)}`)];
     };
-    const slowest = totalTime(points[0].kernel);
-    for (const point of points) point.radius = 3 + 4 * Math.sqrt(totalTime(point.kernel) / slowest);
+    for (const point of points) [point.x, point.y] = [x(point.intensity), y(point.rate)];
     fill(plot,
       x.ticks(50).map(tick => [
         svg("line", {class: "grid", x1: x(tick), x2: x(tick), y1: box.top, y2: box.bottom}),
@@ -69,15 +70,25 @@ class Roofline {
       svg("text", {x: (box.left + box.right) / 2, y: height - 4, "text-anchor": "middle"},
           "Operations per distinct byte of GM"),
       slope("L2", l2, true), slope("Memory", memory, false),
-      points.map(({kernel, intensity, rate, radius}) => svg("circle", {
-        class: "point", cx: x(intensity), cy: y(rate), r: radius, fill: colour(kernel.kind),
-        ...kernelMark(kernel, this.select, `${formatRate(rate)} at ${formatNumber(intensity)} operations per byte`),
-      })),
+      points.map(point => this.drawPoint(point, "point", point.radius)),
       this.overlay = svg("g", {}));
     this.mark(this.selected);
   }
 
-  // Each unit gets one roof: that of the selected kernel, else that of its slowest kernel.
+  drawPoint(point, look, radius) {
+    const {kernel, x, y, rate, intensity} = point;
+    return svg("circle", {
+      class: look, cx: x, cy: y, r: radius, fill: colour(kernel.kind),
+      ...kernelMark(kernel, this.select, () => {
+        const under = this.points.filter(other => Math.hypot(other.x - x, other.y - y) <= radius).length - 1;
+        return [`${formatRate(rate)} at ${formatNumber(intensity)} operations per byte`,
+                under > 0 && muted(`${formatCount(under, "more kernel")} under this point`)];
+      }),
+    });
+  }
+
+  // The selected kernel's point is ringed, and lies on top. Each unit gets one roof: that of the
+  // selected kernel, else that of its largest group.
   mark(kernel) {
     this.selected = kernel;
     if (!this.overlay) return;
@@ -91,7 +102,7 @@ class Roofline {
                      style: `stroke: ${colour(unit.toLowerCase())}`}),
         svg("text", {class: "label", x: box.right, y: y(peak) + (index ? 13 : -5), "text-anchor": "end"},
             `${unit} ${formatRate(peak)}`)]),
-      chosen && svg("circle", {class: "ring", cx: x(chosen.intensity), cy: y(chosen.rate), r: chosen.radius + 2}));
+      chosen && this.drawPoint(chosen, "ring", chosen.radius + 1.5));
   }
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// The timeline's rows, its window of time, and the input that moves it. timeline_painter.js draws it.
+// The timeline's rows, and its window of time. timeline_input.js moves it, and timeline_painter.js draws it.
 
 const NAMES_WIDTH = 96, AXIS_HEIGHT = 22, ROW_HEIGHT = 20;
 // The axis and the critical path's row stay in view while the lanes scroll.
@@ -11,34 +11,45 @@ class Timeline {
     this.data = data;
     this.canvas = byId("canvas");
     this.scroller = byId("lanes");
-    this.listen();
+    this.cursor = new TimelineCursor(this);
+    for (const listen of [listenToButtons, listenToWheel, listenToPointer, listenToKeys]) listen(this);
+    this.scroller.onscroll = matchMedia("(prefers-color-scheme: dark)").onchange = () => this.redraw();
+    new ResizeObserver(() => this.redraw()).observe(this.scroller);
   }
 
   // Of kernels that run alike, as in the layers of a model, only one has a timeline.
-  find(kernel) {
+  find(func, kernel) {
     const owner = timeline => this.data.report.functions[timeline.function].kernels[timeline.kernel];
     const signature = k => JSON.stringify([k.ops, k.pipeline_us, k.instructions, k.pipes_us, k.bytes, k.tiling]);
-    const {timelines} = this.data;
+    const index = func.kernels.indexOf(kernel), {timelines} = this.data;
+    const equals = func.groups.find(group => group.kernels.includes(index)).kernels.map(at => func.kernels[at]);
     const timeline = timelines.find(one => owner(one) === kernel) ??
-                     timelines.find(one => signature(owner(one)) === signature(kernel));
+                     timelines.find(one => signature(owner(one)) === signature(kernel)) ??
+                     timelines.find(one => equals.includes(owner(one)));
     return timeline ? [timeline, owner(timeline)] : [];
   }
 
-  show(kernel) {
-    const [timeline, owner] = this.find(kernel);
+  show(func, kernel) {
+    const [timeline, owner] = this.find(func, kernel);
     const empty = !timeline?.events.length;
     const notes = !timeline ? ["Only the slowest kernels have a timeline in this file."] : [
-      owner !== kernel && `This is the timeline of ${owner.name}, which has the same figures. Its locations may differ.`,
+      owner !== kernel && `This is the timeline of ${owner.name}, an equal kernel that takes ` +
+                          `${formatTime(owner.pipeline_us)}. Its locations may differ.`,
       empty && "This kernel has no events to show.", ...timeline.notes];
     fill(byId("timeline-notes"), notes.map(text => text && html("p", {}, text)));
     byId("chart").hidden = byId("controls").hidden = empty;
     this.rows = this.hovered = null;
+    this.cursor.clear();
     if (empty) return;
 
     this.layOut(timeline);
     this.gaps = timeline.gaps;
-    this.launch = 1000 * kernel.launch_us;
-    this.length = Math.max(1, 1000 * kernel.pipeline_us, largest(this.events.map(event => event.end)));
+    this.launch = 1000 * owner.launch_us;
+    this.length = Math.max(1, 1000 * owner.pipeline_us, largest(this.events.map(event => event.end)));
+    this.critical = traceCriticalPath(this.events, this.launch, this.gaps);
+    const handovers = describeHandovers(this.critical);
+    byId("handover-key").hidden = !handovers;
+    byId("handovers").textContent = handovers || "";
     byId("gap-key").hidden = !this.gaps.length;
     // It opens at the group of cores that ends the kernel, whose Cube core comes first.
     const group = lane => lane?.core.split(".")[0], last = group(this.critical.at(-1)?.lane);
@@ -53,8 +64,10 @@ class Timeline {
     const lanes = timeline.lanes.map(([core, pipe]) => ({core, pipe, events: []}));
     this.events = timeline.events.map(([lane, instruction, start, end, bytes, set, critical]) =>
       ({lane: lanes[lane], instruction: timeline.instructions[instruction], start, end, bytes, set, critical}));
-    for (const event of this.events) event.lane.events.push(event);
-    this.critical = this.events.filter(event => event.critical && event.instruction.kind === "work");
+    for (const event of this.events) {
+      event.set = this.events[event.set];
+      event.lane.events.push(event);
+    }
 
     const flow = ["SCALAR", "MTE2", "MTE1", "CUBE", "VEC", "FIXPIPE", "MTE3"];
     const {compare} = new Intl.Collator("en", {numeric: true});
@@ -77,14 +90,32 @@ class Timeline {
     this.hover(null);
   }
 
+  showAll() {
+    this.view(0, this.length);
+  }
+
+  // Where the cursor's event is, as a share of the width, or else the middle.
+  get focus() {
+    const {event} = this.cursor, share = event ? ((event.start + event.end) / 2 - this.start) / this.span : -1;
+    return share >= 0 && share <= 1 ? share : 0.5;
+  }
+
   // The moment at the share `anchor` of the width stays in place.
-  zoom(factor, anchor = 0.5) {
+  zoom(factor, anchor = this.focus) {
     const span = Math.min(this.length, Math.max(5, this.span / factor));
     this.view(this.start + anchor * (this.span - span), span);
   }
 
   pan(pixels) {
     this.view(this.start + pixels * this.span / this.plotWidth, this.span);
+  }
+
+  // Brings an event's lane and its time into view.
+  reveal({lane, start, end}) {
+    const {scroller, span} = this, top = lane.row * ROW_HEIGHT;
+    scroller.scrollTop = clamp(scroller.scrollTop, top + ROW_HEIGHT + PINNED_HEIGHT - scroller.clientHeight, top);
+    const isInView = start >= this.start && end <= this.start + span;
+    this.view(isInView ? this.start : start - Math.max(0, span - (end - start)) / 2, span);
   }
 
   redraw() {
@@ -111,61 +142,7 @@ class Timeline {
   hover(event, pointer) {
     this.hovered = event;
     this.redraw();
-    if (!event) return hideTooltip();
-    const {instruction, lane, start, end, bytes} = event, set = this.events[event.set];
-    showTooltip(pointer, [
-      instruction.name,
-      `${lane.core} ${lane.pipe}${event.critical ? ", on the critical path" : ""}`,
-      end > start ? `${formatNanoseconds(end - start)}, from ${formatMoment(start, 1)} to ${formatMoment(end, 1)}`
-                  : `At ${formatMoment(start, 1)}`,
-      bytes > 0 && formatBytes(bytes) + (end > start ? ` at ${formatBandwidth(bytes / (end - start))}` : ""),
-      set && `Released by ${set.lane.core} ${set.lane.pipe}`,
-      muted(instruction.location)]);
-  }
-
-  listen() {
-    const {canvas, scroller} = this;
-    const showAll = () => this.view(0, this.length);
-    byId("zoom-in").onclick = () => this.zoom(2);
-    byId("zoom-out").onclick = () => this.zoom(0.5);
-    byId("zoom-all").onclick = showAll;
-    byId("dim").onchange = scroller.onscroll = matchMedia("(prefers-color-scheme: dark)").onchange = () => this.redraw();
-    new ResizeObserver(() => this.redraw()).observe(scroller);
-
-    canvas.addEventListener("wheel", wheel => {
-      const unit = wheel.deltaMode ? 30 : 1, dx = wheel.deltaX * unit, dy = wheel.deltaY * unit;
-      const sideways = wheel.shiftKey || Math.abs(dx) > Math.abs(dy);
-      // Over the names, and with nothing left to zoom out of, the wheel scrolls as usual.
-      if (wheel.offsetX < NAMES_WIDTH || (!sideways && !wheel.ctrlKey && dy > 0 && this.span >= this.length)) return;
-      wheel.preventDefault();
-      if (sideways) this.pan(dx || dy);
-      else this.zoom(2 ** (-dy / 200), (wheel.offsetX - NAMES_WIDTH) / this.plotWidth);
-    }, {passive: false});
-
-    let last;
-    canvas.onpointerdown = pointer => {
-      canvas.setPointerCapture(pointer.pointerId);
-      last = pointer;
-      this.hover(this.eventAt(pointer.offsetX, pointer.offsetY), pointer); // A finger cannot hover.
-    };
-    canvas.onpointermove = pointer => {
-      if (!canvas.hasPointerCapture(pointer.pointerId))
-        return this.hover(this.eventAt(pointer.offsetX, pointer.offsetY), pointer);
-      this.pan(last.clientX - pointer.clientX);
-      scroller.scrollTop += last.clientY - pointer.clientY;
-      last = pointer;
-    };
-    canvas.onpointerleave = pointer => { if (pointer.pointerType !== "touch") this.hover(null); };
-
-    // The up and down keys scroll the lanes by themselves.
-    scroller.onkeydown = key => {
-      const action = {
-        "+": () => this.zoom(2), "=": () => this.zoom(2), "-": () => this.zoom(0.5), "0": showAll,
-        ArrowLeft: () => this.pan(-this.plotWidth / 5), ArrowRight: () => this.pan(this.plotWidth / 5),
-      }[key.key];
-      if (!action || key.ctrlKey || key.metaKey || key.altKey) return;
-      key.preventDefault();
-      action();
-    };
+    if (event) showTooltip(pointer, describeEvent(event));
+    else hideTooltip();
   }
 }

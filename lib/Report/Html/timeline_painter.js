@@ -3,7 +3,7 @@
 // Draws one frame of a Timeline on its canvas.
 
 // The top and the height of a mark within its row.
-const BANDS = {work: [2, 14], wait: [7, 4], barrier: [7, 4], critical: [16, 3]};
+const BANDS = {work: [2, 14], wait: [7, 4], barrier: [7, 4], handover: [2, 14], elsewhere: [2, 14], critical: [16, 3]};
 
 class TimelinePainter {
   constructor(timeline) {
@@ -43,10 +43,12 @@ class TimelinePainter {
     this.pen.globalAlpha = 1;
   }
 
+  // Says whether the text had room.
   text(colour, text, x, y, room = Infinity) {
-    if (this.pen.measureText(text).width > room) return;
+    if (this.pen.measureText(text).width > room) return false;
     this.pen.fillStyle = this.colour(colour);
     this.pen.fillText(text, x, y);
+    return true;
   }
 
   paint() {
@@ -66,7 +68,9 @@ class TimelinePainter {
       this.lane(row.events, y);
     });
     this.arrows();
-    this.outline();
+    const {hovered, cursor} = this.timeline;
+    for (const event of [hovered, cursor.event])
+      if (event && event.instruction.kind !== "elsewhere") this.outline(event, this.top(event.lane.row));
 
     this.box("card", 0, 0, this.width, PINNED_HEIGHT);
     this.box("line", 0, PINNED_HEIGHT - 1, this.width, 1);
@@ -77,7 +81,8 @@ class TimelinePainter {
     this.text("critical", "Critical path", 8, AXIS_HEIGHT + 10);
     this.stretch("launch", 0, launch);
     for (const gap of gaps) this.stretch("left out", ...gap);
-    this.lane(critical, AXIS_HEIGHT);
+    this.lane(critical, AXIS_HEIGHT, true);
+    if (cursor.event && cursor.isOnPath) this.outline(cursor.event, AXIS_HEIGHT);
   }
 
   // Round moments about 100 pixels apart, as [x, label].
@@ -115,7 +120,7 @@ class TimelinePainter {
 
   // Events narrower than two pixels shade their column by the share of it that they fill. That
   // bounds the drawing by the width, and a lane that is half idle does not look full.
-  lane(events, y) {
+  lane(events, y, isPath = false) {
     const shades = new Map();
     const mark = (colour, band, x, width, alpha) => {
       if (width >= 2) {
@@ -134,8 +139,10 @@ class TimelinePainter {
       const alpha = this.dim && !critical ? 0.15 : 1;
       mark(kind === "work" ? lane.pipe : kind, kind, x, width, alpha);
       // The path only passes through the end of a wait, so a line under all of it would mislead.
-      if (critical && kind === "work") mark("critical", "critical", x, width, 1);
-      if (kind === "work" && width > 30 && alpha === 1) this.text("on-work", name, x + 3, y + 10, width - 6);
+      if (isPath || (critical && kind === "work")) mark("critical", "critical", x, width, 1);
+      if (kind === "wait" || kind === "barrier" || width <= 30 || alpha < 1) continue;
+      const labels = kind === "handover" ? [name, kind] : [name];
+      labels.some(label => this.text(kind === "elsewhere" ? "muted" : "on-work", label, x + 3, y + 10, width - 6));
     }
     for (const {colour, band, alpha, columns} of shades.values())
       columns.forEach((share, x) => {
@@ -145,25 +152,29 @@ class TimelinePainter {
 
   // Arrows for every wait would bury the lanes, so only the longest in view get one.
   arrows() {
-    const {events, hovered} = this.timeline;
+    const {events, critical, hovered, cursor} = this.timeline;
     const inView = ({lane}) => this.top(lane.row) > PINNED_HEIGHT - ROW_HEIGHT && this.top(lane.row) < this.height;
     const waits = events.filter(wait =>
-      wait.set >= 0 && (wait.end - wait.start) * this.scale >= 10 && this.x(wait.end) >= this.left &&
-      this.x(events[wait.set].end) <= this.right && inView(wait) &&
-      (!this.dim || wait.critical || events[wait.set].critical));
+      wait.set && (wait.end - wait.start) * this.scale >= 10 && this.x(wait.end) >= this.left &&
+      this.x(wait.set.end) <= this.right && inView(wait) &&
+      (!this.dim || wait.critical || wait.set.critical));
     waits.sort((a, b) => (b.end - b.start) - (a.end - a.start));
     this.pen.save();
     this.pen.beginPath();
     this.pen.rect(this.left, 0, this.width, this.height);
     this.pen.clip();
-    for (const wait of waits.slice(0, 120)) this.arrow(events[wait.set], wait, "muted");
-    if (hovered?.set >= 0) this.arrow(events[hovered.set], hovered, "accent");
+    for (const wait of waits.slice(0, 120)) this.arrow(wait, "muted");
+    for (const step of critical)
+      if (step.instruction.kind === "handover" && step.set && (step.end - step.start) * this.scale >= 2)
+        this.arrow(step, "critical");
+    for (const event of [hovered, cursor.event])
+      if (event?.set) this.arrow(event, "accent");
     this.pen.restore();
   }
 
-  arrow(set, wait, colour) {
+  arrow(wait, colour) {
     const {pen} = this;
-    const [x1, y1, x2, y2] = [set, wait].flatMap(({end, lane}) => [this.x(end), this.top(lane.row) + 9]);
+    const [x1, y1, x2, y2] = [wait.set, wait].flatMap(({end, lane}) => [this.x(end), this.top(lane.row) + 9]);
     const angle = Math.atan2(y2 - y1, x2 - x1);
     pen.strokeStyle = pen.fillStyle = this.colour(colour);
     pen.beginPath();
@@ -177,11 +188,10 @@ class TimelinePainter {
     pen.fill();
   }
 
-  outline() {
-    const {hovered} = this.timeline;
-    if (!hovered) return;
-    const [x, width] = this.extent(hovered.start, hovered.end);
+  outline({start, end}, y) {
+    const [x, width] = this.extent(start, end);
+    if (width < 0) return;
     this.pen.strokeStyle = this.colour("text");
-    this.pen.strokeRect(x, this.top(hovered.lane.row) + 1.5, Math.max(1, width), 15);
+    this.pen.strokeRect(x, y + 1.5, Math.max(1, width), 15);
   }
 }

@@ -24,6 +24,7 @@ FLAGS = [
     "--disable-features=IsolateSandboxedIframes",
 ]
 TIMEOUT_SECONDS = 120
+CTRL, SHIFT = 2, 8  # The `modifiers` of an input event.
 
 
 class Browser:
@@ -98,15 +99,26 @@ class Browser:
         assert "error" not in reply, reply
         return reply["result"]
 
-    def open(self, path, width=1280, height=900, dark=False):
+    def open(self, path, width=1280, height=900, dark=False, fragment=""):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         self.call("Emulation.setEmulatedMedia", features=[scheme])
-        self.errors, self.requests, self.loaded = [], [], False
-        self.call("Page.navigate", url=Path(path).resolve().as_uri())
+        # From the same file, a new fragment would not load the page.
+        self.load("Page.navigate", url="about:blank")
+        self.errors, self.requests = [], []
+        self.load("Page.navigate", url=Path(path).resolve().as_uri() + fragment)
+
+    def load(self, method, **params):
+        self.loaded = False
+        self.call(method, **params)
         while not self.loaded:
             self.receive()
+        self.settle()
+
+    def travel(self, steps):
+        """Goes back or forward within the page."""
+        self.evaluate(f"new Promise(r => (onpopstate = r, history.go({steps}))).then(() => 0)")
         self.settle()
 
     def evaluate(self, script):
@@ -119,6 +131,13 @@ class Browser:
     def settle(self):
         """Waits until the page has drawn."""
         self.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+
+    def wait_until(self, condition):
+        for _ in range(300):
+            if self.evaluate(condition):
+                return
+            self.settle()
+        raise AssertionError(condition)
 
     def each(self, selector, expression="e.innerText"):
         """The expression's value for each element `e` that matches and is displayed."""
@@ -145,13 +164,24 @@ class Browser:
             self.mouse("Moved", x + by, y, button="left", buttons=1)
         self.mouse("Released", x + by, y, button="left", clickCount=1)
 
-    def click(self, selector):
+    def centre(self, selector):
         box = self.locate(selector)
-        self.drag(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, 0)
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
-    def press(self, key):
-        for action in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=action, key=key)
+    def click(self, selector):
+        self.drag(*self.centre(selector), 0)
+
+    def press(self, *keys, **more):
+        for key in keys:
+            for action in ("keyDown", "keyUp"):
+                self.call("Input.dispatchKeyEvent", type=action, key=key, **more)
+        self.settle()
+
+    def enter(self, selector, text):
+        """Types over what a field holds, a character at a time."""
+        self.each(selector, "(e.focus(), e.select())")
+        for character in text:
+            self.call("Input.insertText", text=character)
         self.settle()
 
     def screenshot(self, path):

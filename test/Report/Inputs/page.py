@@ -1,66 +1,28 @@
-"""Uses report.html in Chromium as a person would: page.py SCRATCH_FOLDER EXAMPLES_FOLDER"""
+"""The summary and the kernel's cards of report.html, also on odd reports and in odd windows."""
 
 import html
 import json
 import re
-import subprocess
-import sys
-from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 
-from browser import Browser
+from pages import (
+    SCRATCH,
+    choose_function,
+    edited_mlp,
+    example,
+    mlp,
+    picture,
+    profile,
+    read_data,
+    rows,
+    run,
+    selected,
+    time,
+    visit,
+    window,
+)
 
-SCRATCH, EXAMPLES = map(Path, sys.argv[1:])
-DATA = re.compile(r'(?<=id="data">).*?(?=</script>)', re.S)
 # It would leave the script element, start a request, and stand for the template's markers.
 HOSTILE = "</script><!--<img src=x onerror=window.hacked=1>&amp;/*SCRIPT*//*STYLE*//*DATA*/"
-
-
-def profile(name, source):
-    """The page of a module, and its JSON report."""
-    folder = SCRATCH / name
-    command = [
-        "ascend-opt",
-        "-allow-unregistered-dialect",
-        f"-estimate-latency=profile-dir={folder}",
-    ]
-    subprocess.run(command, input=source, text=True, check=True, stdout=subprocess.DEVNULL)
-    return folder / "report.html", json.loads((folder / "report.json").read_text("utf-8"))
-
-
-@cache
-def mlp():
-    return profile("mlp", (EXAMPLES / "mlp.mlir").read_text("utf-8"))
-
-
-def read_data(page):
-    return json.loads(DATA.search(page.read_text("utf-8"))[0])
-
-
-@contextmanager
-def edited_mlp(page):
-    """Writes the MLP's page with other data, for cases that are slow or hard to compile."""
-    data = read_data(mlp()[0])
-    yield data, data["report"]["functions"][0]
-    text = json.dumps(data).replace("<", "\\u003c")
-    page.write_text(DATA.sub(lambda _: text, mlp()[0].read_text("utf-8"), 1), "utf-8")
-
-
-@contextmanager
-def visit(browser, page, **window):
-    """Opens a page, which must end without an error, a request or a number that is none."""
-    browser.open(page, **window)
-    yield
-    assert not browser.errors, browser.errors
-    assert browser.requests == [page.resolve().as_uri()], browser.requests
-    markup = browser.evaluate("document.querySelector('main').outerHTML")
-    assert not re.findall(r".{0,40}(?:NaN|Infinity|undefined|\[object).{0,40}", markup)
-    assert browser.evaluate("(e => e.scrollWidth <= e.clientWidth)(document.documentElement)")
-
-
-def time(us):
-    return f"{us:.2f} µs"
 
 
 def size(text):
@@ -78,19 +40,10 @@ def table(browser, card):
     return {row[0]: row[2:] for row in rows}
 
 
-def window(browser):
-    """The timeline's start and span in us."""
-    start, end = map(float, re.findall(r"[\d.]+", browser.text("#range")))
-    return start, end - start
-
-
-def picture(browser):
-    return browser.evaluate("document.getElementById('canvas').toDataURL()")
-
-
 def check_kernel(browser, kernel, chip):
     assert browser.text("#kernel h2") == kernel["name"]
     assert kernel["name"] in browser.text("#rows [aria-selected=true]")
+    assert browser.text("#operands") == f"{kernel['shapes']} in {kernel['types']}"
     assert kernel["location"] in browser.text("#kernel")
     shown = browser.each("#kernel dd")[:4]
     times = [time(kernel[key]) for key in ("pipeline_us", "roofline_us", "launch_us")]
@@ -132,12 +85,13 @@ def test_sections_and_selection(browser):
     slow, fast = sorted(function["kernels"], key=lambda kernel: -kernel["pipeline_us"])
     with visit(browser, page):
         assert browser.text("h1") == "@mlp on 910B1"
-        total, roofline, memory, launches = browser.each("#summary dd:not(.note)")
+        total, _, roofline, memory, launches = browser.each("#summary dd:not(.note)")
         assert (total, roofline) == (time(function["pipeline_us"]), time(function["roofline_us"]))
         assert near(size(memory), function["peak_memory_bytes"]) and launches == "2"
-        assert not browser.each("#picker, #unmodelled, #streams")
-        rows = browser.each("#rows .row", "[1, 2].map(i => e.children[i].innerText)")
-        assert rows == [[kernel["name"], time(kernel["pipeline_us"])] for kernel in (slow, fast)]
+        assert not browser.each("#picker, .warning, #streams")
+        assert rows(browser, "name", "time") == [
+            [kernel["name"], time(kernel["pipeline_us"])] for kernel in (slow, fast)
+        ]
         labels = [text.split()[0] for text in browser.each("#plot .label", "e.textContent")]
         assert labels == ["L2", "Memory", "Cube"], labels
         roof = browser.each("#plot g .roof", "e.y1.baseVal.value")[0]
@@ -145,49 +99,73 @@ def test_sections_and_selection(browser):
 
         check_kernel(browser, slow, data["chip"])
         before = picture(browser)
-        browser.click("#rank-2")
+        browser.click("#row-2")
         check_kernel(browser, fast, data["chip"])
         assert picture(browser) != before
         browser.press("ArrowUp")
         assert browser.text("#kernel h2") == slow["name"]
-        browser.click("#plot .point:last-of-type")
-        assert browser.text("#kernel h2") == fast["name"]
 
 
-def test_timeline(browser):
-    page, _ = profile("add", (EXAMPLES / "add_single.mlir").read_text("utf-8"))
+def figure(browser, label):
+    """The lines of a figure of the summary, after its label."""
+    [lines] = [
+        text.split("\n")
+        for text in browser.each("#summary .figures > div")
+        if text.startswith(label)
+    ]
+    return lines[1:]
+
+
+def test_question(browser):
+    page, report = profile("asked", example("mlp"), "soc=910B4 tiling=vendor fuse=false exact=true")
     with visit(browser, page):
-        _, whole = window(browser)
-        before = picture(browser)
-        browser.click("#zoom-in")
-        assert abs(window(browser)[1] - whole / 2) < 0.1 and picture(browser) != before
-        browser.click("#zoom-out")
-        assert window(browser) == (0, whole) and picture(browser) == before
-        browser.click("#dim")
-        assert picture(browser) != before
+        assert browser.text("h1") == "@mlp on 910B4"
+        assert f"ascend-mlir {report['version']}" in browser.text("#question")
+        options = set(browser.each("#question code"))
+        assert options == {f"{key}:{value}" for key, value in report["options"].items()}
+        assert {"tiling:vendor", "fuse:false", "exact:true"} <= options
 
-        box = browser.locate("#lanes")
-        x, y = box["x"] + 0.75 * box["width"], box["y"] + 32  # On the critical path's row.
-        browser.mouse("Moved", x, y)
-        tip = browser.text("#tooltip")
-        assert re.search(r"on the critical path\n.* from .* to .*:\d+:\d+$", tip, re.S), tip
 
-        browser.mouse("Wheel", x, y, deltaX=0, deltaY=-400)
-        start, span = window(browser)
-        assert span < whole / 2 < start
-        browser.drag(x, y, -100)
-        dragged, _ = window(browser)
-        assert dragged > start
-        browser.press("ArrowLeft")
-        assert window(browser)[0] < dragged
-        browser.press("+")
-        assert window(browser)[1] < 0.6 * span
-        browser.press("0")
-        assert window(browser) == (0, whole)
+def test_trust(browser):
+    page = SCRATCH / "trust.html"
+    for error, unchecked, value, remark in [
+        (0.13, 0, "13%", None),
+        (0.2, 0.25, "20%", "25%"),
+        (None, 1, "Unknown", "100%"),
+    ]:
+        with edited_mlp(page) as (_, function):
+            function.update(typical_error=error, unvalidated_share=unchecked)
+        with visit(browser, page):
+            shown, *remarks = figure(browser, "Typical error")
+            assert shown == value, shown
+            shares = [line.split()[0] for line in remarks if "never checked" in line]
+            assert shares == ([remark] if remark else []), remarks
+            assert bool(browser.each(".caution")) == (unchecked == 1)
+
+
+def test_too_large_for_memory(browser):
+    page, _ = profile(
+        "huge",
+        """!x = tensor<16x262144xf16>
+        !w = tensor<262144x163840xf16>
+        !y = tensor<16x163840xf16>
+        func.func @main(%x: !x, %w: !w {ascend.weight}) -> !y {
+          %zero = arith.constant dense<0.0> : !y
+          %y = linalg.matmul ins(%x, %w : !x, !w) outs(%zero : !y) -> !y
+          return %y : !y
+        }""",
+    )
+    memory = read_data(page)["report"]["functions"][0]["memory"]
+    with visit(browser, page):
+        warning = browser.text(".warning")
+        assert "does not fit" in warning and "80 GiB of 64 GiB" in warning, warning
+        parts = dict(line.split(" of ")[::-1] for line in figure(browser, "Peak memory")[2:])
+        assert parts["weights"] == "80 GiB" and len(parts) == len(memory) == 3, parts
+        assert all(near(size(text), memory[f"{part}_bytes"]) for part, text in parts.items())
 
 
 def test_names_stay_text(browser):
-    source = (EXAMPLES / "add_single.mlir").read_text("utf-8")
+    source = example("add_single")
     source = source.replace('launch "add"', f'launch "{HOSTILE}"')
     source = source.replace("@add", f'@"{HOSTILE}"')
     source = re.sub(r"(?m)^( *ascend\.(copy|vadd) .*)$", rf'\1 loc("{HOSTILE}":1:2)', source)
@@ -200,12 +178,16 @@ def test_names_stay_text(browser):
         box = browser.locate("#lanes")
         browser.mouse("Moved", box["x"] + 0.75 * box["width"], box["y"] + 32)
         assert HOSTILE in browser.text("#tooltip")
-        box = browser.locate("#plot .point")
-        browser.mouse("Moved", box["x"] + 5, box["y"] + 5)
+        read = []
+        for _ in range(6):
+            browser.press("n")
+            read.append(browser.text("#event"))
+        assert any(HOSTILE in text for text in read), read
+        browser.mouse("Moved", *browser.centre("#plot .ring"))
         assert HOSTILE in browser.text("#tooltip")
 
         # The other function has no kernel, and an op that is not modelled.
-        browser.each("#function", "(e.value = 1, e.dispatchEvent(new Event('change')))")
+        choose_function(browser, "other")
         assert browser.text("h1") == "@other on 910B1"
         assert "partial" in browser.text("#unmodelled") and HOSTILE in browser.text("#unmodelled")
         assert "no kernel" in browser.text("#summary") and not browser.each("#kernels, #timeline")
@@ -219,11 +201,15 @@ def test_no_function(browser):
 
 def test_zeros_and_no_timeline(browser):
     page = SCRATCH / "zeros.html"
-    with edited_mlp(page) as (data, _):
+    with edited_mlp(page) as (data, function):
         data["report"] = json.loads(
             json.dumps(data["report"]), parse_float=lambda _: 0, parse_int=lambda _: 0
         )
         data["timelines"] = []
+        for zeroed, group in zip(
+            data["report"]["functions"][0]["groups"], function["groups"], strict=True
+        ):
+            zeroed["kernels"] = group["kernels"]
     with visit(browser, page):
         assert browser.each("#summary dd")[0] == time(0)
         assert "Not plotted: 2 kernels" in browser.text("#roofline")
@@ -250,6 +236,14 @@ def test_collectives(browser):
         browser.click("#streams svg:last-of-type rect")
         assert {exposed, "all_reduce", "8", "512 KiB"} <= set(browser.each("#kernel dd"))
         assert not browser.each("#timeline")
+        assert function["hidden_communication_us"] > 0
+        for [share], group in zip(rows(browser, "share"), function["groups"], strict=True):
+            assert abs(float(share.strip("%\n")) - 100 * group["share"]) <= 0.51, share
+
+        # A kernel that the filter hides can still be picked from its stream.
+        browser.enter("#filter", "all_reduce")
+        browser.click("#streams svg:first-of-type rect")
+        assert "math.tanh" in browser.text("#kernel") and browser.each("#filter", "e.value") == [""]
 
 
 def test_large(browser):
@@ -260,6 +254,7 @@ def test_large(browser):
         function["kernels"] = [
             first | {"name": f"k{i}", "pipeline_us": 900 - i / 10} for i in range(5000)
         ]
+        function["groups"] = [function["groups"][0] | {"kernels": [i]} for i in range(5000)]
         lanes = [[f"core{i}.veccore0", pipe] for i in range(72) for pipe in ("MTE2", "VEC")]
         data["timelines"] = [
             {
@@ -279,12 +274,11 @@ def test_large(browser):
         browser.settle()
         assert picture(browser) != before
         assert len(browser.each("#rows .row")) < 100
-        browser.click("#rank-2")
+        browser.click("#row-2")
         browser.press("End")
-        assert browser.text("#kernel h2") == "k4999" and "k4999" in browser.text("#rank-5000")
-        browser.click("#filter")
-        browser.call("Input.insertText", text="k1234")
-        assert browser.each("#rows .row", "e.id") == ["rank-1235"]
+        assert selected(browser) == "k4999" and "k4999" in browser.text("#row-5000")
+        browser.enter("#filter", "k1234")
+        assert rows(browser, "number", "name") == [["1235", "k1234"]]
 
 
 def test_narrow_and_dark(browser):
@@ -292,12 +286,17 @@ def test_narrow_and_dark(browser):
         background = browser.each("body", "getComputedStyle(e).backgroundColor")[0]
         assert max(map(int, re.findall(r"\d+", background))) < 64
         assert browser.each(".card", "e.scrollWidth <= e.clientWidth") == [True] * 8
+        assert (
+            browser.each("#rows :is(.kernel, .time)", "e.scrollWidth <= e.clientWidth")
+            == [True] * 4
+        )
 
 
 def test_sandboxed_frame(browser):
     """A notebook's frame has no origin, so storage and history throw."""
-    probe = """<script>onload = () => requestAnimationFrame(() => requestAnimationFrame(() =>
-        parent.postMessage(document.querySelector("main").innerText, "*")))</script>"""
+    probe = """<script>onload = () => requestAnimationFrame(() => requestAnimationFrame(() => {
+        byId("row-2").click()
+        parent.postMessage(document.querySelector("main").innerText, "*")}))</script>"""
     page = SCRATCH / "notebook.html"
     page.write_text(
         '<meta charset="utf-8"><script>text = new Promise(r => onmessage = m => r(m.data))</script>'
@@ -308,11 +307,9 @@ def test_sandboxed_frame(browser):
     browser.open(page)
     text = browser.evaluate("text")
     assert time(mlp()[1]["functions"][0]["pipeline_us"]) in text and "µs to" in text
+    fast = min(mlp()[1]["functions"][0]["kernels"], key=lambda kernel: kernel["pipeline_us"])
+    assert f"{fast['name']}\n{fast['location']}" in text
     assert not browser.errors, browser.errors
 
 
-with Browser() as chromium:
-    for name, test in list(globals().items()):
-        if name.startswith("test_"):
-            print(name, flush=True)
-            test(chromium)
+run(globals())
