@@ -12,12 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import compare
+import fit_links
 from ascend_mlir import AscendError
 from ascend_mlir._files import write_whole
 from ascend_mlir.calibration.measurements import Measurement, read_measurements
 from ascend_mlir.calibration.model import CalibrationError, Json, Model
 
 ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs/accuracy.md"
+ERRORS = ROOT / "lib/Passes/Estimate/MeasuredErrors.inc"
+COLLECTIVES_CHIP, COLLECTIVES_TOPOLOGY = "910_9382", "a3"
 HELD_OUT_SOURCE = "llm-training-b1"
 FAMILIES = (
     "matmul-grid",
@@ -63,6 +67,8 @@ class Scored:
     us: float
     roofline_us: float
     pipes_us: dict[str, float]
+    # Of the vendor's kernels; there are none at a stated tiling.
+    kinds: Sequence[str]
 
     @property
     def is_held_out(self) -> bool:
@@ -88,7 +94,13 @@ def score(model: Model, data: Path) -> list[Scored]:
         model.answer([row.to_request(row.soc, mode) for row in rows]) for mode in ("eng", "theo")
     )
     return [
-        Scored(row, it.get("latency", 0), bound.get("latency", 0), it.get("component_latency", {}))
+        Scored(
+            row,
+            it.get("latency", 0),
+            bound.get("latency", 0),
+            it.get("component_latency", {}),
+            it.get("vendor_kinds", []),
+        )
         for row, it, bound in zip(rows, results, bounds, strict=True)
     ]
 
@@ -250,6 +262,35 @@ def source_table(scores: Sequence[Scored]) -> str:
     return table(["Source", "Chips", "Measurements", "Median error"], rows, text_columns=2)
 
 
+def score_collectives(model: Model, path: Path) -> dict[str, list[float]]:
+    """The errors of the held-out rows, by the kind that reports know them as."""
+    rows = [it for it in fit_links.read_measurements(path) if it.is_held_out]
+    results = fit_links.Estimator(model, COLLECTIVES_CHIP).answer(rows, COLLECTIVES_TOPOLOGY)
+    errors: dict[str, list[float]] = {}
+    for it, result in zip(rows, results, strict=True):
+        error = abs(result["latency"] / it.row.measured_us - 1)
+        errors.setdefault(f"{COLLECTIVES_TOPOLOGY} {it.row.family}", []).append(error)
+    return errors
+
+
+def write_errors(scores: Sequence[Scored], collectives: dict[str, list[float]]) -> str:
+    """The C++ from which reports take their typical errors."""
+    errors = dict(collectives)
+    for it in scores:
+        for kind in ["tile_program"] if it.row.family == "tilings" else it.kinds:
+            errors.setdefault(kind, []).append(it.error)
+    chips = "".join(f'    "{soc}",\n' for soc in sorted({it.row.soc for it in scores}))
+    medians = "".join(
+        f'    {{"{kind}", {statistics.median(some):.3f}}},\n'
+        for kind, some in sorted(errors.items())
+    )
+    return (
+        "// Written by `./dev accuracy`; docs/accuracy.md has the method.\n\n"
+        f"static constexpr StringLiteral kMeasuredChips[] = {{\n{chips}}};\n\n"
+        f"static constexpr std::pair<StringLiteral, double> kMeasuredErrors[] = {{\n{medians}}};\n"
+    )
+
+
 def plot(scores: Sequence[Scored]) -> str:
     """An SVG that is the same for the same scores."""
     # Only `./dev accuracy` installs it, so mypy may or may not find it.
@@ -316,6 +357,9 @@ def run(args: argparse.Namespace) -> None:
     picture = plot(scores)
     rewrite(args.page, tables)
     write_whole(args.page.with_suffix(".svg"), picture)
+    if args.page == PAGE:
+        collectives = score_collectives(Model(args.model), args.data / "collectives.csv")
+        write_whole(ERRORS, write_errors(scores, collectives))
     print(f"Held out:\n{tables['families']}\n\nAll:\n{tables['all']}\n\n{tables['checks']}")
     if failed := [it for it in scores if not it.us]:
         print(f"\n{len(failed)} requests failed, and count as errors of 100%.")
@@ -327,7 +371,7 @@ def main() -> None:
     add("data", type=Path, metavar="DATA", help="the folder whose measured/ holds the rows")
     add("--theirs", metavar="PROGRAM", help="msopmodeling, to compare with")
     add("--cache", type=Path, metavar="FILE", help="keeps msOpModeling's answers for the next run")
-    add("--page", type=Path, default=ROOT / "docs/accuracy.md", help="the plot goes beside it")
+    add("--page", type=Path, default=PAGE, help="the plot goes beside it")
     add("--model", default="ascend-model", metavar="PROGRAM", help="where ascend-model is")
     args = parser.parse_args()
     if (args.data / "measured").is_dir():

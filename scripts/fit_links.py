@@ -31,6 +31,7 @@ BUILT_IN = Path(__file__).resolve().parent.parent / "topologies"
 COLUMNS = ("op_name", "num_gpus", "message_size", "latency")
 TYPE_BYTES = {"int8": 1, "half": 2, "float16": 2, "bfloat16": 2, "float": 4, "float32": 4}
 PARAMETERS = (Parameter("latency_us", 0.01, 1000), Parameter("efficiency", 0.05, 1))
+ENGINE_PARAMETERS = (Parameter("peer_us", 0.01, 100), Parameter("large_start_us", 1, 1000))
 HELD_OUT_SHARE = 0.5
 LARGE_BYTES = 1 << 20
 # Keeps a parameter that the rows say little about near where it was.
@@ -51,8 +52,8 @@ class Transfer:
         return self.row.draw() < HELD_OUT_SHARE
 
 
-# The index of a level, and one of its parameters.
-Unknown = tuple[int, Parameter]
+# The index of a level, or None for the engines, and one of its parameters.
+Unknown = tuple[int | None, Parameter]
 
 
 def parse_positive(cells: Mapping[str, str], key: str, whole: bool) -> float:
@@ -120,15 +121,20 @@ def read_topology(name: str) -> Json:
     return topology
 
 
+def get_part(topology: Json, level: int | None) -> Json:
+    part: Json = topology["engines"] if level is None else topology["levels"][level]
+    return part
+
+
 def get_parameter(topology: Json, unknown: Unknown) -> float:
-    entry = topology["levels"][unknown[0]][unknown[1].key]
+    entry = get_part(topology, unknown[0])[unknown[1].key]
     return float(entry["value"] if isinstance(entry, dict) else entry)
 
 
 def with_parameters(topology: Json, values: Mapping[Unknown, float]) -> Json:
     changed = copy.deepcopy(topology)
     for (level, parameter), value in values.items():
-        changed["levels"][level][parameter.key] = {"value": value, "fitted": "dev fit-links"}
+        get_part(changed, level)[parameter.key] = {"value": value, "fitted": "dev fit-links"}
     return changed
 
 
@@ -189,9 +195,10 @@ def fit(
         return bool(np.any(best != worst))
 
     levels = filter(is_reached, range(len(topology["levels"])))
-    unknowns = [(level, parameter) for level in levels for parameter in PARAMETERS]
+    unknowns: list[Unknown] = [(level, parameter) for level in levels for parameter in PARAMETERS]
     if not unknowns:
         raise CalibrationError("no row that is fitted uses a link; measure on 2 ranks or more")
+    unknowns += [(None, parameter) for parameter in ENGINE_PARAMETERS if "engines" in topology]
     start = np.array([unknown[1].to_unit(get_parameter(topology, unknown)) for unknown in unknowns])
 
     def get_values(position: Vector) -> dict[Unknown, float]:
@@ -266,7 +273,8 @@ def run(args: argparse.Namespace) -> str:
     write_whole(args.output, format_topology(result))
     parameters = [["level", "parameter", "before", "fitted"]]
     for unknown, value in values.items():
-        level, before = topology["levels"][unknown[0]]["name"], get_parameter(topology, unknown)
+        level = get_part(topology, unknown[0]).get("name", "engines")
+        before = get_parameter(topology, unknown)
         parameters.append([level, unknown[1].key, f"{before:g}", f"{value:g}"])
     ratios = (estimator.get_ratios(measurements, links) for links in (topology, result))
     return f"{format_table(parameters, '<<>>')}\n\n{format_errors(measurements, *ratios)}"

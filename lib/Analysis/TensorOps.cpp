@@ -109,19 +109,27 @@ bool IndexedTensor::isWhole() const {
                       });
 }
 
-std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice) {
-  if (slice->getNumOperands() > 1 || !slice.getSourceType().hasStaticShape())
-    return std::nullopt;
+bool isContiguous(tensor::ExtractSliceOp slice) {
+  if (!slice.getSizes().empty() || !slice.getStrides().empty() ||
+      !slice.getSourceType().hasStaticShape())
+    return false;
   SmallVector<int64_t> strides =
       computeStrides(slice.getSourceType().getShape());
   int64_t run = 1;
   for (auto [size, step, stride] : llvm::reverse(llvm::zip_equal(
            slice.getStaticSizes(), slice.getStaticStrides(), strides))) {
     if (size != 1 && step * stride != run)
-      return std::nullopt;
+      return false;
     run *= size;
   }
-  return linearize(slice.getStaticOffsets(), strides);
+  return true;
+}
+
+std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice) {
+  if (!slice.getOffsets().empty() || !isContiguous(slice))
+    return std::nullopt;
+  return linearize(slice.getStaticOffsets(),
+                   computeStrides(slice.getSourceType().getShape()));
 }
 
 TypedAttr getSplatValue(Value value) {

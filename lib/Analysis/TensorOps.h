@@ -69,6 +69,8 @@ struct IndexedTensor {
 
 /// Where a slice starts in its source, if its elements are contiguous there.
 std::optional<int64_t> getContiguousOffset(tensor::ExtractSliceOp slice);
+/// Whether its elements are one run, at a start that may be known only later.
+bool isContiguous(tensor::ExtractSliceOp slice);
 
 /// Whether `value` is an argument with `ascend.resident`, a view of one, or a
 /// weight that is prepared from one.

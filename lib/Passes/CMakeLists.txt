@@ -2,7 +2,8 @@ add_ascend_library(AscendPasses
   Advice/Diagnose.cpp
   Advice/SourceOps.cpp
   Advice/TryChanges.cpp
-  Estimate/CostModel.cpp
+    Estimate/CalledFunctions.cpp
+Estimate/CostModel.cpp
   Estimate/Estimate.cpp
   Estimate/EstimatePass.cpp
   Estimate/Evidence.cpp
@@ -10,6 +11,7 @@ add_ascend_library(AscendPasses
   Estimate/LatencyAnalysis.cpp
   Estimate/ProblemDemand.cpp
   Estimate/Profiler.cpp
+  Estimate/Problem.cpp
   Estimate/ReportFiles.cpp
   Estimate/SlowKernels.cpp
   Parse.cpp

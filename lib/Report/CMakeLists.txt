@@ -6,7 +6,8 @@ add_ascend_library(AscendReport NO_MLIR
   HtmlPage.inc
   HtmlScripts.inc
   HtmlStyles.inc
-  Compare.cpp
+    Columns.cpp
+Compare.cpp
   Html.cpp
   Json.cpp
   Profile.cpp
@@ -16,4 +17,5 @@ add_ascend_library(AscendReport NO_MLIR
   Timeline.cpp
   Trace.cpp
   LINK AscendSim)
+ascend_use_version(Report.cpp)
 target_include_directories(AscendReport SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

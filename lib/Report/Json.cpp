@@ -118,6 +118,8 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
   json.attribute("name", toUTF8(kernel.name));
   json.attribute("kind", kernel.kind);
   json.attribute("location", toUTF8(kernel.location));
+  json.attribute("shapes", kernel.shapes);
+  json.attribute("types", kernel.types);
   json.attributeArray("ops", [&] {
     for (const std::string &op : kernel.ops)
       json.value(toUTF8(op));
@@ -175,13 +177,42 @@ static void writeKernel(OStream &json, const Kernel &kernel) {
   });
 }
 
+static void writeGroup(OStream &json, const Group &group,
+                       const Function &function) {
+  const Kernel &first = function.kernels[group.kernels.front()];
+  json.attribute("name", toUTF8(group.name));
+  json.attribute("kind", first.kind);
+  json.attribute("shapes", first.shapes);
+  json.attribute("types", first.types);
+  json.attribute("count", group.count);
+  writeNumber(json, "pipeline_us", group.us);
+  writeNumber(json, "roofline_us", group.rooflineUs);
+  writeNumber(json, "share", function.getShare(group.us));
+  json.attribute("bound", getName(first.getBound()));
+  json.attribute("location", toUTF8(first.location));
+  json.attribute("kernels", llvm::json::Array(group.kernels));
+}
+
+void writeTrust(OStream &json, const Function &function) {
+  if (std::optional<double> error = function.getTypicalError())
+    writeNumber(json, "typical_error", *error);
+  else
+    json.attribute("typical_error", nullptr);
+  writeNumber(json, "unvalidated_share", function.getUnvalidatedShare());
+}
+
 static void writeFunction(OStream &json, const Function &function) {
   json.attribute("name", toUTF8(function.name));
   writeNumber(json, "pipeline_us", function.getPipelineUs());
   writeNumber(json, "roofline_us", function.getRooflineUs());
   json.attribute("partial", !function.unmodelled.empty());
   json.attribute("internal", function.isInternal);
-  writeNumber(json, "peak_memory_bytes", function.peakMemoryBytes);
+  writeNumber(json, "peak_memory_bytes", function.memory.getPeakBytes());
+  json.attributeObject("memory", [&] {
+    writeNumber(json, "weights_bytes", function.memory.weightsBytes);
+    writeNumber(json, "arguments_bytes", function.memory.argumentsBytes);
+    writeNumber(json, "workspace_bytes", function.memory.workspaceBytes);
+  });
   if (function.ranks > 1 || function.hasCollectives()) {
     json.attribute("ranks", function.ranks);
     writeNumber(json, "communication_us", function.getCommunicationUs());
@@ -189,6 +220,11 @@ static void writeFunction(OStream &json, const Function &function) {
                 function.getCommunicationUs() - function.hiddenUs);
     writeNumber(json, "hidden_communication_us", function.hiddenUs);
   }
+  writeTrust(json, function);
+  json.attributeArray("groups", [&] {
+    for (const Group &group : function.getGroups())
+      json.object([&] { writeGroup(json, group, function); });
+  });
   json.attributeArray("kernels", [&] {
     for (const Kernel &kernel : function.kernels)
       json.object([&] { writeKernel(json, kernel); });
@@ -219,7 +255,12 @@ void writeJson(const Report &report, llvm::raw_ostream &os) {
   OStream json(os, /*IndentSize=*/2);
   json.object([&] {
     json.attribute("format", Report::kFormatVersion);
+    json.attribute("version", getVersion());
     json.attribute("soc", toUTF8(report.soc));
+    json.attributeObject("options", [&] {
+      for (const auto &[name, value] : report.options)
+        json.attribute(name, toUTF8(value));
+    });
     if (!report.topology.empty())
       json.attribute("topology", toUTF8(report.topology));
     json.attributeArray("functions", [&] {

@@ -34,6 +34,14 @@ struct Topology {
     llvm::SmallVector<Algorithm, kNumAlgorithms> algorithms;
   };
 
+  /// What drives the links: Vector cores for small pieces, which signal each
+  /// peer in turn, and else the AI CPU, which takes long to start.
+  struct Engines {
+    double peerUs = 0, largeStartUs = 0;
+    /// The least bytes for each rank that the AI CPU takes.
+    double largePieceBytes = 0, largeAllReducePieceBytes = 0;
+  };
+
   /// Finds a built-in topology by name, or reads the file at a path.
   static llvm::Expected<Topology> load(llvm::StringRef nameOrPath);
   static bool isBuiltin(llvm::StringRef name);
@@ -48,6 +56,7 @@ struct Topology {
   std::string name;
   /// From the inside out.
   llvm::SmallVector<Level, 4> levels;
+  Engines engines;
 };
 
 } // namespace mlir::ascend

@@ -115,6 +115,25 @@ static Error readLevel(const json::Value &value, StringRef place,
   return readAlgorithms(object->get("algorithms"), place, level);
 }
 
+static Error readEngines(const json::Value &value, StringRef place,
+                         Topology::Engines &engines) {
+  const json::Object *object = value.getAsObject();
+  if (!object)
+    return makeError("{0}: it must be an object", place);
+  std::vector<std::string> keys = {"note"};
+  for (auto [key, max, parameter] :
+       {std::tuple("peer_us", 1e6, &engines.peerUs),
+        {"large_start_us", 1e6, &engines.largeStartUs},
+        {"large_piece_bytes", 1e15, &engines.largePieceBytes},
+        {"large_all_reduce_piece_bytes", 1e15,
+         &engines.largeAllReducePieceBytes}}) {
+    keys.emplace_back(key);
+    if (Error error = readParameter(*object, key, 0, max, place, *parameter))
+      return error;
+  }
+  return checkKeys(*object, keys, place);
+}
+
 Expected<Topology> Topology::load(StringRef nameOrPath) {
   std::string text;
   if (std::optional<StringRef> builtin = findBuiltin(nameOrPath))
@@ -135,8 +154,8 @@ Expected<Topology> Topology::load(StringRef nameOrPath) {
     return makeError("{0}: a topology file is a JSON object with \"format\": "
                      "{1}, the only version that this release reads",
                      nameOrPath, kFormatVersion);
-  if (Error error =
-          checkKeys(*root, {"format", "name", "note", "levels"}, nameOrPath))
+  if (Error error = checkKeys(
+          *root, {"format", "name", "note", "levels", "engines"}, nameOrPath))
     return error;
   const json::Array *levels = root->getArray("levels");
   if (!levels || levels->empty() || levels->size() > kMaxLevels)
@@ -150,6 +169,10 @@ Expected<Topology> Topology::load(StringRef nameOrPath) {
     if (Error error = readLevel(
             level, formatv("{0}: levels[{1}]", nameOrPath, index).str(),
             topology.levels.emplace_back()))
+      return error;
+  if (const json::Value *engines = root->get("engines"))
+    if (Error error = readEngines(*engines, nameOrPath.str() + ": engines",
+                                  topology.engines))
       return error;
   return topology;
 }

@@ -24,6 +24,9 @@ struct LoweringOptions {
                                                   fuse;
   };
   llvm::Error parse(const Text &text);
+  /// The name and text of tiling, fuse, l2 and precision, and of the others
+  /// that are set.
+  std::vector<std::pair<std::string, std::string>> describe() const;
 
   /// By argument number: its sizes, or the value of an integer.
   std::map<unsigned, SmallVector<int64_t>> shapes;

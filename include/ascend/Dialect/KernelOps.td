@@ -148,19 +148,27 @@ def Ascend_SlotOp : Ascend_Op<"slot", [Pure, ViewLikeOpInterface,
   }];
 }
 
-def Ascend_ViewOp : Ascend_Op<"view", [Pure, ViewLikeOpInterface, SameOperandsAndResultElementType]> {
+def Ascend_ViewOp : Ascend_Op<"view", [Pure, ViewLikeOpInterface,
+    AllElementTypesMatch<["source", "result"]>]> {
   let summary = "A contiguous part of a GM buffer, as a buffer of its own";
   let description = [{
-    The result starts `offset` elements into the source. Unlike a subview it has
-    no layout, so it can stand wherever a whole buffer can.
+    The result starts `offset` elements into the source, plus `shift` if there is
+    one. Unlike a subview it has no layout, so it can stand wherever a whole
+    buffer can.
 
     ```mlir
     %row = ascend.view %x at 128 : memref<4x64xf16> to memref<64xf16>
+    %any = ascend.view %x at 0 plus %start : memref<4x64xf16> to memref<64xf16>
     ```
   }];
-  let arguments = (ins AnyStaticShapeMemRef:$source, Ascend_NonNegativeAttr:$offset);
+  let arguments = (ins AnyStaticShapeMemRef:$source, Ascend_NonNegativeAttr:$offset,
+                       Optional<Index>:$shift);
   let results = (outs AnyStaticShapeMemRef:$result);
-  let assemblyFormat = "$source `at` $offset attr-dict `:` type($source) `to` type($result)";
+  let assemblyFormat = [{
+    $source `at` $offset (`plus` $shift^)? attr-dict `:` type($source) `to` type($result)
+  }];
+  let builders = [OpBuilder<(ins "Type":$type, "Value":$source, "uint64_t":$offset),
+                            [{ build($_builder, $_state, type, source, offset, nullptr); }]>];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     Value getViewSource() { return getSource(); }

@@ -50,6 +50,8 @@ struct TimingOptions {
   std::string values;
   /// The report marks them either way.
   bool warnsOfSlowKernels = true;
+  /// A caller may say in its own terms that a function does not fit.
+  bool warnsOfMemory = true;
   /// Give each matmul its tilings for CATLASS and Ascend C, which may take
   /// searches of their own.
   bool libraryTilings = true;

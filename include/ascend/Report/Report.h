@@ -74,11 +74,37 @@ struct Kernel {
   std::vector<sim::CoreTiming> cores;
   std::shared_ptr<const Timeline> timeline;
 
+  /// Of its main op's inputs, such as "40x4096, 4096x4096" and "bf16".
+  std::string shapes, types;
+  /// The kind of kernel whose measurements speak for it, if there is one.
+  std::string measuredKind;
+  /// The median error of its kind against boards, if that was ever measured.
+  std::optional<double> typicalError;
+
   sim::Lane getBound() const {
     return collective ? sim::Lane::Link : timing.getBound();
   }
   /// The time of all its launches.
   double getTotalUs() const { return timing.totalUs * count; }
+};
+
+/// Kernels that do the same work on the same sizes. Figures are their sums.
+struct Group {
+  /// Such as "matmul".
+  std::string name;
+  /// Positions among the function's kernels, in their order.
+  std::vector<size_t> kernels;
+  int64_t count = 0;
+  double us = 0, rooflineUs = 0;
+};
+
+struct Memory {
+  /// Results count as arguments.
+  double weightsBytes = 0, argumentsBytes = 0, workspaceBytes = 0;
+
+  double getPeakBytes() const {
+    return weightsBytes + argumentsBytes + workspaceBytes;
+  }
 };
 
 struct Unmodelled {
@@ -89,7 +115,7 @@ struct Function {
   std::string name;
   /// It is only called from other functions of the module.
   bool isInternal = false;
-  double peakMemoryBytes = 0;
+  Memory memory;
   std::vector<Kernel> kernels;
   /// The totals leave these out.
   std::vector<Unmodelled> unmodelled;
@@ -98,6 +124,8 @@ struct Function {
   int64_t ranks = 1;
   /// The time in which collectives and kernels run side by side.
   double hiddenUs = 0;
+  /// Some board of its chip has been measured.
+  bool isChipValidated = false;
 
   bool hasCollectives() const;
   double getCommunicationUs() const;
@@ -106,6 +134,15 @@ struct Function {
   double getRooflineUs() const;
   /// The lane that bounds the most time.
   sim::Lane getBound() const;
+  /// Largest first.
+  std::vector<Group> getGroups() const;
+  /// The share of all kernels' time that `us` is.
+  double getShare(double us) const;
+  /// The mean over the kernels that have one, weighted by their time.
+  std::optional<double> getTypicalError() const;
+  /// The share of the time on a kind of kernel, or a chip, that was never
+  /// checked against a board.
+  double getUnvalidatedShare() const;
 };
 
 struct Message {
@@ -124,7 +161,14 @@ struct Report {
   std::vector<Message> warnings;
   /// What is worth knowing, but needs nothing from the user.
   std::vector<Message> notes;
+  /// The options of the estimate that decide its figures, as they are typed.
+  std::vector<std::pair<std::string, std::string>> options;
 };
+
+/// Such as "0.2.0".
+llvm::StringRef getVersion();
+/// Such as "matmul" for "matmul_12".
+llvm::StringRef getStem(llvm::StringRef kernelName);
 
 /// Rounds to a picosecond, so that output does not show rounding noise.
 double roundTime(double us);
@@ -141,6 +185,7 @@ std::string toCsvCell(llvm::StringRef text);
 /// there.
 std::vector<const Kernel *> findSlowest(std::vector<const Kernel *> kernels,
                                         size_t count);
+
 /// Such as "GM_2_L1".
 std::string getPathName(MemorySpace from, MemorySpace to);
 
@@ -151,8 +196,11 @@ void writeLibraryTilings(llvm::json::OStream &json, const Kernel &kernel);
 /// Writes what a collective did into the object that is open.
 void writeCollective(llvm::json::OStream &json, const Collective &collective);
 
+/// Writes how far to trust the function's total into the object that is open.
+void writeTrust(llvm::json::OStream &json, const Function &function);
+
 void writeJson(const Report &report, llvm::raw_ostream &os);
-/// A short table for people. Of a long function it shows the slowest kernels.
+/// A short table for people. It joins equal kernels, and shows the slowest.
 void writeTable(const Report &report, llvm::raw_ostream &os);
 
 } // namespace mlir::ascend::report

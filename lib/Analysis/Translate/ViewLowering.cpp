@@ -290,6 +290,12 @@ std::optional<View> ValueLowering::lowerView(Operation *op,
     Reg start =
         builder.compute(Opcode::Add, source->window.offset,
                         builder.getConstant(part.getOffsetAttr().getInt()));
+    if (part.getShift()) {
+      std::optional<Reg> shift = getInteger(part.getShift());
+      if (!shift)
+        return std::nullopt;
+      start = builder.compute(Opcode::Add, start, *shift);
+    }
     View view = startAt(*source, start);
     view.base = start;
     for (auto [size, stride] :

@@ -56,13 +56,14 @@ static llvm::Error parseWeights(StringRef text, LoweringOptions &options) {
 
 static llvm::Error parsePrecision(StringRef text, LoweringOptions &options) {
   auto known = llvm::StringSwitch<std::optional<Precision>>(text)
-                   .Case("", Precision::AsWritten)
+                   .CasesLower({"", "source"}, Precision::AsWritten)
                    .CaseLower("f16", Precision::F16)
                    .CaseLower("bf16", Precision::BF16)
                    .CaseLower("hf32", Precision::HF32)
                    .Default(std::nullopt);
   if (!known)
-    return makeError("precision is '{0}', but must be f16, bf16 or hf32", text);
+    return makeError(
+        "precision is '{0}', but must be f16, bf16, hf32 or source", text);
   options.precision = *known;
   return llvm::Error::success();
 }
@@ -145,6 +146,45 @@ static llvm::Error parseRouting(StringRef text, LoweringOptions &options) {
                      "all zero, as in routing=4/1/1/0",
                      text);
   return llvm::Error::success();
+}
+
+static std::string joinNumbers(ArrayRef<int64_t> numbers, StringRef between) {
+  return llvm::join(llvm::map_range(numbers, llvm::itostr), between);
+}
+
+static std::string describeSearch(const SearchOptions &search) {
+  std::map<std::string, SetVector<int64_t>> choices;
+  for (const Tiling &tiling : search.fixedForMatmuls)
+    for (const auto &[key, value] : tiling)
+      choices[key].insert(value);
+  std::string text = search.describeModes();
+  for (const auto &[key, values] : choices)
+    text += "," + key + ":" + joinNumbers(values.getArrayRef(), "/");
+  return text;
+}
+
+std::vector<std::pair<std::string, std::string>>
+LoweringOptions::describe() const {
+  constexpr const char *fusions[] = {"false", "vendor", "true"},
+                       *precisions[] = {"source", "f16", "bf16", "hf32"};
+  SmallVector<std::string> sizes, ranges;
+  for (const auto &[number, shape] : shapes)
+    sizes.push_back(
+        llvm::formatv("arg{0}:{1}", number, joinNumbers(shape, "x")));
+  for (auto [first, last] : weights)
+    ranges.push_back(llvm::formatv("arg{0}-arg{1}", first, last));
+  std::vector<std::pair<std::string, std::string>> all = {
+      {"tiling", describeSearch(search)},
+      {"fuse", fusions[llvm::to_underlying(fuse)]},
+      {"l2", search.warm ? "warm" : "cold"},
+      {"precision", precisions[llvm::to_underlying(precision)]},
+      {"shapes", llvm::join(sizes, ",")},
+      {"weights", llvm::join(ranges, ",")},
+      {"ranks", joinNumbers(ranks, "x")},
+      {"routing", joinNumbers(routing, "/")},
+      {"direct", direct ? "" : "false"}};
+  std::erase_if(all, [](const auto &option) { return option.second.empty(); });
+  return all;
 }
 
 llvm::Error LoweringOptions::parse(const Text &text) {

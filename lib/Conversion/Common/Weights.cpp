@@ -39,6 +39,29 @@ bool isWeight(Value value) {
          isa<tensor::EmptyOp, RankOp, ml_program::GlobalLoadConstOp>(op);
 }
 
+bool holdsWeights(Value buffer) {
+  while (Operation *op = buffer.getDefiningOp()) {
+    if (auto load = dyn_cast<memref::GetGlobalOp>(op))
+      return SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+                 op, load.getNameAttr())
+          .getConstant();
+    if (isWeight(buffer))
+      return !isa<tensor::EmptyOp>(op);
+    // What is prepared from weights is written by a launch of the set-up.
+    if (!op->getNumOperands())
+      return llvm::any_of(op->getUsers(), [](Operation *user) {
+        auto launch = user->getParentOfType<LaunchOp>();
+        return launch && launch->hasAttr(kSetup);
+      });
+    if (!isa<bufferization::ToBufferOp, bufferization::ToTensorOp,
+             ViewLikeOpInterface, tensor::ExtractSliceOp>(op) &&
+        !isReshape(op))
+      return false;
+    buffer = op->getOperand(0);
+  }
+  return isWeight(buffer);
+}
+
 bool hasOwnData(Value weight) {
   while (weight.getDefiningOp() &&
          (isReshape(weight.getDefiningOp()) || isCopy(weight.getDefiningOp())))

@@ -13,6 +13,8 @@ namespace mlir::ascend {
 void markSetup(func::FuncOp function);
 
 bool isWeight(Value value);
+/// The same for a buffer of the lowered function.
+bool holdsWeights(Value buffer);
 
 /// Whether a weight is known to be one tensor wherever it is used. Exports that
 /// give no real data often use one constant for many different weights.

@@ -61,8 +61,7 @@ bool Groups::isHostView(Operation *op) const {
   if (!slice)
     return isView(op);
   // A slice of a weight is a weight of its own.
-  return getContiguousOffset(slice) &&
-         !op->hasAttr(AscendDialect::kSetupAttr) &&
+  return isContiguous(slice) && !op->hasAttr(AscendDialect::kSetupAttr) &&
          !isOverwritten(slice.getSource(), op, INT64_MAX);
 }
 

@@ -142,7 +142,7 @@ bool OverwriteCheck::ownsBuffer(Value value, Operation *update) {
   if (auto load = dyn_cast<ml_program::GlobalLoadOp>(op))
     return isReplacedAfter(load, update);
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
-    return !getContiguousOffset(slice);
+    return !isContiguous(slice);
   return isa_and_nonnull<linalg::LinalgDialect, tensor::TensorDialect,
                          AscendDialect>(op->getDialect());
 }

@@ -9,6 +9,7 @@
 #include "Conversion/Common/TileNests.h"
 #include "Kernels/Search/EqualKernels.h"
 #include "LibraryTilings.h"
+#include "MeasuredKind.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Threading.h"
 
@@ -26,7 +27,7 @@ struct Outcome {
   /// The tiles of the user's loops, and the op that they were cut for.
   Tiling stated;
   Operation *tiledOp = nullptr;
-  std::optional<VendorKind> vendorKind;
+  std::optional<VendorKind> vendorKind, measuredKind;
   DictionaryAttr libraryTilings;
 };
 } // namespace
@@ -63,6 +64,25 @@ static bool onlyRearranges(KernelOp kernel) {
           llvm::any_of(*kernel.getBody(), [](Operation &op) {
             return op.hasAttr(AscendDialect::kStagingAttr) && isCopy(&op);
           }));
+}
+
+/// Gathers, scatters, running sums and pools pass for the vendor's elementwise
+/// kernels and reductions, but no measurement has any.
+static bool isUnmeasured(KernelOp kernel, VendorKind kind) {
+  if (kind != VendorKind::Elementwise && kind != VendorKind::Reduction)
+    return false;
+  return kernel
+      .walk([](Operation *op) {
+        auto loops = dyn_cast<linalg::LinalgOp>(op);
+        bool isPool = loops && loops.getNumReductionLoops() &&
+                      !loops.hasOnlyProjectedPermutations() &&
+                      !loops.getIndexingMapsArray()[0].isProjectedPermutation(
+                          /*allowZeroInResults=*/true);
+        return isPool || isa<tensor::ExtractOp, PutRowsOp, CumsumOp>(op)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 static bool wantsFinalists(KernelOp kernel) {
@@ -102,9 +122,12 @@ static Outcome searchTilings(KernelOp kernel, const Chip &chip,
     outcome.applied = (*plan)->getApplied(fastest.tiling);
   if (options.libraryTilings)
     outcome.libraryTilings = findLibraryTilings(**plan, fastest, search);
+  VendorKind kind = getKind(**plan).getVendorKind(**plan, fastest.tiling);
   // A user's loops are no kernel of the library.
   if (!outcome.tiledOp && !(hasConvolutions && onlyRearranges(kernel)))
-    outcome.vendorKind = getKind(**plan).getVendorKind(**plan, fastest.tiling);
+    outcome.vendorKind = kind;
+  if (!isUnmeasured(kernel, kind))
+    outcome.measuredKind = kernel.getIsLayout() ? VendorKind::Transpose : kind;
   return outcome;
 }
 
@@ -228,6 +251,10 @@ static LogicalResult chooseTilings(func::FuncOp function, const Chip &chip,
     kernel.removeCandidatesAttr();
     if (outcome.libraryTilings)
       kernel->setAttr(kLibrariesAttr, outcome.libraryTilings);
+    if (options.sharesLaunches && outcome.measuredKind)
+      kernel->setAttr(
+          kMeasuredKindAttr,
+          StringAttr::get(kernel.getContext(), getName(*outcome.measuredKind)));
     if (options.search.vendor && outcome.vendorKind)
       kernel->setAttr(
           AscendDialect::kVendorAttr,

@@ -17,6 +17,7 @@
 
 #include "Conversion/Common/Weights.h"
 #include "Transforms/Expand/Expand.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::ascend {
@@ -50,6 +51,7 @@ private:
   void retype(ValueRange values);
   void convertOperands(Operation *op);
   Value reuse(Value tensor, MemRefType type);
+  Value createView(tensor::ExtractSliceOp slice, MemRefType type);
   void markOverwrittenArguments();
   void writeToDestinations();
   LogicalResult convertKernel(KernelOp kernel);
@@ -154,6 +156,26 @@ Value Bufferizer::reuse(Value tensor, MemRefType type) {
   return buffer.getType() == type
              ? buffer
              : ViewOp::create(before, anchor->getLoc(), type, buffer, 0);
+}
+
+Value Bufferizer::createView(tensor::ExtractSliceOp slice, MemRefType type) {
+  Location loc = slice.getLoc();
+  int64_t offset = 0;
+  Value shift;
+  for (auto [start, stride] :
+       llvm::zip_equal(slice.getMixedOffsets(),
+                       computeStrides(slice.getSourceType().getShape()))) {
+    if (std::optional<int64_t> known = getConstantIntValue(start)) {
+      offset += *known * stride;
+      continue;
+    }
+    Value term = builder.createOrFold<arith::MulIOp>(
+        loc, cast<Value>(start),
+        arith::ConstantIndexOp::create(builder, loc, stride));
+    shift = shift ? arith::AddIOp::create(builder, loc, shift, term) : term;
+  }
+  return ViewOp::create(builder, loc, type, getBuffer(slice.getSource()),
+                        offset, shift);
 }
 
 /// Follows the overwritten buffers back through views, loops and branches.
@@ -297,20 +319,18 @@ LogicalResult Bufferizer::convert(Operation *op) {
   if (!type)
     return success();
   auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
-  std::optional<int64_t> offset =
-      slice && !op->hasAttr(AscendDialect::kSetupAttr)
-          ? getContiguousOffset(slice)
-          : std::nullopt;
+
   if (ElementsAttr contents; matchPattern(op, m_Constant(&contents)))
     replace(op->getResult(0),
             converted[op->getResult(0)] = create(type, contents));
   else if (isa<tensor::EmptyOp>(op))
     replace(op->getResult(0), create(type, nullptr));
-  else if ((offset || isReshape(op)) &&
-           findBufferType(op->getOperand(0).getType()))
-    replace(op->getResult(0),
-            ViewOp::create(builder, op->getLoc(), type,
-                           getBuffer(op->getOperand(0)), offset.value_or(0)));
+  else if (slice && isContiguous(slice) &&
+           !op->hasAttr(AscendDialect::kSetupAttr))
+    replace(slice, createView(slice, type));
+  else if (isReshape(op) && findBufferType(op->getOperand(0).getType()))
+    replace(op->getResult(0), ViewOp::create(builder, op->getLoc(), type,
+                                             getBuffer(op->getOperand(0)), 0));
   return success();
 }
 

@@ -5,6 +5,7 @@
 #include "ascend/Passes/Estimate.h"
 #include "Analysis/SharedLaunches.h"
 #include "Analysis/Translate/LoadedValues.h"
+#include "CalledFunctions.h"
 #include "Conversion/Common/Origins.h"
 #include "Evidence.h"
 #include "FunctionTimer.h"
@@ -172,23 +173,40 @@ static void addProfile(report::Report &report,
 /// `warned` has the unmodelled ops that other functions have reported.
 static void warnOfShortfalls(func::FuncOp function,
                              const FunctionTimer::Result &result,
-                             const Chip &chip, DenseSet<Operation *> &warned) {
+                             const Chip &chip, bool warnsOfMemory,
+                             DenseSet<Operation *> &warned) {
   for (auto [op, entry] :
        llvm::zip_equal(result.unmodelled, result.function.unmodelled))
     if (warned.insert(op).second)
       emitWarning(op->getLoc())
           << entry.op
           << " is not modelled, so the total is partial: " << entry.reason;
-  if (result.function.peakMemoryBytes > chip.memory.bytes)
+  if (double bytes = result.function.memory.getPeakBytes();
+      warnsOfMemory && bytes > chip.memory.bytes)
     emitWarning(function.getLoc())
         << "@" << function.getName() << " needs "
         << llvm::formatv("{0:f1} GiB of memory, but {1} has {2:f1} GiB",
-                         result.function.peakMemoryBytes / 0x1p30, chip.name,
-                         chip.memory.bytes / 0x1p30)
+                         bytes / 0x1p30, chip.name, chip.memory.bytes / 0x1p30)
                .str();
 }
 
-static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
+static void addEvidence(report::Report &report, FunctionTimer::Result &result,
+                        const Chip &chip) {
+  auto launches =
+      llvm::map_to_vector(result.entries, [](const Profiler::Entry &entry) {
+        return entry.launch;
+      });
+  addTypicalErrors(result.function, launches, chip, report.topology);
+  for (auto [kernel, launch] :
+       llvm::zip_equal(result.function.kernels, launches))
+    if (std::string text =
+            launch ? findLackOfEvidence(kernel, launch, chip) : "";
+        !text.empty())
+      addNote(report, findMainOp(launch)->getLoc(), text);
+}
+
+static LogicalResult timeFunctions(ModuleOp lowered, bool isSharded,
+                                   const Chip &chip,
                                    const SearchOptions &search,
                                    const TimingOptions &timing,
                                    Estimate &estimate) {
@@ -204,7 +222,8 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
     bool hasCallers = !function.isExternal() && isCalled(original);
     bool isInternal =
         hasCallers && (original.isPrivate() || !standsAlone(function));
-    if (function.isExternal() || (hasCallers && !standsAlone(function)))
+    if (function.isExternal() || (hasCallers && !standsAlone(function)) ||
+        (isInternal && isSharded))
       return WalkResult::advance();
     int64_t &ranks = ranksOfModule[function->getParentOp()];
     ranks = ranks ? ranks : countRanks(function);
@@ -217,13 +236,13 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
     FailureOr<FunctionTimer::Result> result =
         FunctionTimer(chip, ranks > 1 ? &**topology : nullptr, search, timing,
                       profiler)
-            .run(function, ranks);
+            .run(function, ranks, isSharded);
     if (failed(result))
       return WalkResult::interrupt();
     // Its callers report what is missing; here it may only lack their values.
     if (isInternal && !result->unmodelled.empty())
       return WalkResult::advance();
-    warnOfShortfalls(original, *result, chip, warned);
+    warnOfShortfalls(original, *result, chip, timing.warnsOfMemory, warned);
     markSlowKernels(
         result->function,
         llvm::map_to_vector(result->entries,
@@ -232,18 +251,18 @@ static LogicalResult timeFunctions(ModuleOp lowered, const Chip &chip,
                             }),
         chip, /*warns=*/timing.warnsOfSlowKernels && !isInternal);
     addNotes(estimate.report, *result);
-    for (auto [kernel, entry] :
-         llvm::zip_equal(result->function.kernels, result->entries))
-      if (std::string text =
-              entry.launch ? findLackOfEvidence(kernel, entry.launch, chip)
-                           : "";
-          !text.empty())
-        addNote(estimate.report, findMainOp(entry.launch)->getLoc(), text);
+    addEvidence(estimate.report, *result, chip);
     result->function.isInternal = isInternal;
-    estimate.report.functions.push_back(std::move(result->function));
-    estimate.functions.push_back(original);
-    addCharges(estimate, result->charges);
-    entries.push_back(std::move(result->entries));
+    CalledParts parts = isSharded ? findCalledParts(*result) : CalledParts();
+    parts.emplace(parts.begin(), original, std::move(*result));
+    for (auto &[op, part] : parts) {
+      if (llvm::is_contained(estimate.functions, op))
+        continue;
+      estimate.report.functions.push_back(std::move(part.function));
+      estimate.functions.push_back(op);
+      addCharges(estimate, part.charges);
+      entries.push_back(std::move(part.entries));
+    }
     return WalkResult::advance();
   });
   if (walk.wasInterrupted())
@@ -263,7 +282,13 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
                                     const TimingOptions &timing) {
   WarningRecorder recorder(module.getContext());
   Progress progress("estimating");
-  Estimate estimate{{chip.name}};
+  Estimate estimate{{.soc = chip.name, .options = options.describe()}};
+  if (timing.exact)
+    estimate.report.options.emplace_back("exact", "true");
+  if (timing.rank)
+    estimate.report.options.emplace_back("rank", std::to_string(*timing.rank));
+  if (!timing.values.empty())
+    estimate.report.options.emplace_back("values", timing.values);
   options.onNote = [&](Location loc, StringRef text) {
     addNote(estimate.report, loc, text);
   };
@@ -276,7 +301,8 @@ FailureOr<Estimate> estimateLatency(ModuleOp module, const Chip &chip,
   options.search.timings = std::make_shared<sim::KnownTimings>();
   if (failed(applyValuesOption(*copy, timing.values)) ||
       failed(lowerModule(*copy, chip, options)) ||
-      failed(timeFunctions(*copy, chip, options.search, timing, estimate)))
+      failed(timeFunctions(*copy, isSharded(module), chip, options.search,
+                           timing, estimate)))
     return failure();
 
   if (estimate.functions.empty())

@@ -1,12 +1,37 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Finds estimates that are faster than anything that a board has shown.
+// What boards have shown of an estimate's kinds of kernel and of its chip.
 
 #include "Evidence.h"
 #include "Analysis/SharedLaunches.h"
+#include "Conversion/Common/Origins.h"
+#include "Conversion/ToTile/MeasuredKind.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::ascend {
+
+#include "MeasuredErrors.inc"
+
+static std::optional<double> findError(StringRef kind) {
+  for (auto [name, error] : kMeasuredErrors)
+    if (name == kind)
+      return error;
+  return std::nullopt;
+}
+
+void addTypicalErrors(report::Function &function, ArrayRef<LaunchOp> launches,
+                      const Chip &chip, StringRef topology) {
+  function.isChipValidated = llvm::is_contained(kMeasuredChips, chip.name);
+  for (auto [kernel, launch] : llvm::zip_equal(function.kernels, launches)) {
+    if (kernel.collective)
+      kernel.measuredKind = (topology + " " + kernel.collective->op).str();
+    else if (auto kind = launch->getAttrOfType<StringAttr>(kMeasuredKindAttr))
+      kernel.measuredKind = kind.str();
+    else if (getShares(launch->getLoc()).empty())
+      kernel.measuredKind = "tile_program";
+    kernel.typicalError = findError(kernel.measuredKind);
+  }
+}
 
 std::string findLackOfEvidence(const report::Kernel &kernel, LaunchOp launch,
                                const Chip &chip) {

@@ -6,8 +6,10 @@
 #include "Analysis/Check/ScheduleChecker.h"
 #include "Analysis/TensorOps.h"
 #include "Conversion/Common/Origins.h"
+#include "Conversion/Common/Weights.h"
 #include "Conversion/ToTile/LibraryTilings.h"
 #include "Passes/Advice/SourceOps.h"
+#include "Problem.h"
 #include "ProblemDemand.h"
 #include "Sim/Collectives/Collective.h"
 #include "Transforms/TileTransforms.h"
@@ -31,6 +33,14 @@ static bool isUsedFrom(Value buffer, Operation *statement) {
            (isa<ViewLikeOpInterface>(user) &&
             isUsedFrom(user->getResult(0), statement));
   });
+}
+
+/// Where the bytes of a buffer outside the planned workspace count.
+static double &getAccount(report::Memory &memory, Value buffer) {
+  if (auto alloc = buffer.getDefiningOp<memref::AllocOp>();
+      alloc && alloc->getParentOfType<scf::ForOp>())
+    return memory.workspaceBytes;
+  return holdsWeights(buffer) ? memory.weightsBytes : memory.argumentsBytes;
 }
 
 LogicalResult FunctionTimer::visitUnmodelled(Operation *op, StringRef reason) {
@@ -78,8 +88,8 @@ LogicalResult FunctionTimer::visitBuffer(Value value, uint32_t id) {
     return success();
   }
   const sim::Buffer &buffer = getBuffer(id);
-  state.workspaceBytes = std::max<double>(
-      state.workspaceBytes, static_cast<double>(buffer.address) + buffer.bytes);
+  state.plannedBytes = std::max<double>(
+      state.plannedBytes, static_cast<double>(buffer.address) + buffer.bytes);
   llvm::erase_if(state.l2, [&](const sim::L2Extent &extent) {
     const sim::Buffer &other = getBuffer(extent.bufferId);
     return isInWorkspace(bufferValues[extent.bufferId]) &&
@@ -131,7 +141,7 @@ Streams::Access FunctionTimer::noteAccess(uint32_t id, bool reads,
   if (isInWorkspace(bufferValues[id]))
     return {-1, buffer.address, buffer.address + buffer.bytes, writes};
   if (state.usedBuffers.insert(id).second) {
-    state.function.peakMemoryBytes += buffer.bytes;
+    getAccount(state.function.memory, bufferValues[id]) += buffer.bytes;
     double room = chip.getUsableL2Bytes();
     for (const sim::L2Extent &extent : state.l2)
       room -= extent.residentBytes;
@@ -270,6 +280,7 @@ LogicalResult FunctionTimer::visitCollective(CollectiveOpInterface op,
       .roofline = {.transferUs = timing.rooflineUs},
       .collective =
           report::Collective{name.str(), timing.algorithm, ranks, bytes}};
+  describeProblem(timed, op.getRead() ? op.getRead() : op.getWritten());
   size_t index = addKernel(op, std::move(timed), accesses);
   state.charges.push_back(
       {findOrigin(
@@ -406,12 +417,16 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
   const sim::Program &program = kernel.program;
 
   SmallVector<Streams::Access> accesses;
-  for (const sim::Instruction &instruction : program.instructions)
-    for (const sim::Operand &operand : instruction.operands)
-      if (const sim::Buffer &buffer = program.getBuffer(operand);
-          buffer.space == MemorySpace::GM)
-        accesses.push_back(
-            noteAccess(buffer.id, operand.reads, operand.writes));
+  SetVector<Value> buffers;
+  for (const sim::Instruction &instruction : program.instructions) {
+    for (const sim::Operand &operand : instruction.operands) {
+      const sim::Buffer &buffer = program.getBuffer(operand);
+      if (buffer.space != MemorySpace::GM)
+        continue;
+      accesses.push_back(noteAccess(buffer.id, operand.reads, operand.writes));
+      buffers.insert(bufferValues[buffer.id]);
+    }
+  }
   sim::L2State found = profiler.isActive() ? state.l2 : sim::L2State();
   std::shared_ptr<const sim::Detail> detail;
   llvm::Expected<sim::Timing> timing = simulate(program, detail);
@@ -440,6 +455,10 @@ LogicalResult FunctionTimer::visitLaunch(LaunchOp launch,
                        program.vector.cores,
                        sim::getRoofline(chip, timing->demand).getUs(),
                        std::move(*timing)};
+  SmallVector<Value> operands = findSourceOperands(launch);
+  describeProblem(timed, hasSourceSizes && !operands.empty()
+                             ? ArrayRef(operands)
+                             : buffers.getArrayRef());
   if (options.libraryTilings)
     timed.libraryTilings = readLibraryTilings(launch, timed.timing.totalUs);
   timed.roofline = sim::getRoofline(chip, timed.timing.demand);
@@ -471,13 +490,14 @@ static void spreadHiddenTime(report::Function &function) {
   }
 }
 
-FailureOr<FunctionTimer::Result> FunctionTimer::run(func::FuncOp function,
-                                                    int64_t ranks) {
+FailureOr<FunctionTimer::Result>
+FunctionTimer::run(func::FuncOp function, int64_t ranks, bool isSharded) {
+  hasSourceSizes = !isSharded;
   state.function.name = function.getName();
   state.function.ranks = ranks;
   if (failed(bindArguments(function)) || failed(walk(function)))
     return failure();
-  state.function.peakMemoryBytes += state.workspaceBytes;
+  state.function.memory.workspaceBytes += state.plannedBytes;
   if (state.function.hasCollectives()) {
     Streams::Ends ends = state.streams.getEnds();
     expose(ends[Streams::Compute], INFINITY);

@@ -45,7 +45,8 @@ public:
         timer(chip, search.timings.get(), profiler.isActive()) {
     rank = options.rank;
   }
-  FailureOr<Result> run(func::FuncOp function, int64_t ranks);
+  /// If `isSharded`, the source's sizes are not those of one card.
+  FailureOr<Result> run(func::FuncOp function, int64_t ranks, bool isSharded);
 
 private:
   LogicalResult visitLaunch(LaunchOp launch, const KernelProgram &kernel,
@@ -89,7 +90,7 @@ private:
     sim::L2State l2;
     DenseSet<uint32_t> usedBuffers;
     DenseMap<Operation *, SmallVector<uint32_t, 2>> carriedBuffers;
-    double workspaceBytes = 0;
+    double plannedBytes = 0;
     /// For each launch, its latest entry among the kernels.
     DenseMap<Operation *, size_t> latestEntries;
     sim::Streams streams;
@@ -102,7 +103,7 @@ private:
   };
 
   const Topology *topology;
-  bool warm;
+  bool warm, hasSourceSizes = true;
   const TimingOptions &options;
   Profiler &profiler;
   sim::LaunchTimer timer;

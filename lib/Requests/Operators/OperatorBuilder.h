@@ -86,6 +86,11 @@ public:
   /// Returns the first `required` results, or as many as the request lists.
   void finish(Results results, size_t required);
 
+  /// The position among the inputs of the operand that an argument holds.
+  size_t getPosition(BlockArgument argument) const {
+    return positions[argument.getArgNumber()];
+  }
+
   Request &request;
   Problems &problems;
   MutableArrayRef<Operand> inputs;

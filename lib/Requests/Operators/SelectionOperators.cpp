@@ -153,16 +153,46 @@ static Results buildGating(OperatorBuilder &op) {
   return results;
 }
 
+/// Zeroes all but the scores of the `kept` groups whose two best are highest.
+static Value keepBestGroups(OperatorBuilder &op, Value scores, int64_t groups,
+                            int64_t kept) {
+  if (op.hasFailed() || kept == groups)
+    return scores;
+  auto takeBest = [&](Value x, int64_t count) {
+    Shape shape(getShape(x));
+    shape.back() = count;
+    return TopKOp::create(op, RankedTensorType::get(shape, op.getF32Type()),
+                          RankedTensorType::get(shape, op.getI32Type()), x,
+                          shape.size() - 1, /*smallest=*/false)
+        .getValues();
+  };
+  int64_t rows = getShape(scores)[0];
+  Value grouped =
+            op.reshape(scores, {rows, groups, getShape(scores)[1] / groups}),
+        merits = op.reduce(takeBest(grouped, 2), 2, Reduction::Add);
+  Value least = op.slice(takeBest(op.reshape(merits, {rows, groups}), kept),
+                         {0, kept - 1}, {rows, 1});
+  return op.reshape(
+      op.computeF32({grouped, merits, op.reshape(least, {rows, 1, 1})},
+                    [](Scalars v) { return select(v[2] <= v[1], v[0], 0); }),
+      getShape(scores));
+}
+
 /// The scores are sigmoids, or with `norm_type` 0 a softmax. A bias counts for
 /// the choice, and the chosen scores are scaled to a fixed sum.
 static Results buildBiasedGating(OperatorBuilder &op) {
   const Operand &logits = op.inputs[0];
   if (!op.checkRank(logits, 2, 2))
     return {};
-  if (op.parameters.get("group_count")
-          .getInteger(1, kMaxParameter, op.request.isFromProfile ? 0 : 1) != 1)
+  Field groupField = op.parameters.get("group_count");
+  int64_t experts = logits.shape.back(),
+          groups = groupField.getInteger(1, ceilDiv(experts, 2), 1),
+          kept = op.parameters.get("k_group").getInteger(1, groups, groups);
+  if (experts % groups)
+    groupField.fail("it is {0}, which does not divide the {1} experts", groups,
+                    experts);
+  if (!groupField && op.request.isFromProfile)
     op.problems.guess("the experts are timed as one group");
-  (void)op.parameters.get("k_group");
   double factor = op.parameters.get("routed_scaling_factor").getNumber(1);
   bool isSigmoid = op.parameters.get("norm_type").getInteger(0, 1, 1);
   Value x = op.take(logits);
@@ -177,7 +207,8 @@ static Results buildBiasedGating(OperatorBuilder &op) {
       op.has(1)
           ? op.computeF32(terms, [](Scalars v) { return v[0] + v[1].toF32(); })
           : terms[0];
-  Results top = takeTop(op, biased, 1, 0, /*isSmallest=*/false);
+  Results top = takeTop(op, keepBestGroups(op, biased, groups, kept), 1, 0,
+                        /*isSmallest=*/false);
   if (op.hasFailed())
     return {};
   Value chosen = op.has(1) ? op.takeAlong(terms[0], top[1], 1) : top[0];

@@ -51,7 +51,7 @@ struct Profile {
 llvm::Expected<Profile> parseProfile(StringRef text, StringRef path,
                                      int64_t kvLength);
 
-/// Estimates and ranks the kernels. `progress` counts two steps for each.
+/// Estimates and ranks the kernels.
 /// `getProfileFolder` gets a kernel's position from before the ranking.
 void estimateProfile(Profile &profile, Settings settings);
 

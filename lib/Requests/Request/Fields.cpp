@@ -131,7 +131,7 @@ Field Fields::get(std::initializer_list<StringRef> keys) {
 void Fields::warnUnused(StringRef reader) const {
   std::vector<std::string> known(asked.begin(), asked.end());
   for (const std::string &key : getKeys()) {
-    if (asked.contains(StringRef(key).trim().lower()))
+    if (wasAsked(key))
       continue;
     std::string nearest = findNearest(key, known);
     bool isTypo =

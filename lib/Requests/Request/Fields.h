@@ -92,6 +92,9 @@ public:
   /// All keys, sorted.
   std::vector<std::string> getKeys() const;
 
+  bool wasAsked(StringRef key) const {
+    return asked.contains(key.trim().lower());
+  }
   /// Warns of each key that `get` was not asked for.
   void warnUnused(StringRef reader) const;
 

@@ -142,6 +142,15 @@ static Plan planAllToAll(llvm::ArrayRef<Stage> levels, double piece) {
   return plan;
 }
 
+/// With very many peers, the AI CPU starts sooner than they are all signalled.
+static double getStartUs(CollectiveKind kind, double piece, double peers,
+                         const Topology::Engines &engines) {
+  return piece >= (kind == AllReduce ? engines.largeAllReducePieceBytes
+                                     : engines.largePieceBytes)
+             ? engines.largeStartUs
+             : std::min(peers * engines.peerUs, engines.largeStartUs);
+}
+
 CollectiveTiming timeCollective(CollectiveKind kind, double bytes,
                                 llvm::ArrayRef<int64_t> members,
                                 const Topology &topology, const Chip &chip) {
@@ -178,8 +187,11 @@ CollectiveTiming timeCollective(CollectiveKind kind, double bytes,
       isPair || kind == Broadcast
           ? bytes
           : (kind == AllReduce ? 2 : 1) * bytes * (ranks - 1) / ranks;
-  return {chip.launch.baseUs + plan.us, chip.launch.baseUs,
-          received / peakGBps / 1e3, plan.algorithm};
+  double startUs =
+      chip.launch.baseUs + getStartUs(kind, isPair ? bytes : bytes / ranks,
+                                      isPair ? 1 : ranks - 1, topology.engines);
+  return {startUs + plan.us, startUs, received / peakGBps / 1e3,
+          plan.algorithm};
 }
 
 } // namespace mlir::ascend::sim

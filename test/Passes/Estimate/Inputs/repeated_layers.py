@@ -75,7 +75,9 @@ def test_long_work_shows_progress_on_a_terminal():
     slow = request("MatMul", [[4096, 4096], [4096, 4096]], tiling="exhaustive")
     Path("slow.json").write_text(json.dumps([slow] * 1000))
     ours, theirs = pty.openpty()
-    with subprocess.Popen(["ascend-model", "-i", "slow.json", "--jobs=1"], stderr=theirs) as process:
+    with subprocess.Popen(
+        ["ascend-model", "-i", "slow.json", "--jobs=1"], stderr=theirs
+    ) as process:
         os.close(theirs)
         line = os.read(ours, 1000).decode()
         process.kill()
