@@ -59,6 +59,10 @@ struct CommandLine {
       "kv-len",
       cl::desc("The KV length of a profile's attention, which the file lacks"),
       cl::value_desc("N"), cl::cat(own)};
+  cl::opt<unsigned> ranks{
+      "ranks",
+      cl::desc("The cards of a profile's all-reduces, which the file lacks"),
+      cl::value_desc("N"), cl::cat(own)};
   cl::opt<unsigned> jobs{
       "jobs", cl::desc("Threads to use; by default one for each core"),
       cl::value_desc("N"), cl::cat(own)};
@@ -123,7 +127,8 @@ static Expected<bool> runRequests(StringRef text, const CommandLine &line,
 
 static Expected<bool> runProfile(StringRef text, const CommandLine &line,
                                  Settings settings) {
-  Expected<Profile> profile = parseProfile(text, line.input, line.kvLength);
+  Expected<Profile> profile =
+      parseProfile(text, line.input, line.kvLength, line.ranks);
   if (!profile)
     return profile.takeError();
   if (settings.mode == Mode::Theo)
@@ -133,8 +138,7 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
     profile->warnings.push_back(llvm::formatv(
         "a profile does not name its chip, and -s names none, so {0} is taken",
         Chip::kDefaultName));
-  for (const std::string &warning : profile->warnings)
-    WithColor::warning() << toPrintable(warning) << '\n';
+
   if (!line.profileDir.empty()) {
     // Later on, this would only make each kernel unmodelled.
     std::string folder = expandHome(line.profileDir) + "/";
@@ -148,6 +152,8 @@ static Expected<bool> runProfile(StringRef text, const CommandLine &line,
     };
   }
   estimateProfile(*profile, settings);
+  for (const std::string &warning : profile->warnings)
+    WithColor::warning() << toPrintable(warning) << '\n';
   std::vector<std::pair<std::string, const Answer *>> named;
   for (const ProfiledKernel &kernel : profile->kernels)
     named.emplace_back(

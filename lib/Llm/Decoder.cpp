@@ -24,7 +24,9 @@ Decoder::Decoder(const Model &model, const Deployment &deployment, Phase phase,
       splitsRows(deployment.tp > 1 &&
                  (phase == Phase::Prefill || deployment.ep > 1)),
       queries(deployment.getQueries(phase)), tokens(deployment.batch * queries),
-      rows(splitsRows ? roundUp(tokens, deployment.tp) : tokens),
+      rows(splitsRows || graph.hasVendorsKernels()
+               ? roundUp(tokens, deployment.tp)
+               : tokens),
       heads(model.heads / deployment.tp),
       kvHeads(ceilDiv(model.kvHeads, deployment.tp)) {}
 

@@ -81,8 +81,9 @@ private:
   /// place in that order. Row `i` is row `i / repeats` of `x`.
   std::pair<Value, Value> applyExperts(Value x, Value experts, int64_t repeats);
   Value multiplyGroups(StringRef name, Value x, Value ends, int64_t columns);
-  Value countUpTo(StringRef step, Value experts, int64_t groups, int64_t size);
+  Value countUpTo(Value experts, int64_t groups, int64_t size, Type type);
   Value combine(Value results, Value places, Value weights);
+  /// The values, in f32, and their places.
   Results sort(StringRef step, Value x);
 
   const Model &model;
@@ -93,7 +94,8 @@ private:
   Type element;
   /// Between the layers' parts, each card of a replica holds some of the rows.
   bool splitsRows;
-  /// `rows` has padding, so that the cards' shares are equal.
+  /// `rows` has padding, so that the cards' shares are equal. The vendor's
+  /// engine pads so in every step, whether it splits the rows or not.
   int64_t queries, tokens, rows;
   /// Those of this card.
   int64_t heads, kvHeads;

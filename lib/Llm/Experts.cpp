@@ -36,6 +36,9 @@ static llvm::json::Array expectLoads(int64_t rows, int64_t experts,
 }
 
 Results Decoder::sort(StringRef step, Value x) {
+  // The chip sorts floats, and they hold every index exactly.
+  if (x && !getElementTypeOrSelf(x).isF32())
+    x = graph.apply(step, "Cast", {x}, {}, types.getF32Type());
   return graph.applyAll(step, "Sort", {x});
 }
 
@@ -59,17 +62,16 @@ Decoder::Choice Decoder::route(Value x) {
 }
 
 /// For each of `groups` of `size` experts, the rows in it and before it.
-Value Decoder::countUpTo(StringRef step, Value experts, int64_t groups,
-                         int64_t size) {
-  return graph.compute(step, {experts}, [&](OperatorBuilder &op) {
+Value Decoder::countUpTo(Value experts, int64_t groups, int64_t size,
+                         Type type) {
+  return graph.compute(kDispatch, {experts}, [&](OperatorBuilder &op) {
     Value all = op.broadcast(op.take(0), {groups, getRows(experts)});
     Value isWithin = op.computeF32(all, [&](Scalars v) {
       return v[0].toF32() <
              (getIndex(v[0], 0).toF32() + 1) * static_cast<double>(size);
     });
-    return op.reshape(
-        op.cast(op.reduce(isWithin, 1, Reduction::Add), op.getI32Type()),
-        groups);
+    return op.reshape(op.cast(op.reduce(isWithin, 1, Reduction::Add), type),
+                      groups);
   });
 }
 
@@ -112,10 +114,8 @@ std::pair<Value, Value> Decoder::applyExperts(Value x, Value experts,
         return floorDiv(v[0], static_cast<double>(repeats));
       });
     });
-  Value ends = graph.apply(
-      kDispatch, "Cast",
-      {countUpTo(kDispatch, experts, model.experts.count / deployment.ep, 1)},
-      {}, types.getI64Type());
+  Value ends = countUpTo(experts, model.experts.count / deployment.ep, 1,
+                         types.getI64Type());
   Value both = multiplyGroups("mlp.experts.gate_up_proj",
                               graph.apply(kDispatch, "Gather", {x, sources}),
                               ends, 2 * width);
@@ -160,7 +160,7 @@ Value Decoder::mixRemoteExperts(Value x) {
   Results sorted = sort(kDispatch, experts);
   Value starts = graph.apply(
       kDispatch, "Pad",
-      {slice(kDispatch, countUpTo(kDispatch, experts, ep, own), 0, ep - 1)},
+      {slice(kDispatch, countUpTo(experts, ep, own, i32), 0, ep - 1)},
       {{"paddings", llvm::json::Array{1, 0}}});
   Value sent = graph.compute(kDispatch, {starts}, [&](OperatorBuilder &op) {
     return op.compute(op.broadcast(op.take(op.inputs[0], {ep, 1}), {ep, room}),
@@ -169,10 +169,10 @@ Value Decoder::mixRemoteExperts(Value x) {
                                    static_cast<double>(picks - 1));
                       });
   });
-  auto lookUp = [&](Value table, Value places, OperatorBuilder::Formula formula,
-                    StringRef step = kDispatch) {
-    Value found = graph.apply(step, "Gather", {table, places});
-    return graph.compute(step, {found}, [&](OperatorBuilder &op) {
+  auto lookUp = [&](Value table, Value places,
+                    OperatorBuilder::Formula formula) {
+    Value found = graph.apply(kDispatch, "Gather", {table, places});
+    return graph.compute(kDispatch, {found}, [&](OperatorBuilder &op) {
       return op.compute(op.take(0), i32, formula);
     });
   };
@@ -180,7 +180,7 @@ Value Decoder::mixRemoteExperts(Value x) {
     return floorDiv(v[0], static_cast<double>(chosen));
   });
   Value targets = lookUp(sorted[0], sent, [&](Scalars v) {
-    Scalar local = v[0] - getIndex(v[0], 0) * static_cast<double>(own);
+    Scalar local = v[0].to(i32) - getIndex(v[0], 0) * static_cast<double>(own);
     return min(max(local, 0), static_cast<double>(own - 1));
   });
   Value arrived = communicate(

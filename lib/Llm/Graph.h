@@ -77,6 +77,7 @@ public:
 
   void finish(ValueRange results);
 
+  bool hasVendorsKernels() const { return keepsKernels; }
   bool hasFailed() const { return problems.hasFailed(); }
   double getWeightBytes() const { return weightBytes; }
   double getCacheBytes() const { return cacheBytes; }

@@ -4,6 +4,7 @@
 // side by side.
 
 #include "Compare.h"
+#include "Columns.h"
 #include "Support/Spelling.h"
 #include "Support/TextFile.h"
 #include "ascend/Report/Report.h"
@@ -16,13 +17,16 @@ namespace mlir::ascend::report {
 
 namespace json = llvm::json;
 
+/// Of a function with more kernels, the table shows so many groups.
+static constexpr size_t kMostListed = 10;
+
 namespace {
 /// A function or a kernel, as far as it is compared. Figures are those of all
 /// its launches.
 struct Entry {
-  std::string name, location;
+  std::string name, location, shapes, types;
   std::vector<std::string> ops;
-  double us = 0, macs = 0;
+  double us = 0, macs = 0, count = 1;
   bool isPartial = false;
   std::map<std::string, double> pipes, bytes;
   std::vector<Entry> kernels;
@@ -31,18 +35,28 @@ struct Entry {
 struct Side {
   std::string soc;
   std::vector<Entry> functions;
+  /// A report of an earlier release has none.
+  std::map<std::string, std::string> options;
 };
 
 /// One of the two is null where the other has no counterpart.
 using Pair = std::array<const Entry *, 2>;
 
+/// Paired kernels that are equal on the side that has them first.
+struct Change {
+  std::string name, shapes, types;
+  std::array<double, 2> counts = {}, us = {};
+};
+
 bool fromJSON(const json::Value &value, Entry &entry, json::Path path) {
   json::ObjectMapper object(value, path);
-  double count = 1;
+  double &count = entry.count;
   if (!object || !object.map("name", entry.name) ||
       !object.map("pipeline_us", entry.us) ||
       !object.mapOptional("location", entry.location) ||
       !object.mapOptional("ops", entry.ops) ||
+      !object.mapOptional("shapes", entry.shapes) ||
+      !object.mapOptional("types", entry.types) ||
       !object.mapOptional("count", count) ||
       !object.mapOptional("macs", entry.macs) ||
       !object.mapOptional("partial", entry.isPartial) ||
@@ -87,7 +101,9 @@ static llvm::Expected<Side> read(ReportFile file) {
   Side side;
   json::Path::Root path("the report");
   json::ObjectMapper object(*parsed, path);
-  if (!object.map("soc", side.soc) || !object.map("functions", side.functions))
+  if (!object.map("soc", side.soc) ||
+      !object.map("functions", side.functions) ||
+      !object.mapOptional("options", side.options))
     return makeError("{0}: {1}", file.name, llvm::toString(path.getError()));
   return side;
 }
@@ -152,6 +168,33 @@ static std::vector<Pair> matchKernels(Pair functions) {
                 getProduct, getOwnName});
 }
 
+/// Those that moved most come first.
+static std::vector<Change> findChanges(llvm::ArrayRef<Pair> kernels) {
+  std::map<std::string, Change> groups;
+  for (Pair pair : kernels) {
+    const Entry &first = *pair[!pair[0]];
+    std::string name = getStem(first.name).str();
+    Change &change =
+        groups
+            .try_emplace(llvm::join_items(';', name, first.shapes, first.types,
+                                          first.macs > 0 ? getProduct(first)
+                                                         : getOps(first)),
+                         Change{name, first.shapes, first.types})
+            .first->second;
+    for (auto [entry, count, us] :
+         llvm::zip_equal(pair, change.counts, change.us)) {
+      count += entry ? entry->count : 0;
+      us += entry ? entry->us : 0;
+    }
+  }
+  std::vector<Change> changes;
+  llvm::append_range(changes, llvm::make_second_range(groups));
+  llvm::stable_sort(changes, [](const Change &a, const Change &b) {
+    return std::abs(a.us[1] - a.us[0]) > std::abs(b.us[1] - b.us[0]);
+  });
+  return changes;
+}
+
 /// The figures that either side has, without those that are zero on both.
 static std::map<std::string, std::array<double, 2>>
 join(Pair pair, std::map<std::string, double> Entry::*figures) {
@@ -188,6 +231,19 @@ static void writePair(json::OStream &out, Pair pair) {
               (pair[1] ? pair[1]->us : 0) - (pair[0] ? pair[0]->us : 0));
 }
 
+static void writeChange(json::OStream &out, const Change &change) {
+  out.attribute("name", change.name);
+  out.attribute("shapes", change.shapes);
+  out.attribute("types", change.types);
+  for (auto [key, count, us] :
+       llvm::zip_equal(std::array{"before", "after"}, change.counts, change.us))
+    out.attributeObject(key, [&] {
+      writeNumber(out, "count", count);
+      writeNumber(out, "pipeline_us", us);
+    });
+  writeNumber(out, "change_us", change.us[1] - change.us[0]);
+}
+
 static void writeAsJson(const Side &before, const Side &after,
                         llvm::ArrayRef<Pair> functions, llvm::raw_ostream &os) {
   json::OStream out(os, /*IndentSize=*/2);
@@ -199,8 +255,13 @@ static void writeAsJson(const Side &before, const Side &after,
       for (Pair function : functions)
         out.object([&] {
           writePair(out, function);
+          std::vector<Pair> kernels = matchKernels(function);
+          out.attributeArray("groups", [&] {
+            for (const Change &change : findChanges(kernels))
+              out.object([&] { writeChange(out, change); });
+          });
           out.attributeArray("kernels", [&] {
-            for (Pair kernel : matchKernels(function))
+            for (Pair kernel : kernels)
               out.object([&] { writePair(out, kernel); });
           });
         });
@@ -241,6 +302,61 @@ static void writeRows(const std::string &label, Pair pair,
       writeRow("  " + toPrintable(path) + ", bytes", figures, "{0:f0}");
 }
 
+static void writeKernels(std::vector<Pair> kernels, llvm::raw_ostream &os) {
+  auto getMove = [](Pair pair) {
+    return std::abs((pair[1] ? pair[1]->us : 0) - (pair[0] ? pair[0]->us : 0));
+  };
+  llvm::stable_sort(kernels,
+                    [&](Pair a, Pair b) { return getMove(a) > getMove(b); });
+  for (Pair kernel : kernels)
+    writeRows(getLabel(kernel), kernel, os);
+}
+
+static void writeChanges(llvm::ArrayRef<Change> changes,
+                         llvm::raw_ostream &os) {
+  std::vector<Row> rows = {{"moved most", "count", "before us", "after us",
+                            "change us", "types", "shapes"}};
+  auto addRow = [&](const Change &change) {
+    rows.push_back(
+        {change.name,
+         llvm::formatv(change.counts[0] == change.counts[1] ? "{1:f0}"
+                                                            : "{0:f0} / {1:f0}",
+                       change.counts[0], change.counts[1]),
+         llvm::formatv("{0:f2}", change.us[0]),
+         llvm::formatv("{0:f2}", change.us[1]),
+         llvm::formatv("{0}",
+                       llvm::format("%+.2f", change.us[1] - change.us[0])),
+         change.types, change.shapes});
+  };
+  llvm::for_each(changes.take_front(kMostListed), addRow);
+  if (changes.size() > kMostListed) {
+    Change rest{llvm::formatv("{0} more", changes.size() - kMostListed)};
+    for (const Change &change : changes.drop_front(kMostListed)) {
+      for (size_t side : {0, 1}) {
+        rest.counts[side] += change.counts[side];
+        rest.us[side] += change.us[side];
+      }
+    }
+    addRow(rest);
+  }
+  writeColumns(rows, "<" + std::string(4, '>') + "<<", os);
+}
+
+static void writeOptions(const Side &before, const Side &after,
+                         llvm::raw_ostream &os) {
+  if (before.options.empty() || after.options.empty())
+    return;
+  std::map<std::string, std::array<std::string, 2>> options;
+  for (auto [side, own] : llvm::enumerate(std::array{&before, &after}))
+    for (const auto &[name, value] : own->options)
+      options[name][side] = value;
+  for (const auto &[name, values] : options)
+    if (values[0] != values[1])
+      os << toPrintable(llvm::formatv("{0} was '{1}', and is '{2}'", name,
+                                      values[0], values[1]))
+         << '\n';
+}
+
 static void writeAsTable(const Side &before, const Side &after,
                          llvm::ArrayRef<Pair> functions,
                          llvm::raw_ostream &os) {
@@ -249,17 +365,19 @@ static void writeAsTable(const Side &before, const Side &after,
                         llvm::left_justify("@" + getLabel(function), 30),
                         toPrintable(before.soc), toPrintable(after.soc),
                         "change");
-    std::vector<Pair> kernels = matchKernels(function);
-    for (Pair kernel : llvm::ArrayRef(kernels).take_front(
-             kernels.size() > 1 ? kernels.size() : 0))
-      writeRows(getLabel(kernel), kernel, os);
     writeRows("total", function, os);
+    std::vector<Pair> kernels = matchKernels(function);
+    if (kernels.size() > kMostListed)
+      writeChanges(findChanges(kernels), os);
+    else if (kernels.size() > 1)
+      writeKernels(std::move(kernels), os);
     if (llvm::any_of(function, [](const Entry *entry) {
           return entry && entry->isPartial;
         }))
       os << "  a total is partial: its report lists ops that are not "
             "modelled\n";
   }
+  writeOptions(before, after, os);
 }
 
 llvm::Error compareReports(ReportFile beforeFile, ReportFile afterFile,

@@ -15,6 +15,9 @@ namespace mlir::ascend::report {
 using enum MemorySpace;
 using llvm::StringRef;
 
+/// The bytes of the profiler's GB.
+static constexpr double kProfilerGB = 0x1p30;
+
 static constexpr std::pair<MemorySpace, MemorySpace> kListedPaths[] = {
     {GM, L1}, {L1, GM}, {L0C, L1}, {L0C, GM}, {GM, UB}, {UB, GM}};
 
@@ -123,7 +126,7 @@ describeCore(const sim::CoreTiming &core, CoreKind kind, const Chip &chip) {
     return sumBytes(core, [&](auto moved) { return moved.to == space; });
   };
   auto setRate = [&](const std::string &name, double bytes, double us) {
-    set(prefix + name + "_bw(GB/s)", bytes / 1e3, us);
+    set(prefix + name + "_bw(GB/s)", bytes / kProfilerGB, us / 1e6);
   };
 
   set(prefix + "time(us)", core.endUs);
@@ -160,8 +163,12 @@ describeCore(const sim::CoreTiming &core, CoreKind kind, const Chip &chip) {
     std::string path = getName(from) + "_to_" + getName(to),
                 suffix = from == L1 ? "(estimate)" : "";
     set(path + "_datas(KB)" + suffix, core.getBytes(from, to), 1024);
-    set(path + "_bw_usage_rate(%)" + suffix, 100 * core.getBytes(from, to),
-        chip.getPath(from, to).bytesPerCycle * core.endUs * chip.clockMHz);
+    const Path &own = chip.getPath(from, to);
+    double most = core.endUs * chip.clockMHz *
+                  (own.profilerBytesPerCycle ? own.profilerBytesPerCycle
+                                             : own.bytesPerCycle);
+    set(path + "_bw_usage_rate(%)" + suffix,
+        100 * std::min(core.getBytes(from, to), most), most);
   }
   if (getRead(GM) > 0)
     set(prefix + "read_hit_rate(%)",

@@ -19,7 +19,7 @@ std::string toPrintable(std::string text) {
   return text;
 }
 
-static std::string describeTiling(const Kernel &kernel) {
+std::string describeTiles(const Kernel &kernel) {
   std::vector<std::string> parts;
   for (const char *key : {"tm", "tn", "tk1", "tk0", "tq", "tkv", "tile"})
     if (auto found = kernel.tiling.find(key); found != kernel.tiling.end())
@@ -27,10 +27,10 @@ static std::string describeTiling(const Kernel &kernel) {
   return llvm::join(parts, ",");
 }
 
-/// Only what was found to gain something; the rest is in the report.
+/// Only what gains something, or might have; the rest is in the report.
 static void writeAdvice(const Kernel &kernel, llvm::raw_ostream &os) {
   for (const Advice &advice : kernel.advice)
-    if (advice.gainUs)
+    if (advice.gainUs || advice.kind == "not_tried")
       os << toPrintable(llvm::formatv("  advice: {0}: {1}", advice.location,
                                       advice.text))
          << '\n';
@@ -46,7 +46,7 @@ static std::string describeBound(const Kernel &kernel) {
                           timing.totalUs
                     : 0;
   return llvm::formatv("{0,-8} {1,4:p0}  {2}", getName(timing.getBound()), busy,
-                       describeTiling(kernel));
+                       describeTiles(kernel));
 }
 
 static std::string format(double us) { return llvm::formatv("{0:f2}", us); }
@@ -87,7 +87,7 @@ static void writeKernels(const Function &function, llvm::raw_ostream &os) {
 static void writeGroups(const Function &function, llvm::ArrayRef<Group> groups,
                         llvm::raw_ostream &os) {
   std::vector<Row> rows = {{"kernels", "count", "time us", "share",
-                            "roofline us", "bound", "types", "shapes",
+                            "roofline us", "bound", "kind", "types", "shapes",
                             "first"}};
   auto addRow = [&](const Group &group) -> Row & {
     return rows.emplace_back(
@@ -98,7 +98,7 @@ static void writeGroups(const Function &function, llvm::ArrayRef<Group> groups,
   for (const Group &group : groups.take_front(kMaxRows)) {
     const Kernel &first = function.kernels[group.kernels.front()];
     llvm::append_values(addRow(group), getName(first.getBound()).str(),
-                        first.types, first.shapes,
+                        first.kind, first.types, first.shapes,
                         llvm::sys::path::filename(first.location).str() +
                             (first.slowCause.empty() ? "" : "  slow"));
   }
@@ -112,9 +112,9 @@ static void writeGroups(const Function &function, llvm::ArrayRef<Group> groups,
     addRow(rest);
   }
   rows.push_back({"total", "", format(function.getPipelineUs()), "",
-                  format(function.getRooflineUs()), "", "",
+                  format(function.getRooflineUs()), "", "", "",
                   describeGaps(function)});
-  writeColumns(rows, "<>>>><<<<", os);
+  writeColumns(rows, "<>>>><<<<<", os);
 }
 
 static std::string describeTrust(const Function &function) {

@@ -10,6 +10,7 @@
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
 #include "ascend/Passes/Passes.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -29,6 +30,7 @@ public:
 
 private:
   void build();
+  void buildNext(const Field &field, func::FuncOp function);
   void chooseChip();
   void limitCores();
   void setParameter(StringRef key, TypedAttr value, StringRef field);
@@ -55,17 +57,48 @@ private:
 };
 } // namespace
 
-void Job::build() {
+/// Null if the request lacks it, or its inputs.
+static const Operator *findOperator(Request &request, Problems &problems) {
   const Operator *op = findOperator(request.op, problems);
   if (!op)
-    return;
-  answer.op = request.op = op->getName();
+    return nullptr;
+  request.op = op->getName();
   for (size_t input : llvm::seq(op->inputs))
     if (input >= request.inputs.size() || !request.inputs[input].element)
       problems.fail("input_shapes",
                     "{0} takes {1} inputs at least, but has {2}", request.op,
                     op->inputs, input);
-  if (problems.hasFailed())
+  return problems.hasFailed() ? nullptr : op;
+}
+
+/// The operator that `field` asks for takes the function's first result, and
+/// the lowering groups the ops of both.
+void Job::buildNext(const Field &field, func::FuncOp function) {
+  Request next(*field.getJson(), settings, context, problems);
+  const Operator *op = findOperator(next, problems);
+  Operation *end = function.front().getTerminator();
+  auto result = end->getNumOperands()
+                    ? cast<ShapedType>(end->getOperand(0).getType())
+                    : nullptr;
+  auto *input = llvm::find_if(next.inputs, [&](const Operand &operand) {
+    return result && operand.element == result.getElementType() &&
+           operand.countElements() == result.getNumElements();
+  });
+  if (!op || input == next.inputs.end())
+    return field.fail(
+        "none of its inputs has the size and type of {0}'s result", request.op);
+  input->given = end->getOperand(0);
+  end->eraseOperand(0);
+  OperatorBuilder body(function, next, problems);
+  Results results = op->build(body);
+  body.isOneKernel = false;
+  body.finish(results, op->outputs);
+}
+
+void Job::build() {
+  const Operator *op = findOperator(request, problems);
+  answer.op = request.op;
+  if (!op)
     return;
   Location loc = NameLoc::get(StringAttr::get(&context, request.op));
   module = ModuleOp::create(loc);
@@ -75,7 +108,12 @@ void Job::build() {
   builder.setInsertionPointToEnd(function.addEntryBlock());
   func::ReturnOp::create(builder, loc);
   OperatorBuilder body(function, request, problems);
-  body.finish(op->build(body), op->outputs);
+  Field next = request.parameters.get("then");
+  Results results = op->build(body);
+  body.isOneKernel &= !next;
+  body.finish(results, op->outputs);
+  if (next && !problems.hasFailed())
+    buildNext(next, function);
   if (problems.hasFailed())
     return;
   request.keys.warnUnused("a request");

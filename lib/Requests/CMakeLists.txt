@@ -12,9 +12,12 @@ add_ascend_library(AscendRequests
   Operators/Scalar.cpp
   Operators/SelectionOperators.cpp
   Profiles/Csv.cpp
-  Profiles/Profile.cpp
+    Profiles/Prescription.cpp
+Profiles/Profile.cpp
   Profiles/ProfileReport.cpp
-  Request/Fields.cpp
+    Profiles/ProfileTable.cpp
+  Profiles/Sequence.cpp
+Request/Fields.cpp
   Request/Request.cpp
   Results.cpp
   LINK AscendPasses)

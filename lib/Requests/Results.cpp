@@ -107,8 +107,10 @@ static void writeParameters(OStream &json, const Answer &answer) {
     writeNumber(json, key, whole > 0 ? std::clamp(part / whole, 0.0, 1.0) : 0);
   };
   writeShare("l2_hit_rate", totals.hitBytes, totals.readBytes);
-  writeShare("cube_utilization_rate", totals[Lane::Cube], latency);
-  writeShare("vec_utilization_rate", totals[Lane::Vec], latency);
+  writeShare("cube_utilization_rate", totals[Lane::Cube],
+             latency - totals.launchUs);
+  writeShare("vec_utilization_rate", totals[Lane::Vec],
+             latency - totals.launchUs);
   json.attributeObject("mem_volume", [&] {
     for (const auto &[path, bytes] : totals.bytes)
       writeNumber(json, path, std::round(bytes));

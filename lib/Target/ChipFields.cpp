@@ -46,6 +46,8 @@ static void addStorage(std::vector<ChipField> &fields, Chip &chip) {
       std::string width = prefix + "bytes_per_cycle";
       fields.push_back({width, &path.bytesPerCycle, 1, 1e5, width});
       addOverhead(fields, prefix, path, width);
+      fields.push_back(optional({prefix + "profiler_bytes_per_cycle",
+                                 &path.profilerBytesPerCycle, 0, 1e5}));
       if (source == MemorySpace::GM)
         fields.push_back(optional({prefix + "miss_bytes_per_cycle",
                                    &path.missBytesPerCycle, 0, 1e5}));

@@ -186,6 +186,8 @@ std::string toCsvCell(llvm::StringRef text);
 std::vector<const Kernel *> findSlowest(std::vector<const Kernel *> kernels,
                                         size_t count);
 
+/// The sizes among a kernel's tiling, such as "tm:128,tn:256".
+std::string describeTiles(const Kernel &kernel);
 /// Such as "GM_2_L1".
 std::string getPathName(MemorySpace from, MemorySpace to);
 

@@ -28,6 +28,8 @@ struct Path : Overhead {
   double bytesPerCycle = 0;
   /// From GM: the rate for bytes that L2 has to fetch; zero if it is no lower.
   double missBytesPerCycle = 0;
+  /// What the vendor's profiler calls full use; zero if that is not known.
+  double profilerBytesPerCycle = 0;
 };
 
 /// Input formats of the Cube unit.

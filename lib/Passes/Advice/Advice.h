@@ -36,6 +36,9 @@ struct Finding {
   std::optional<double> gainUs;
 };
 
+/// The pipe that holds the kernel back. No advice is about another.
+sim::Lane findBoundLane(const sim::Timing &timing);
+
 /// What the simulation's own figures show.
 std::vector<Finding> diagnose(const TimedLaunch &timed);
 

@@ -10,6 +10,20 @@ namespace mlir::ascend {
 
 using sim::Lane;
 
+/// Whatever feeds such a unit is as fast as it needs to be.
+static bool isNearlyAlwaysBusy(const sim::Timing &timing, Lane unit) {
+  return timing.laneUs[static_cast<unsigned>(unit)] >=
+         0.85 * (timing.totalUs - timing.launchUs);
+}
+
+Lane findBoundLane(const sim::Timing &timing) {
+  Lane unit = timing.laneUs[static_cast<unsigned>(Lane::Cube)] >=
+                      timing.laneUs[static_cast<unsigned>(Lane::Vec)]
+                  ? Lane::Cube
+                  : Lane::Vec;
+  return isNearlyAlwaysBusy(timing, unit) ? unit : timing.getBound();
+}
+
 namespace {
 class Diagnosis {
 public:
@@ -27,10 +41,6 @@ private:
   void findPoorTransfers();
   void findCrossCoreWaits();
 
-  /// Whatever feeds such a unit is as fast as it needs to be.
-  bool isNearlyAlwaysBusy(Lane unit) const {
-    return getBusyUs(unit) >= 0.85 * bodyUs;
-  }
   bool isLaunchBound() const { return timing.launchUs > bodyUs; }
   double getBusyUs(Lane lane) const {
     return timing.laneUs[static_cast<unsigned>(lane)];
@@ -64,13 +74,13 @@ Operation *Diagnosis::findBusiestOp(Lane lane) const {
 }
 
 void Diagnosis::findBound() {
-  Lane unit =
-      getBusyUs(Lane::Cube) >= getBusyUs(Lane::Vec) ? Lane::Cube : Lane::Vec;
-  Lane lane = isNearlyAlwaysBusy(unit) ? unit : timing.getBound();
+  Lane lane = findBoundLane(timing);
   add("bound", findBusiestOp(lane),
       "{0}{1} bound: {2} is busy for {3:p0} of the kernel",
       isLaunchBound() ? "launch bound, and otherwise " : "",
-      lane == unit || lane == Lane::Scalar ? "compute" : "memory",
+      llvm::is_contained({Lane::Cube, Lane::Vec, Lane::Scalar}, lane)
+          ? "compute"
+          : "memory",
       getName(lane), getBusyUs(lane) / timing.totalUs);
   std::string &text = findings.back().text;
   if (lane == Lane::MTE2 || lane == Lane::VectorMTE2)
@@ -85,13 +95,11 @@ void Diagnosis::findBound() {
 
 void Diagnosis::findLowCubeUse() {
   constexpr double enough = 0.7;
-  if (double use = getBusyUs(Lane::Cube) / timing.totalUs;
-      use > 0 && use < enough)
+  if (double use = getBusyUs(Lane::Cube) / bodyUs; use > 0 && use < enough)
     add("cube_utilisation", findBusiestOp(Lane::Cube),
         "Cube utilisation is {0:f2}, under {1:f1}: {2}",
         std::floor(use * 100) / 100, enough,
-        isLaunchBound() || getBusyUs(Lane::Cube) >= enough * bodyUs
-            ? "the product is small beside the launch"
+        isLaunchBound() ? "the product is small beside the launch"
         : timing.getBound() == Lane::Cube
             ? "the unit idles while the pipes fill and drain"
             : ("the unit waits for " + getName(timing.getBound())).str());
@@ -174,24 +182,25 @@ std::optional<Finding> Diagnosis::judgeTransfer(size_t index) const {
       getOp(index)};
 }
 
-/// Transfers with one fault on one pipe count together, and the longest is
-/// named.
+/// Transfers with one fault count together, and the longest is named.
 void Diagnosis::findPoorTransfers() {
   constexpr double leastShare = 0.2;
   struct Group {
     Finding finding;
     double longestUs = 0, us = 0;
   };
-  std::map<std::pair<Lane, std::string>, Group> groups;
+  std::map<std::string, Group> groups;
   for (auto [index, cost, own] :
        llvm::enumerate(timed.detail.typicalCosts,
                        ArrayRef(timing.instructions)
                            .take_front(timed.detail.typicalCosts.size()))) {
     std::optional<Finding> finding =
-        cost.requestBytes ? judgeTransfer(index) : std::nullopt;
+        cost.requestBytes && own.lane == findBoundLane(timing)
+            ? judgeTransfer(index)
+            : std::nullopt;
     if (!finding)
       continue;
-    Group &group = groups[{own.lane, finding->kind}];
+    Group &group = groups[finding->kind];
     group.us += own.busyUs;
     if (own.busyUs > group.longestUs)
       std::tie(group.finding, group.longestUs) =
@@ -207,8 +216,8 @@ void Diagnosis::findCrossCoreWaits() {
   constexpr double leastShare = 0.2, mostUnfolded = 1e5;
   sim::Detail detail{.maxEvents = 1'000'000};
   sim::L2State l2 = timed.l2;
-  if (!program.hasCrossCoreSync() || isNearlyAlwaysBusy(Lane::Cube) ||
-      isNearlyAlwaysBusy(Lane::Vec) || timing.simulated > kMaxRetimed ||
+  if (!program.hasCrossCoreSync() || isNearlyAlwaysBusy(timing, Lane::Cube) ||
+      isNearlyAlwaysBusy(timing, Lane::Vec) || timing.simulated > kMaxRetimed ||
       llvm::errorToBool(sim::simulate(program, chip, l2,
                                       timing.executed <= mostUnfolded, &detail)
                             .takeError()))

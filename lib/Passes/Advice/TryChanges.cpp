@@ -10,6 +10,7 @@
 #include "SourceOps.h"
 #include "Transforms/TileTransforms.h"
 #include "ascend/Analysis/KernelWalk.h"
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/ScopeExit.h"
 
 namespace mlir::ascend {
@@ -23,16 +24,18 @@ std::array<int64_t, kNumSpaces> getBufferBytes(const sim::Program &program) {
   return bytes;
 }
 
-/// Nothing if the gain is within what folding may get wrong.
+/// Of a kernel's time, what folding may get wrong.
+static constexpr double kLeastShare = 0.01;
+
+/// Nothing if the gain is within that.
 static std::optional<double> findGain(const TimedLaunch &timed,
                                       const sim::Program &changed) {
-  constexpr double leastShare = 0.01;
   sim::L2State l2 = timed.l2;
   std::optional<sim::Timing> timing = llvm::expectedToStdOptional(
       sim::simulate(changed, timed.chip, l2, timed.exact));
   double gain = timing ? timed.timing.totalUs - timing->totalUs : 0;
-  return gain > leastShare * timed.timing.totalUs ? std::optional(gain)
-                                                  : std::nullopt;
+  return gain > kLeastShare * timed.timing.totalUs ? std::optional(gain)
+                                                   : std::nullopt;
 }
 
 static std::string describeGain(const TimedLaunch &timed, double gainUs) {
@@ -134,7 +137,7 @@ static void tryDoubleBuffers(const TimedLaunch &timed, double knownGain,
     });
     return count > 0;
   });
-  if (!gain || *gain < knownGain + 0.01 * timed.timing.totalUs)
+  if (!gain || *gain < knownGain + kLeastShare * timed.timing.totalUs)
     return;
   Operation *first = nullptr;
   walkWithCallees(timed.launch, [&](Operation *op) {
@@ -160,6 +163,114 @@ static void tryDoubleBuffers(const TimedLaunch &timed, double knownGain,
                                          "it needs a smaller tk1 to fit L1"
                                        : ""),
        first, gain});
+}
+
+/// Whether `op` runs for the last time before `user`, which follows it.
+static Value createIsLast(Operation *op, Operation *user) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value isLast = arith::ConstantIntOp::create(builder, 1, /*width=*/1);
+  for (Operation *outer = op->getParentOp(); !outer->isAncestor(user);
+       outer = outer->getParentOp()) {
+    auto loop = dyn_cast<scf::ForOp>(outer);
+    if (!loop)
+      return nullptr;
+    Value next =
+        arith::AddIOp::create(builder, loop.getInductionVar(), loop.getStep());
+    isLast = arith::AndIOp::create(
+        builder, isLast,
+        arith::CmpIOp::create(builder, arith::CmpIPredicate::sge, next,
+                              loop.getUpperBound()));
+  }
+  return isLast;
+}
+
+/// Takes a kernel in which each Fixpipe follows the Mmads of its sum.
+static bool addUnitFlags(LaunchOp launch) {
+  MmadOp latest;
+  bool hasPair = false;
+  WalkResult walk = launch.walk([&](Operation *op) {
+    if (auto mmad = dyn_cast<MmadOp>(op)) {
+      OpBuilder builder(latest = mmad);
+      mmad.getUnitFlagMutable().assign(
+          arith::ConstantIntOp::create(builder, op->getLoc(), 0, /*width=*/1));
+    } else if (auto fixpipe = dyn_cast<FixpipeOp>(op)) {
+      Value isLast = latest ? createIsLast(latest, fixpipe) : nullptr;
+      if (!isLast)
+        return WalkResult::interrupt();
+      std::exchange(latest, nullptr).getUnitFlagMutable().assign(isLast);
+      fixpipe.setUnitFlag(hasPair = true);
+    }
+    return WalkResult::advance();
+  });
+  ScopedDiagnosticHandler silence(launch.getContext(), [](Diagnostic &) {});
+  return hasPair && !walk.wasInterrupted() && succeeded(verify(launch));
+}
+
+/// `knownGain` is what new flags gain by themselves.
+static void tryUnitFlag(const TimedLaunch &timed, double knownGain,
+                        std::vector<Finding> &findings) {
+  Operation *first = nullptr;
+  bool isUsed = false;
+  walkWithCallees(timed.launch, [&](Operation *op) {
+    first = !first && isa<FixpipeOp>(op) ? op : first;
+    isUsed |= hasUnitFlag(op);
+  });
+  std::optional<double> gain = first && !isUsed
+                                   ? findGainWithNewFlags(timed, addUnitFlags)
+                                   : std::nullopt;
+  if (gain && *gain >= knownGain + kLeastShare * timed.timing.totalUs)
+    findings.push_back(
+        {"unit_flag",
+         llvm::formatv("the Cube unit and the Fixpipe take turns on the "
+                       "accumulator; unit_flag on both{0} gains {1}",
+                       knownGain > 0 ? ", without the barriers," : "",
+                       describeGain(timed, *gain)),
+         first, gain});
+}
+
+/// Tries the loads of each buffer on the pipe that is the bound, and then those
+/// that gain together. A store is left alone, since later kernels may read it.
+static void tryBypassingL2(const TimedLaunch &timed,
+                           std::vector<Finding> &findings) {
+  constexpr size_t mostBuffers = 4;
+  const sim::Program &program = timed.kernel.program;
+  llvm::MapVector<uint32_t, SmallVector<size_t>> loads;
+  for (auto [index, instruction, timing] :
+       llvm::enumerate(program.instructions, timed.timing.instructions))
+    if (timing.count > 0 && timing.lane == findBoundLane(timed.timing) &&
+        !instruction.work.bypassesL2 && instruction.operands.size() > 1 &&
+        isa<CopyOp>(timed.kernel.getOp(instruction.origin)) &&
+        program.getBuffer(instruction.operands.front()).space ==
+            MemorySpace::GM)
+      loads[instruction.operands.front().buffer].push_back(index);
+  SmallVector<SmallVector<size_t>> choices(1);
+  for (const auto &[buffer, own] :
+       loads.getArrayRef().take_front(mostBuffers)) {
+    choices.front().append(own);
+    if (loads.size() > 1)
+      choices.push_back(own);
+  }
+  Finding best{"l2_bypass"};
+  for (ArrayRef<size_t> choice :
+       loads.empty() ? ArrayRef<SmallVector<size_t>>() : choices) {
+    sim::Program changed = program;
+    for (size_t index : choice)
+      changed.instructions[index].work.bypassesL2 = true;
+    std::optional<double> gain = findGain(timed, changed);
+    if (!gain || gain <= best.gainUs)
+      continue;
+    best.gainUs = gain;
+    best.op = timed.kernel.getOp(program.instructions[choice.front()].origin);
+    best.text = llvm::formatv(
+        "what this load leaves in L2 evicts other data; bypass_l2 on it{0} "
+        "gains {1}, unless a later kernel reads the same",
+        choice.size() > 1
+            ? llvm::formatv(" and on {0} more", choice.size() - 1).str()
+            : "",
+        describeGain(timed, *gain));
+  }
+  if (best.gainUs)
+    findings.push_back(std::move(best));
 }
 
 /// For a direct path that gains nothing, with room for `slots` tiles in
@@ -250,10 +361,14 @@ std::vector<Finding> tryChanges(const TimedLaunch &timed) {
                          "kernel's text has {0:N} instructions and {1:N} is "
                          "the most; roll it into loops",
                          count, mostInstructions)});
-  } else if (!isGenerated(launch))
-    tryDoubleBuffers(timed, tryWithoutBarriers(timed, findings), findings);
-  else if (toTiling(launch.getTilingAttr())["depth"] == 1)
+  } else if (!isGenerated(launch)) {
+    double knownGain = tryWithoutBarriers(timed, findings);
+    tryDoubleBuffers(timed, knownGain, findings);
+    tryUnitFlag(timed, knownGain, findings);
+    tryBypassingL2(timed, findings);
+  } else if (toTiling(launch.getTilingAttr())["depth"] == 1) {
     tryDoubleBuffers(timed, 0, findings);
+  }
 
   // The direct paths stay within a group, and data that waits for all cores
   // does not.

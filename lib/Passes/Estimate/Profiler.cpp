@@ -55,10 +55,17 @@ void Profiler::addTimelines(
     report::Kernel *first;
     double us = 0;
   };
-  llvm::MapVector<const Kind *, Candidate> byKind;
+  // Equal kernels differ at most in what they find in L2, so one stands for
+  // all.
+  using Work = std::tuple<StringRef, StringRef, StringRef, StringRef, uint64_t>;
+  llvm::MapVector<Work, Candidate> byKind;
   for (auto [entry, kernel] : kernels)
     if (entry.kind->kernel)
-      byKind.try_emplace(entry.kind, Candidate{entry, kernel})
+      byKind
+          .try_emplace({report::getStem(kernel->name), kernel->kind,
+                        kernel->shapes, kernel->types,
+                        static_cast<uint64_t>(kernel->timing.executed)},
+                       Candidate{entry, kernel})
           .first->second.us += kernel->getTotalUs();
   auto chosen = llvm::to_vector(byKind.values());
   llvm::stable_sort(chosen, [](const Candidate &a, const Candidate &b) {

@@ -48,6 +48,11 @@ bool OperatorBuilder::checkRank(const Operand &operand, int64_t least,
 Value OperatorBuilder::take(const Operand &operand, ArrayRef<int64_t> shape) {
   if (hasFailed() || !checkSize(shape, operand.field, problems))
     return nullptr;
+  if (operand.given &&
+      computeProduct(shape) != computeProduct(getShape(operand.given)))
+    return fail(operand.field, "it is not read whole"), nullptr;
+  if (operand.given)
+    return reshape(operand.given, shape);
   NamedAttrList attributes;
   if (operand.isResident)
     attributes.append(AscendDialect::kResidentAttr, getUnitAttr());
@@ -235,9 +240,10 @@ void OperatorBuilder::finish(Results results, size_t required) {
     result = cast(result, getOutputType(getElementTypeOrSelf(result), index));
   }
   Block &body = function.front();
-  body.getTerminator()->setOperands(results);
+  Operation *end = body.getTerminator();
+  end->insertOperands(end->getNumOperands(), results);
   function.setType(
-      getFunctionType(body.getArgumentTypes(), ValueRange(results).getTypes()));
+      getFunctionType(body.getArgumentTypes(), end->getOperandTypes()));
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
     if (isOpTriviallyDead(&op))
       op.erase();

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// Turns the rows of a profile into requests, and estimates them.
+// Turns the rows of a profile into requests.
 
 #include "Profile.h"
 #include "Csv.h"
+#include "Sequence.h"
 #include "Support/Spelling.h"
 
 namespace mlir::ascend::request {
@@ -23,7 +24,11 @@ enum Column : uint8_t {
   OutputTypes,
   OutputFormats,
   HF32,
-  /// One for each lane follows.
+  Stream,
+  Start,
+  CubeTime,
+  VectorTime,
+  /// One for each lane follows, and a second for the scalar one.
   FirstPipe
 };
 
@@ -39,18 +44,24 @@ constexpr StringLiteral kColumnNames[] = {"name|opname",
                                           "outputdatatypes",
                                           "outputformats",
                                           "hf32eligible",
+                                          "streamid",
+                                          "starttime(us)|taskstarttime(us)",
+                                          "aicoretime(us)",
+                                          "aivtime(us)",
                                           "aicmactime(us)",
                                           "aicmte1time(us)",
                                           "aicmte2time(us)",
                                           "aicfixpipetime(us)",
                                           "aivvectime(us)",
                                           "aivmte2time(us)",
-                                          "aivmte3time(us)"};
+                                          "aivmte3time(us)",
+                                          "aicscalartime(us)",
+                                          "aivscalartime(us)"};
 
 class ProfileReader {
 public:
-  ProfileReader(StringRef path, int64_t kvLength)
-      : path(path), kvLength(kvLength) {}
+  ProfileReader(StringRef path, int64_t kvLength, int64_t ranks)
+      : path(path), kvLength(kvLength), ranks(ranks) {}
   llvm::Expected<Profile> read(StringRef text);
 
 private:
@@ -63,13 +74,14 @@ private:
   void addKernel(const CsvRow &row, double us);
 
   StringRef path;
-  int64_t kvLength;
+  int64_t kvLength, ranks;
   char separator = ',';
   size_t headerLine = 0;
   std::array<size_t, std::size(kColumnNames)> positions = {};
   Profile profile;
   llvm::StringMap<size_t> kernelOfKey;
   double repeatedUs = 0;
+  std::vector<Launch> launches;
 };
 } // namespace
 
@@ -121,7 +133,9 @@ std::optional<double> ProfileReader::getNumber(const CsvRow &row,
   std::erase(text, hasDecimalComma ? '.' : ',');
   llvm::replace(text, ',', '.');
   double value = 0;
-  if (StringRef(text).getAsDouble(value) || !(value >= 0 && value < 1e15))
+  // A start counts from 1970.
+  if (StringRef(text).getAsDouble(value) ||
+      !(value >= 0 && value < (column == Start ? 1e18 : 1e15)))
     return std::nullopt;
   return value;
 }
@@ -171,7 +185,7 @@ json::Object ProfileReader::makeRequest(const CsvRow &row) const {
 
 void ProfileReader::addKernel(const CsvRow &row, double us) {
   std::string key = get(row, Kind).str();
-  for (unsigned column = InputShapes; column < FirstPipe; ++column)
+  for (unsigned column = InputShapes; column <= HF32; ++column)
     key += '\n' + get(row, column).str();
   auto [entry, isNew] =
       kernelOfKey.try_emplace(StringRef(key).lower(), profile.kernels.size());
@@ -187,12 +201,18 @@ void ProfileReader::addKernel(const CsvRow &row, double us) {
   }
   ProfiledKernel &kernel = profile.kernels[entry->second];
   kernel.durationsUs.push_back(us);
+  launches.back().kernel = entry->second;
+  std::array<std::optional<double>, sim::kNumLanes> pipes;
   for (unsigned column = FirstPipe; column < positions.size(); ++column) {
-    if (std::optional<double> busy = getNumber(row, column)) {
-      if (!kernel.pipesUs)
-        kernel.pipesUs.emplace();
-      (*kernel.pipesUs)[column - FirstPipe] += *busy;
-    }
+    auto &busy = pipes[std::min(column - FirstPipe, sim::kNumLanes - 1)];
+    busy = std::max(busy, getNumber(row, column));
+  }
+  for (auto [lane, busy] : llvm::enumerate(pipes)) {
+    if (!busy)
+      continue;
+    if (!kernel.pipesUs)
+      kernel.pipesUs.emplace();
+    (*kernel.pipesUs)[lane] += *busy;
   }
 }
 
@@ -210,6 +230,14 @@ void ProfileReader::addRow(const CsvRow &row) {
     return;
   }
   ++profile.rows;
+  bool usesCores = !core.equals_insensitive("AI_CPU") &&
+                   !type.ends_with_insensitive("AicpuKernel");
+  launches.push_back(
+      {.stream = usesCores ? get(row, Stream).str() : "",
+       .startUs = getNumber(row, Start),
+       .us = *us,
+       .coreUs = std::max(getNumber(row, CubeTime), getNumber(row, VectorTime))
+                     .value_or(0)});
   // A collective has a row of its own, and one for the kernel that carries it
   // out.
   if (get(row, Name).equals_insensitive("AivKernel") ||
@@ -221,6 +249,7 @@ void ProfileReader::addRow(const CsvRow &row) {
              type.starts_with_insensitive("hcom")) {
     ++profile.communicationRows;
     profile.communicationUs += *us;
+    launches.back().collective = type;
   } else {
     addKernel(row, *us);
   }
@@ -249,63 +278,13 @@ llvm::Expected<Profile> ProfileReader::read(StringRef text) {
     profile.communicationRows = std::exchange(profile.repeatedRows, 0);
     profile.communicationUs = repeatedUs;
   }
+  readSequence(profile, std::move(launches), ranks);
   return std::move(profile);
 }
 
 llvm::Expected<Profile> parseProfile(StringRef text, StringRef path,
-                                     int64_t kvLength) {
-  return ProfileReader(path, kvLength).read(text);
-}
-
-double ProfiledKernel::getTotalUs() const { return llvm::sum_of(durationsUs); }
-
-double ProfiledKernel::getMedianUs() const {
-  std::vector<double> sorted = durationsUs;
-  llvm::sort(sorted);
-  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
-}
-
-double ProfiledKernel::getGainUs() const {
-  return reason.empty() ? std::max(0.0, getTotalUs() - best.getLatencyUs() *
-                                                           durationsUs.size())
-                        : 0;
-}
-
-void estimateProfile(Profile &profile, Settings settings) {
-  std::vector<json::Value> requests;
-  for (const ProfiledKernel &kernel : profile.kernels) {
-    for (StringRef tiling : {"vendor", "best"}) {
-      json::Object request =
-          kernel.reason.empty() ? kernel.request : json::Object();
-      if (json::Object *extra = request.getObject("extra_param")) {
-        (*extra)["tiling"] = tiling;
-        (*extra)["library_tilings"] = tiling == "best";
-      }
-      requests.emplace_back(std::move(request));
-    }
-  }
-  settings.mode = Mode::Eng;
-  // A kernel's profile is that of its best tiling.
-  if (auto getFolder = settings.getProfileFolder)
-    settings.getProfileFolder = [getFolder](size_t index) {
-      return index % 2 ? getFolder(index / 2) : "";
-    };
-  profile.soc = settings.chip ? settings.chip->name : Chip::kDefaultName.str();
-  std::vector<Answer> answers = answerAll(requests, settings);
-  for (auto [index, kernel] : llvm::enumerate(profile.kernels)) {
-    kernel.vendor = std::move(answers[2 * index]);
-    kernel.best = std::move(answers[2 * index + 1]);
-    if (kernel.reason.empty())
-      kernel.reason =
-          kernel.vendor.error.empty() ? kernel.best.error : kernel.vendor.error;
-    if (StringRef(kernel.reason).starts_with("op_name:"))
-      kernel.reason = "there is no model of this operator";
-  }
-  llvm::stable_sort(
-      profile.kernels, [](const ProfiledKernel &a, const ProfiledKernel &b) {
-        return std::tuple(a.reason.empty(), a.getGainUs(), a.getTotalUs()) >
-               std::tuple(b.reason.empty(), b.getGainUs(), b.getTotalUs());
-      });
+                                     int64_t kvLength, int64_t ranks) {
+  return ProfileReader(path, kvLength, ranks).read(text);
 }
 
 } // namespace mlir::ascend::request

@@ -48,6 +48,7 @@ public:
 
   explicit operator bool() const { return value; }
   bool isList() const { return value && value->getAsArray(); }
+  const llvm::json::Value *getJson() const { return value; }
   /// The same field, as if it held `other`.
   Field withValue(const llvm::json::Value &other) const {
     return {&other, name, problems};

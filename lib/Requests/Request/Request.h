@@ -34,6 +34,8 @@ struct Operand {
   bool hasShape = true;
   /// Among the request's inputs; those that only a flag asks for come last.
   size_t position = SIZE_MAX;
+  /// The result of the operator before, if that is what it is.
+  Value given;
 
   int64_t getRank() const { return std::ssize(shape); }
   int64_t countElements() const;
