@@ -504,10 +504,10 @@ FunctionTimer::run(func::FuncOp function, int64_t ranks, bool isSharded) {
     for (report::Kernel &kernel : state.function.kernels)
       kernel.exposedUs =
           std::min(kernel.exposedUs / kernel.count, kernel.timing.totalUs);
-    state.function.hiddenUs =
-        std::clamp(report::roundTime(state.function.getPipelineUs() -
-                                     *llvm::max_element(ends)),
-                   0.0, state.function.getCommunicationUs());
+    state.function.hiddenUs = std::min(
+        report::roundTime(std::max(0.0, state.function.getPipelineUs() -
+                                            *llvm::max_element(ends))),
+        state.function.getCommunicationUs());
     spreadHiddenTime(state.function);
   }
   return Result(std::move(state));

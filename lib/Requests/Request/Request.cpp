@@ -218,8 +218,11 @@ Request::Request(const llvm::json::Value &json, const Settings &settings,
   clockMHz = clock.getNumber(0);
   if (clock && clockMHz <= 0)
     clock.fail("it is {0}, but must be positive", clockMHz);
-  search.setMode(SearchOptions::kModes[parameters.get("tiling").getChoice(
-      SearchOptions::kModes, 0)]);
+  Field tiling = parameters.get("tiling");
+  std::string modes = tiling.getText("best");
+  for (StringRef word : llvm::split(modes, ','))
+    search.setMode(SearchOptions::kModes[tiling.withValue(word).getChoice(
+        SearchOptions::kModes, 0)]);
   wantsLibraryTilings = parameters.get("library_tilings").getFlag(true);
   isExact = parameters.get("exact").getFlag();
   candidates = readCandidates(parameters.get("tuning_candidates"));
