@@ -13,6 +13,7 @@ from pathlib import Path
 
 import compare
 import fit_links
+import whole_models
 from ascend_mlir import AscendError
 from ascend_mlir._files import write_whole
 from ascend_mlir.calibration.measurements import Measurement, read_measurements
@@ -354,6 +355,9 @@ def run(args: argparse.Namespace) -> None:
         tables["msopmodeling"] = their_table(held_out, theirs)
     else:
         print("The msOpModeling table is left as it is; --theirs renews it.\n")
+    if (models := args.data.parent / "llm").is_dir():
+        rows = whole_models.score(Path(args.model).with_name("ascend-llm"), models)
+        tables["models"] = table(whole_models.HEADER, rows, text_columns=3)
     picture = plot(scores)
     rewrite(args.page, tables)
     write_whole(args.page.with_suffix(".svg"), picture)

@@ -16,7 +16,7 @@ RUNS = 3
 UPSTREAM_PIPELINE = (
     "builtin.module(inline,func.func(tosa-to-linalg-named,tosa-to-linalg),canonicalize,cse)"
 )
-PARTS = ("matmuls", "attention", "layers", "chains", "models", "grid", "requests", "search")
+PARTS = ("matmuls", "attention", "layers", "llm", "chains", "models", "grid", "requests", "search")
 Command = list[str | Path]
 
 
@@ -142,6 +142,20 @@ def bench_layers(tools: Path, folder: Path) -> None:
     )
 
 
+def bench_llm(tools: Path, folder: Path) -> None:
+    config = json.loads((Path(__file__).parent.parent / "examples/qwen3-8b.json").read_bytes())
+    commands: list[Command] = []
+    for count in (4, 64):
+        path = folder / f"config{count}.json"
+        path.write_text(json.dumps(config | {"num_hidden_layers": count}))
+        commands.append([tools / "ascend-llm", path, "--tp=2"])
+    few, many = required(*commands)
+    print(
+        f"\nascend-llm, 64 layers over 4: {many.seconds / few.seconds:.2f} times the time "
+        f"({many.seconds:.2f} s)"
+    )
+
+
 def write_chain(folder: Path, ops: int) -> Path:
     """Elementwise ops in a random order, so that no two of its kernels are equal."""
     rng, tensor = random.Random(ops), "tensor<128x512xf16>"
@@ -256,6 +270,8 @@ def main() -> None:
             bench_attention(args.bin, folder)
         if "layers" in parts:
             bench_layers(args.bin, folder)
+        if "llm" in parts:
+            bench_llm(args.bin, folder)
         if "chains" in parts:
             bench_chains(args.bin, folder)
         if "models" in parts and args.data:

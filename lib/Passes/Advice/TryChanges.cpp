@@ -206,8 +206,7 @@ static bool addUnitFlags(LaunchOp launch) {
   return hasPair && !walk.wasInterrupted() && succeeded(verify(launch));
 }
 
-/// `knownGain` is what new flags gain by themselves.
-static void tryUnitFlag(const TimedLaunch &timed, double knownGain,
+static void tryUnitFlag(const TimedLaunch &timed,
                         std::vector<Finding> &findings) {
   Operation *first = nullptr;
   bool isUsed = false;
@@ -218,13 +217,17 @@ static void tryUnitFlag(const TimedLaunch &timed, double knownGain,
   std::optional<double> gain = first && !isUsed
                                    ? findGainWithNewFlags(timed, addUnitFlags)
                                    : std::nullopt;
-  if (gain && *gain >= knownGain + kLeastShare * timed.timing.totalUs)
+  if (!gain)
+    return;
+  // The other flags are placed anew too, which may gain by itself.
+  *gain -=
+      findGainWithNewFlags(timed, [](LaunchOp) { return true; }).value_or(0);
+  if (*gain > kLeastShare * timed.timing.totalUs)
     findings.push_back(
         {"unit_flag",
-         llvm::formatv("the Cube unit and the Fixpipe take turns on the "
-                       "accumulator; unit_flag on both{0} gains {1}",
-                       knownGain > 0 ? ", without the barriers," : "",
-                       describeGain(timed, *gain)),
+         "the Cube unit and the Fixpipe take turns on the accumulator; "
+         "unit_flag on both gains " +
+             describeGain(timed, *gain),
          first, gain});
 }
 
@@ -362,9 +365,8 @@ std::vector<Finding> tryChanges(const TimedLaunch &timed) {
                          "the most; roll it into loops",
                          count, mostInstructions)});
   } else if (!isGenerated(launch)) {
-    double knownGain = tryWithoutBarriers(timed, findings);
-    tryDoubleBuffers(timed, knownGain, findings);
-    tryUnitFlag(timed, knownGain, findings);
+    tryDoubleBuffers(timed, tryWithoutBarriers(timed, findings), findings);
+    tryUnitFlag(timed, findings);
     tryBypassingL2(timed, findings);
   } else if (toTiling(launch.getTilingAttr())["depth"] == 1) {
     tryDoubleBuffers(timed, 0, findings);

@@ -42,7 +42,11 @@ SmallVector<Value> findSourceOperands(LaunchOp launch) {
   if (llvm::any_of(operands, [](Value value) {
         return !cast<ShapedType>(value.getType()).hasStaticShape();
       }))
-    operands.clear();
+    return {};
+  // Such as the shift of a TOSA product.
+  llvm::erase_if(operands, [](Value value) {
+    return cast<ShapedType>(value.getType()).getNumElements() == 1;
+  });
   return operands;
 }
 

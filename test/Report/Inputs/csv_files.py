@@ -111,7 +111,7 @@ def check_memory(rows, kernel):
         in_all = sum(size for path, size in moved.items() if path.split("_2_")[end] == "GM")
         assert near(1024 * total(rows, column), in_all), way
         for row in rows:
-            rate = 1.024 * float(row[column]) / float(row[f"{get_unit(row)}_time(us)"])
+            rate = float(row[column]) / 2**20 / float(row[f"{get_unit(row)}_time(us)"]) * 1e6
             assert near(row[f"{get_unit(row)}_main_mem_{way}_bw(GB/s)"], rate), row
 
 
