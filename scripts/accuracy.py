@@ -23,6 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs/accuracy.md"
 ERRORS = ROOT / "lib/Passes/Estimate/MeasuredErrors.inc"
 COLLECTIVES_CHIP, COLLECTIVES_TOPOLOGY = "910_9382", "a3"
+HELPING_KINDS = ("elementwise", "reduction", "softmax", "transpose")
 HELD_OUT_SOURCE = "llm-training-b1"
 FAMILIES = (
     "matmul-grid",
@@ -278,7 +279,9 @@ def write_errors(scores: Sequence[Scored], collectives: dict[str, list[float]]) 
     """The C++ from which reports take their typical errors."""
     errors = dict(collectives)
     for it in scores:
-        for kind in ["tile_program"] if it.row.family == "tilings" else it.kinds:
+        # A row of several kernels speaks only for the main ones.
+        main = [kind for kind in it.kinds if len(it.kinds) == 1 or kind not in HELPING_KINDS]
+        for kind in ["tile_program"] if it.row.family == "tilings" else main:
             errors.setdefault(kind, []).append(it.error)
     chips = "".join(f'    "{soc}",\n' for soc in sorted({it.row.soc for it in scores}))
     medians = "".join(

@@ -7,6 +7,8 @@
 
 #include "Support/Paths.h"
 #include "Support/Progress.h"
+#include "ascend/Report/Report.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -15,11 +17,19 @@
 
 namespace mlir::ascend {
 
+/// `--version` gives LLVM's by itself.
+inline void addOurVersion() {
+  llvm::cl::AddExtraVersionPrinter([](llvm::raw_ostream &os) {
+    os << "ascend-mlir " << report::getVersion() << '\n';
+  });
+}
+
 /// Running out of memory is an error, not a bug to report.
 struct Program : llvm::InitLLVM {
   Program(int &argc, char **&argv) : InitLLVM(argc, argv) {
     protectInputFiles();
     showProgressOnTerminal();
+    addOurVersion();
     llvm::setBugReportMsg("ascend-mlir has crashed. Please report this, with "
                           "the input and the lines below.\n");
     llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {

@@ -94,6 +94,7 @@ int main(int argc, char **argv) {
   ascend::registerDialects(registry);
   registerAllPasses();
   ascend::registerAscendPasses();
+  ascend::addOurVersion();
   auto [input, output] = registerAndParseCLIOptions(
       argc, argv, "Latency estimates and tile programs for Ascend NPUs\n",
       registry);

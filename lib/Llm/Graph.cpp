@@ -94,12 +94,13 @@ Value Graph::getLayer(Value stack) {
 }
 
 Value Graph::take(const Input &input, RankedTensorType type) {
-  if (input.isPerLayer)
-    return getLayer(
-        getArgument(input.name, stack(layers.count, type), input.isWeight));
-  return reshape(input.value ? input.value
-                             : getArgument(input.name, type, input.isWeight),
-                 type.getShape());
+  Value whole =
+      input.value ? input.value
+      : input.isPerLayer
+          ? getLayer(getArgument(input.name, stack(layers.count, type),
+                                 input.isWeight))
+          : getArgument(input.name, type, input.isWeight);
+  return reshape(whole, type.getShape());
 }
 
 void Graph::fixVendorTiling(Value result, const Tiling &tiling) const {

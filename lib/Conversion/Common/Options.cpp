@@ -6,6 +6,7 @@
 #include "Kernels/Cube/CubeSpace.h"
 #include "Support/Spelling.h"
 #include "llvm/ADT/StringSwitch.h"
+#include <set>
 
 namespace mlir::ascend {
 
@@ -153,13 +154,13 @@ static std::string joinNumbers(ArrayRef<int64_t> numbers, StringRef between) {
 }
 
 static std::string describeSearch(const SearchOptions &search) {
-  std::map<std::string, SetVector<int64_t>> choices;
+  std::map<std::string, std::set<int64_t>> choices;
   for (const Tiling &tiling : search.fixedForMatmuls)
     for (const auto &[key, value] : tiling)
       choices[key].insert(value);
   std::string text = search.describeModes();
   for (const auto &[key, values] : choices)
-    text += "," + key + ":" + joinNumbers(values.getArrayRef(), "/");
+    text += "," + key + ":" + joinNumbers(llvm::to_vector(values), "/");
   return text;
 }
 

@@ -231,11 +231,15 @@ static void tryUnitFlag(const TimedLaunch &timed,
          first, gain});
 }
 
-/// Tries the loads of each buffer on the pipe that is the bound, and then those
-/// that gain together. A store is left alone, since later kernels may read it.
+/// Tries the loads of each buffer on the pipe that is the bound, and all
+/// of them together. A store is left alone, since later kernels may read it.
 static void tryBypassingL2(const TimedLaunch &timed,
                            std::vector<Finding> &findings) {
   constexpr size_t mostBuffers = 4;
+  // With less data, it would only leave earlier work's write-backs for later.
+  if (const sim::Demand &demand = timed.timing.demand;
+      demand.readBytes + demand.writtenBytes <= timed.chip.getUsableL2Bytes())
+    return;
   const sim::Program &program = timed.kernel.program;
   llvm::MapVector<uint32_t, SmallVector<size_t>> loads;
   for (auto [index, instruction, timing] :

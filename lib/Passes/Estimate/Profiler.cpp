@@ -64,7 +64,7 @@ void Profiler::addTimelines(
       byKind
           .try_emplace({report::getStem(kernel->name), kernel->kind,
                         kernel->shapes, kernel->types,
-                        static_cast<uint64_t>(kernel->timing.executed)},
+                        llvm::bit_cast<uint64_t>(kernel->timing.executed)},
                        Candidate{entry, kernel})
           .first->second.us += kernel->getTotalUs();
   auto chosen = llvm::to_vector(byKind.values());

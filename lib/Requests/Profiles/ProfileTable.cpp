@@ -110,9 +110,8 @@ static void writeCollectives(const Profile &profile, raw_ostream &os) {
                       formatv("{0:f2}", collective.estimate.getLatencyUs())});
   }
   os << formatv(
-      "communication, {0} rows: {1:f0} us; the sizes of {2} are inferred{3}\n",
-      profile.communicationRows, profile.communicationUs, inferred,
-      inferred ? "" : ", but --ranks may help");
+      "communication, {0} rows: {1:f0} us; {2} of them are estimated\n",
+      profile.communicationRows, profile.communicationUs, inferred);
   if (inferred)
     report::writeColumns(rows, "<<" + std::string(4, '>'), os);
 }

@@ -41,7 +41,7 @@ def find_figures(pattern):
 def test_wrong_rates_of_a_chip():
     write_inputs()
     rates = find_figures(
-        r"clock|peak|efficiency|(?<!miss_)(?<!atomic_)bytes_per|k_per|elements_per"
+        r"clock|peak|efficiency|(?<!miss_)(?<!atomic_)(?<!profiler_)bytes_per|k_per|elements_per"
     )
     assert len(rates) > 30
     # Every rate is tried with zero, and the others take turns.

@@ -10,7 +10,7 @@
 // RUN: %expect %t.flat.json -- '[a.kind for a in k.advice][:2] == ["bound", "cube_utilisation"]' \
 // RUN:   '"memory bound" in k.advice[0].text and "MTE2" in k.advice[0].text' \
 // RUN:   'f"{k.pipes_us.MTE2 / k.pipeline_us:.0%%}" in k.advice[0].text' \
-// RUN:   'f"{k.pipes_us.CUBE / k.pipeline_us // 0.01 / 100:.2f}" in k.advice[1].text' \
+// RUN:   'f"{k.pipes_us.CUBE / (k.pipeline_us - k.launch_us) // 0.01 / 100:.2f}" in k.advice[1].text' \
 // RUN:   'all(a.op == "linalg.matmul" and not hasattr(a, "gain_us") for a in k.advice)'
 
 // A kernel that is shorter than its launch is bound by that, and is not told to use more tiles.

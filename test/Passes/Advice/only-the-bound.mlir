@@ -2,7 +2,7 @@
 
 // DEFINE: %{estimate} = ascend-opt --ascend-multi-buffer --ascend-plan-memory --ascend-insert-sync -o /dev/null --estimate-latency
 // RUN: sed 's/WORK/64/g' %s | %{estimate}=report=%t.light.json
-// RUN: sed 's/WORK/4096/g' %s | %{estimate}=report=%t.heavy.json
+// RUN: sed 's/WORK/40960/g' %s | %{estimate}=report=%t.heavy.json
 // RUN: %expect %t.light.json %t.heavy.json -- 'k.bound == "MTE2_AIV" and ks[1].bound == "VEC"' \
 // RUN:   'any(a.kind == "small_transfers" for a in k.advice)' \
 // RUN:   'ks[1].pipes_us.MTE2_AIV > 0.2 * ks[1].pipeline_us' \

@@ -165,6 +165,15 @@ def test_headers_and_values():
             assert hashlib.sha256(header).hexdigest().startswith(digest), (soc, header)
 
 
+def test_usage_is_against_the_profilers_maximum():
+    # Its marks for GM to L1, in its own GB/s.
+    for soc, most in (("910B1", 264), ("910B4", 222)):
+        folder, _ = profile("usage", example("matmul_double"), f"soc={soc}")
+        row = read(folder, "Memory")[0]
+        rate = float(row["aic_main_mem_read_bw(GB/s)"])
+        assert abs(float(row["GM_to_L1_bw_usage_rate(%)"]) - 100 * rate / most) < 0.05, soc
+
+
 def test_mixed_kernels():
     for options in ("soc=910B1", "soc=950PR", "soc=950PR direct=false"):
         folder, (kernel,) = profile("mixed", example("quant_matmul"), f"{options} tiling=vendor")

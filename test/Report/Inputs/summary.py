@@ -50,7 +50,11 @@ def test_groups():
     report, table = estimate(write_layers())
     (function,) = report["functions"]
     layers, head = function["groups"]
-    assert (layers["count"], layers["shapes"], layers["types"]) == (LAYERS, "64x256, 256x256", "f16")
+    assert (layers["count"], layers["shapes"], layers["types"]) == (
+        LAYERS,
+        "64x256, 256x256",
+        "f16",
+    )
     assert (head["count"], head["shapes"]) == (1, "64x256, 256x1024")
     assert layers["location"].startswith("<stdin>:3:")
     own = [function["kernels"][index] for index in layers["kernels"]]
@@ -75,7 +79,12 @@ def test_question():
 
 def test_the_stated_options_can_be_typed():
     first, _ = estimate(write_layers())
-    assert first["options"] == {"tiling": "best", "fuse": "true", "l2": "cold", "precision": "source"}
+    assert first["options"] == {
+        "tiling": "best",
+        "fuse": "true",
+        "l2": "cold",
+        "precision": "source",
+    }
     typed = " ".join(f"{name}={value}" for name, value in first["options"].items())
     assert estimate(write_layers(), typed)[0] == first
 
@@ -100,7 +109,7 @@ func.func @f(%table: tensor<1x4096x256xf16>, %rows: tensor<1x512xi32>) -> tensor
 
 def get_trust(source, options=""):
     report, table = estimate(source, options)
-    (function,) = report["functions"]
+    function = report["functions"][0]
     assert f"never checked against a board: {function['unvalidated_share']:.0%} of" in table
     return function["typical_error"], function["unvalidated_share"]
 
@@ -118,7 +127,7 @@ def test_trust():
 
 def test_only_measured_links_are_validated():
     source = (EXAMPLES / "tensor_parallel.mlir").read_text()
-    (function,) = estimate(source, "ranks=8 soc=910B1")[0]["functions"]
+    function = estimate(source, "ranks=8 soc=910B1")[0]["functions"][0]
     links = sum(g["share"] for g in function["groups"] if g["kind"] == "collective")
     assert 0 < links <= function["unvalidated_share"] + 1e-5
     assert get_trust(source, "ranks=8 soc=910_9382")[1] < links

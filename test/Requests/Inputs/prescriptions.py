@@ -95,7 +95,10 @@ def test_the_next_operator_must_read_the_result():
 
 def test_doubtful_gains_are_not_ranked():
     best = get_time([[16, 1600], [5120, 1600]])
-    for us, doubt in [(1.02 * best, "it is within our error"), (best / 2, "the board beats our best")]:
+    for us, doubt in [
+        (1.02 * best, "it is within our error"),
+        (best / 2, "the board beats our best"),
+    ]:
         report, table = read([product(us)])
         (kernel,) = report["kernels"]
         assert (kernel["gain_us"], kernel["no_gain"], kernel["beats_best"]) == (0, doubt, us < best)
@@ -128,10 +131,17 @@ def test_collectives_between_their_neighbours():
     scattered = [product(30), row("hcom_reduceScatter_", 40), norm(2)]
     assert read(reduced)[0]["collectives"] == []
     (told,) = read(reduced, "--ranks=4")[0]["collectives"]
-    assert (told["input_shape"], told["measured_us"], told["guessed_ranks"]) == ([16, 5120], 22, False)
+    assert (told["input_shape"], told["measured_us"], told["guessed_ranks"]) == (
+        [16, 5120],
+        22,
+        False,
+    )
     assert near(told["estimated_us"], get_estimate("AllReduce", 16, 4))
     scatter, reduce = read(reduced + scattered)[0]["collectives"]
-    assert [(it["ranks"], it["guessed_ranks"]) for it in (scatter, reduce)] == [(8, False), (8, True)]
+    assert [(it["ranks"], it["guessed_ranks"]) for it in (scatter, reduce)] == [
+        (8, False),
+        (8, True),
+    ]
     assert near(scatter["estimated_us"], get_estimate("ReduceScatter", 16, 8))
 
 

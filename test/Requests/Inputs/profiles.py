@@ -53,7 +53,7 @@ def test_ranking():
     for kernel in kernels:
         assert kernel["roofline_us"] <= kernel["best_us"] <= kernel["vendor_us"]
         gain = kernel["measured_total_us"] - kernel["count"] * kernel["best_us"]
-        assert near(kernel["gain_us"], max(gain, 0))
+        assert near(kernel["gain_us"], 0 if kernel["guessed"] else max(gain, 0))
     assert kernels[-1]["gain_us"] == 0
     for key in ("vendor_us", "best_us"):
         assert near(REPORT[key], sum(kernel[key] * kernel["count"] for kernel in kernels))

@@ -41,8 +41,8 @@ def test_keys():
         latency, pipes = result["latency"], result["component_latency"]
         assert near(latency, result["kernel_body_latency"] + result["kernel_launch_overhead"])
         assert set(pipes) == PIPES and set(result["compute_workload"]) == {"CUBE", "VEC"}
-        assert near(result["cube_utilization_rate"], pipes["CUBE"] / latency)
-        assert near(result["vec_utilization_rate"], pipes["VEC"] / latency)
+        assert near(result["cube_utilization_rate"], pipes["CUBE"] / result["kernel_body_latency"])
+        assert near(result["vec_utilization_rate"], pipes["VEC"] / result["kernel_body_latency"])
         assert 0 <= result["l2_hit_rate"] <= 1
         assert result["mem_volume"] and result["format"] == 1 and "tiling_info" in result
         if "kernels" in result:

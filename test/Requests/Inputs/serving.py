@@ -151,7 +151,7 @@ def test_guesses_are_said():
         "IncreFlashAttention", [[2, 4, 1, 32], *[[2, 2, 40, 32]] * 2], [F16, I8, I8]
     )
     unscaled, grouped, plain = answer(
-        [bytes_cache, request(GATING, [X], k=2, group_count=8), request(GATING, [X], k=2)]
+        [bytes_cache, request(GATING, [X], k=2, from_profile=True), request(GATING, [X], k=2)]
     )
     assert sum("without scales" in warning for warning in unscaled["warnings"]) == 1
     assert "one group" in grouped["warnings"][0] and "warnings" not in plain

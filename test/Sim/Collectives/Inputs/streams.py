@@ -87,7 +87,7 @@ def test_a_kernel_hides_part_of_a_collective():
     assert "@f on 910B1, one of 8 cards in a2" in done.stderr
     assert re.search(rf"all_reduce_0 +{link_us:.2f} .* LINK +mesh\(server\)", done.stderr)
     shares = f"{link_us - kernel_us:.2f} us exposed, {kernel_us:.2f} us hidden"
-    assert f"communication: {shares}; memory: 4.0 MiB on each card" in done.stderr, done.stderr
+    assert f"communication: {shares}\n" in done.stderr, done.stderr
     assert re.search(r'ascend.all_reduce .*bound = "LINK"', done.stdout), done.stdout
 
     events = json.loads((FOLDER / "trace.json").read_text())["traceEvents"]
