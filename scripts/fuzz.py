@@ -17,6 +17,8 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 LONGEST_SEED = 8000
+# No dump of the vendor's compiler is that short.
+LONGEST_DUMP = 20000
 Seeds = Iterator[bytes]
 
 
@@ -47,6 +49,12 @@ def profiles(_: Path) -> Seeds:
         header, *rows = text.splitlines(keepends=True)
         yield from (header + row for row in rows)
         yield (header + rows[0]).decode(errors="replace").encode("utf-16")
+
+
+def models(_: Path) -> Seeds:
+    own = runpy.run_path(str(ROOT / "test" / "Llm" / "Inputs" / "configs.py"))
+    for config in (*own["TINY"].values(), *(each for each, _ in own["PUBLISHED"].values())):
+        yield json.dumps(config, indent=0).encode()
 
 
 def chips(programs: Path) -> Seeds:
@@ -85,6 +93,8 @@ def reports(programs: Path) -> Seeds:
 TARGETS: dict[str, Callable[[Path], Seeds]] = {
     "requests": requests,
     "profile": profiles,
+    "llm": models,
+    "hivm": lambda _: read("examples/triton/*.hivm.mlir", "test/Translate/HIVM/Inputs/*.mlir"),
     "chip": chips,
     "topology": lambda _: read("topologies/*.json"),
     "options": options,
@@ -100,10 +110,11 @@ def fuzz(target: str, build: Path, seconds: int, timeout: int) -> bool:
     corpus, faults = (build / "fuzz" / target / name for name in ("corpus", "faults"))
     for folder in (corpus, faults):
         folder.mkdir(parents=True, exist_ok=True)
+    longest = LONGEST_DUMP if target == "hivm" else LONGEST_SEED
     for seed in TARGETS[target](build / "bin"):
-        if len(seed) <= LONGEST_SEED:
+        if len(seed) <= longest:
             (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
-    flags = {"max_total_time": seconds, "max_len": LONGEST_SEED, "artifact_prefix": f"{faults}/"}
+    flags = {"max_total_time": seconds, "max_len": longest, "artifact_prefix": f"{faults}/"}
     flags |= {"timeout": timeout, "rss_limit_mb": 4096}
     flags |= {"fork": 1, "ignore_crashes": 1, "keep_seed": 1}
     command = [f"{build}/bin/ascend-fuzz", f"--target={target}"]
