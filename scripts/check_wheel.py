@@ -18,10 +18,11 @@ TOOLS = (
     "ascend-run",
     "ascend-translate",
     "ascend-model",
+    "ascend-llm",
     "ascend-compare",
     "ascend-lsp-server",
 )
-INPUTS = ("mlp.mlir", "add_reference.mlir", "requests.json")
+INPUTS = ("mlp.mlir", "add_reference.mlir", "requests.json", "qwen3-8b.json")
 # Each of these could lend the installed package a part that it lacks.
 LEAKS = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "VIRTUAL_ENV")
 TOOLCHAIN_LIBRARY = re.compile(r"lib(mlir|llvm|ascend)", re.IGNORECASE)
@@ -119,6 +120,8 @@ def check_tools(sandbox: Sandbox) -> None:
     expect(verdict.split()[-1:] == ["match"], f"ascend-run printed no match:\n{verdict}")
     results = json.loads(sandbox.run_installed("ascend-model", "-i", "requests.json"))
     expect(results["OP_0"]["latency"] > 0, "ascend-model gave no latency")
+    table = sandbox.run_installed("ascend-llm", "qwen3-8b.json", "--context", "16")
+    expect("it fits" in table, f"ascend-llm did not say that the model fits:\n{table}")
     sandbox.run_installed("ascend-compare", "python.json", "tool.json")
     sandbox.run_installed("ascend-lsp-server", "--help")
     sandbox.run_installed("ascend-onnx", "--help")

@@ -9,7 +9,8 @@ from ._options import Options
 from ._requests import request, request_many
 from .comparison import Comparison
 from .errors import AscendError, AscendWarning, Diagnostic
-from .records import Advice, Collective, Function, Kernel, Op, Unmodelled
+from .llm import Sizing, Sizings, size_llm
+from .records import Advice, Collective, Function, Group, Kernel, Memory, Op, Unmodelled
 from .report import Report, compare
 from .sweeps import Sweep, Trial, sweep
 
@@ -22,10 +23,14 @@ __all__ = [
     "Comparison",
     "Diagnostic",
     "Function",
+    "Group",
     "Kernel",
+    "Memory",
     "Op",
     "Options",
     "Report",
+    "Sizing",
+    "Sizings",
     "Sweep",
     "Trial",
     "Unmodelled",
@@ -37,6 +42,7 @@ __all__ = [
     "request",
     "request_many",
     "run",
+    "size_llm",
     "sweep",
 ]
 

@@ -47,6 +47,9 @@ class Fields:
     def get(self, key: str, kind: type[T], default: Default) -> T | Default:
         return self.need(key, kind) if key in self._entries else default
 
+    def get_nullable(self, key: str, kind: type[T]) -> T | None:
+        return None if self._entries.get(key) is None else self.need(key, kind)
+
     def get_list(self, key: str, kind: type[T]) -> tuple[T, ...]:
         items = enumerate(self.get(key, list, ()))
         return tuple(_convert(item, kind, f"{self._place}.{key}[{index}]") for index, item in items)
@@ -55,8 +58,11 @@ class Fields:
         inner = self.get_object(key)
         return {name: inner.need(name, kind) for name in inner._entries} if inner else {}
 
+    def need_object(self, key: str) -> Fields:
+        return Fields(self.need(key, dict), f"{self._place}.{key}")
+
     def get_object(self, key: str) -> Fields | None:
-        return Fields(self._entries[key], f"{self._place}.{key}") if key in self._entries else None
+        return self.need_object(key) if key in self._entries else None
 
     def get_objects(self, key: str) -> list[Fields]:
         items = enumerate(self.get(key, list, ()))

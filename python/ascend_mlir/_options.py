@@ -176,6 +176,10 @@ _FORMS: dict[str, tuple[Callable[[Any], str], str]] = {
     "tolerance": (_number, "a number"),
     "jobs": _INTEGER,
     "profile_dir": (_path, "a path"),
+    "config": (_path, "a path or a mapping"),
+    **dict.fromkeys(("batch", "prompt", "context", "tp", "dp", "ep"), _INTEGER),
+    **dict.fromkeys(("quant", "kv_dtype", "dtype", "sampling"), (_text, "a name")),
+    "capacity": (_number, "a number"),
 }
 
 

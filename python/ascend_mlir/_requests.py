@@ -14,7 +14,7 @@ Request = Mapping[str, Any]
 Result = dict[str, Any]
 
 
-def _to_plain(value: object) -> object:
+def _to_plain(value: object, noun: str) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, range):
@@ -23,7 +23,14 @@ def _to_plain(value: object) -> object:
         return os.fsdecode(os.path.abspath(value))
     if hasattr(value, "tolist") and not isinstance(value, type):
         return value.tolist()
-    raise TypeError(f"a request holds JSON values, not {type(value).__name__}")
+    raise TypeError(f"a {noun} holds JSON values, not {type(value).__name__}")
+
+
+def to_json(value: object, noun: str) -> str:
+    try:
+        return json.dumps(value, allow_nan=False, default=lambda each: _to_plain(each, noun))
+    except (ValueError, RecursionError) as error:
+        raise AscendError(f"cannot write the {noun} as JSON: {error}") from None
 
 
 def _answer(requests: list[Request], **options: object) -> list[Result]:
@@ -33,10 +40,7 @@ def _answer(requests: list[Request], **options: object) -> list[Result]:
     formatted = format_options({}, (), **options)
     if not requests:
         return []
-    try:
-        text = json.dumps(requests, allow_nan=False, default=_to_plain)
-    except (ValueError, RecursionError) as error:
-        raise AscendError(f"cannot write the request as JSON: {error}") from None
+    text = to_json(requests, "request")
     with failures_as_errors():
         results = json.loads(core.answer(text, formatted))
     return [results[f"OP_{index}"] for index in range(len(requests))]

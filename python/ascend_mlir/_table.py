@@ -1,6 +1,7 @@
 """The table of a report that was loaded from a file. A new estimate has the compiler's own."""
 
 import heapq
+from collections.abc import Mapping
 
 from ._text import format_table, printable
 from .records import Function, Kernel
@@ -32,4 +33,22 @@ def format_function(function: Function, soc: str) -> str:
         rows.append([f"{len(rest)} more", f"{sum(rest):.2f}", "", "", "", ""])
     rows.append(["total", f"{function.pipeline_us:.2f}", f"{function.roofline_us:.2f}", "", "", ""])
     partial = f"  partial: {len(function.unmodelled)} unmodelled" if function.partial else ""
-    return f"{printable(f'@{function.name} on {soc}')}\n{format_table(rows, '<>><><')}{partial}"
+    title = printable(f"@{function.name} on {soc}")
+    return f"{title}\n{format_table(rows, '<>><><')}{partial}{format_trust(function)}"
+
+
+def format_trust(function: Function) -> str:
+    """A further line, unless the report is too old to say."""
+    if function.unvalidated_share is None:
+        return ""
+    error = "unknown" if function.typical_error is None else f"{function.typical_error:.0%}"
+    share = f"{function.unvalidated_share:.0%}"
+    return f"\n  typical error: {error}; never checked against a board: {share} of the time"
+
+
+def format_origin(version: str | None, options: Mapping[str, str]) -> str:
+    """Likewise."""
+    if not version or not options:
+        return ""
+    settings = " ".join(f"{name}={value}" for name, value in options.items())
+    return "\n" + printable(f"ascend-mlir {version} with {settings}")

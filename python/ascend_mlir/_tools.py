@@ -44,6 +44,10 @@ def ascend_model() -> NoReturn:
     _execute("ascend-model")
 
 
+def ascend_llm() -> NoReturn:
+    _execute("ascend-llm")
+
+
 def ascend_compare() -> NoReturn:
     _execute("ascend-compare")
 

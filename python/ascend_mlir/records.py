@@ -89,6 +89,8 @@ class Kernel:
     collective: Collective | None
     advice: tuple[Advice, ...]
     slow: str | None = None
+    shapes: str | None = None
+    types: str | None = None
 
     @property
     def total_us(self) -> float:
@@ -116,8 +118,37 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Group:
+    """Equal kernels, with the times of all their launches. `kernels` are indices, as for `Op`."""
+
+    name: str
+    kind: str
+    shapes: str
+    types: str
+    count: int
+    pipeline_us: float
+    roofline_us: float
+    share: float
+    bound: str
+    location: str
+    kernels: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The parts of a function's `peak_memory_bytes`."""
+
+    weights_bytes: int
+    arguments_bytes: int
+    workspace_bytes: int
+
+
+@dataclass(frozen=True)
 class Function:
-    """An `internal` one is only called by others, whose times include it."""
+    """An `internal` one is only called by others, whose times include it.
+
+    What the report lacks is None, or empty.
+    """
 
     name: str
     pipeline_us: float
@@ -130,6 +161,10 @@ class Function:
     hidden_communication_us: float = field(repr=False)
     kernels: tuple[Kernel, ...] = field(repr=False)
     unmodelled: tuple[Unmodelled, ...] = field(repr=False)
+    groups: tuple[Group, ...] = field(default=(), repr=False)
+    memory: Memory | None = field(default=None, repr=False)
+    typical_error: float | None = field(default=None, repr=False)
+    unvalidated_share: float | None = field(default=None, repr=False)
 
     @property
     def partial(self) -> bool:
@@ -176,6 +211,8 @@ def _read_kernel(fields: Fields, function: str, index: int) -> Kernel:
         exposed_us=fields.get("exposed_us", float, None),
         bound=fields.need("bound", str),
         slow=fields.get("slow", str, None),
+        shapes=fields.get("shapes", str, None),
+        types=fields.get("types", str, None),
         macs=fields.get("macs", int, 0),
         operations=fields.get("operations", int, None),
         instructions=fields.get("instructions", int, 0),
@@ -202,9 +239,32 @@ def _read_unmodelled(fields: Fields, function: str) -> Unmodelled:
     )
 
 
+def _read_group(fields: Fields) -> Group:
+    return Group(
+        **{key: fields.need(key, str) for key in ("name", "kind", "bound")},
+        shapes=fields.get("shapes", str, ""),
+        types=fields.get("types", str, ""),
+        count=fields.need("count", int),
+        pipeline_us=fields.need("pipeline_us", float),
+        roofline_us=fields.need("roofline_us", float),
+        share=fields.need("share", float),
+        location=fields.get("location", str, "unknown"),
+        kernels=fields.get_list("kernels", int),
+    )
+
+
+def _read_memory(fields: Fields) -> Memory:
+    return Memory(
+        weights_bytes=fields.need("weights_bytes", int),
+        arguments_bytes=fields.need("arguments_bytes", int),
+        workspace_bytes=fields.need("workspace_bytes", int),
+    )
+
+
 def read_function(fields: Fields) -> Function:
     name = fields.need("name", str)
     kernels = enumerate(fields.get_objects("kernels"))
+    memory = fields.get_object("memory")
     return Function(
         name=name,
         pipeline_us=fields.need("pipeline_us", float),
@@ -217,4 +277,8 @@ def read_function(fields: Fields) -> Function:
         hidden_communication_us=fields.get("hidden_communication_us", float, 0.0),
         kernels=tuple(_read_kernel(each, name, index) for index, each in kernels),
         unmodelled=tuple(_read_unmodelled(each, name) for each in fields.get_objects("unmodelled")),
+        groups=tuple(map(_read_group, fields.get_objects("groups"))),
+        memory=_read_memory(memory) if memory else None,
+        typical_error=fields.get_nullable("typical_error", float),
+        unvalidated_share=fields.get("unvalidated_share", float, None),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from ._fields import Fields
 from ._files import PathLike, decode, read_bytes, write_whole
 from ._job import Job
 from ._options import format_option
-from ._table import format_function
+from ._table import format_function, format_origin
 from ._text import printable, to_frame, to_preformatted
 from .comparison import Comparison
 from .errors import AscendError, Diagnostic
@@ -31,6 +32,8 @@ class Report:
     `estimate` and `Report.load` make one. Two are equal if their JSON reports are.
     """
 
+    version: str | None
+    options: Mapping[str, str]
     soc: str
     topology: str | None
     functions: tuple[Function, ...]
@@ -48,6 +51,8 @@ class Report:
         if version != _FORMAT:
             raise AscendError(f"the report has format {version}, but this release reads {_FORMAT}")
         fields.need("functions", list)
+        self.version = fields.get("version", str, None)
+        self.options = fields.get_mapping("options", str)
         self.soc = fields.need("soc", str)
         self.topology = fields.get("topology", str, None)
         self.functions = tuple(map(read_function, fields.get_objects("functions")))
@@ -175,7 +180,7 @@ class Report:
         if not self.functions:
             return f"no function was estimated on {printable(self.soc)}"
         tables = (format_function(function, self.soc) for function in self._get_entries())
-        return self._table or "\n".join(tables)
+        return self._table or "\n".join(tables) + format_origin(self.version, self.options)
 
     def _repr_html_(self) -> str:
         if self._job is None:

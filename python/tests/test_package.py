@@ -38,7 +38,15 @@ def test_the_extension_is_needed_only_when_it_is_used() -> None:
 
 
 @pytest.mark.parametrize(
-    "name", ["ascend_opt", "ascend_run", "ascend_model", "ascend_compare", "ascend_lsp_server"]
+    "name",
+    [
+        "ascend_opt",
+        "ascend_run",
+        "ascend_model",
+        "ascend_llm",
+        "ascend_compare",
+        "ascend_lsp_server",
+    ],
 )
 def test_each_tool_gets_its_arguments_and_gives_its_status(name: str) -> None:
     done = run_tool(name, "--no-such-flag")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from ascend_mlir import AscendError, Report, compare, estimate
+from ascend_mlir import AscendError, Memory, Report, __version__, compare, estimate
 from samples import ADD, LOOP, MATMUL, matmul_report
 
 # Format 1 as it was before `internal`, `start_us` and the other later keys.
@@ -65,6 +65,33 @@ def test_contents() -> None:
     ]
 
 
+def test_a_report_says_how_it_was_made_and_how_far_to_trust_it() -> None:
+    report = estimate(MATMUL, l2="warm", weights=1)
+    function, [kernel] = report.function(), report.kernels
+    assert report.version == __version__
+    assert (report.options["l2"], report.options["tiling"]) == ("warm", "best")
+    assert function.typical_error and 0 < function.typical_error < 1
+    assert function.unvalidated_share == 0
+    assert function.memory == Memory(256 * 128 * 2, 64 * (256 + 128) * 2, 0)
+    assert (kernel.shapes, kernel.types) == ("64x256, 256x128", "f16")
+
+
+def test_a_group_covers_all_launches() -> None:
+    function = estimate(LOOP, shapes={1: 100}).function()
+    [group] = function.groups
+    assert (group.count, group.share, group.shapes, group.types) == (100, 1, "64x64", "f16")
+    assert group.pipeline_us == pytest.approx(function.pipeline_us)
+    assert group.kernels == tuple(kernel.index for kernel in function.kernels)
+
+
+def test_an_unknown_error_is_said_to_be_so() -> None:
+    data = matmul_report().to_dict()
+    data["functions"][0] |= {"typical_error": None, "unvalidated_share": 1}
+    report = Report(json.dumps(data))
+    assert report.function().typical_error is None
+    assert "typical error: unknown; never checked against a board: 100% of" in str(report)
+
+
 def test_ops_share_the_time() -> None:
     report = matmul_report()
     [op] = report.ops
@@ -115,10 +142,11 @@ def test_to_dict_is_a_copy() -> None:
 def test_save_and_load(tmp_path: Path) -> None:
     report, path = matmul_report(), tmp_path / "r.json"
     report.save(path)
-    loaded = Report.load(path)
+    loaded, lines = Report.load(path), str(report).splitlines()
     assert (loaded, hash(loaded), loaded.rows()) == (report, hash(report), report.rows())
     assert [line.split() for line in str(loaded).splitlines()] == [
-        line.split() for line in str(report).splitlines()[:4]
+        line.split()
+        for line in lines[:4] + [line for line in lines if "typical" in line] + lines[-1:]
     ]
     assert loaded._repr_html_().startswith("<pre>@fc")
     with pytest.raises(AscendError, match="estimate the model again"):
@@ -134,6 +162,9 @@ def test_a_report_of_the_first_release_loads(tmp_path: Path, encoding: str) -> N
     path.write_text(FIRST_RELEASE, encoding=encoding)
     report = Report.load(path)
     assert (report.pipeline_us, report.kernels[0].start_us) == (29, None)
+    function, kernel = report.function(), report.kernels[0]
+    assert (report.version, report.options, kernel.shapes, kernel.types) == (None, {}, None, None)
+    assert (function.groups, function.memory, function.unvalidated_share) == ((), None, None)
     assert str(report).endswith("partial: 1 unmodelled")
     assert "a total is partial" in str(report.compare(matmul_report()))
 

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
+from .._table import format_origin, format_trust
 from .._text import format_table, printable, to_preformatted
 from ..records import Kernel, Op, Row, Unmodelled
 from ..report import Report
@@ -138,7 +139,9 @@ class ModuleReport:
         rows.append(["total", "", f"{self.pipeline_us:.2f}", f"{self.roofline_us:.2f}", "", ""])
         title = printable(f"{self._types[ROOT]} on {self.report.soc}")
         partial = f"  partial: {len(self.unmodelled)} unmodelled" if self.unmodelled else ""
-        return f"{title}\n{format_table(rows, '<<>>><')}{partial}"
+        trust = format_trust(self.report.function())
+        origin = format_origin(self.report.version, self.report.options)
+        return f"{title}\n{format_table(rows, '<<>>><')}{partial}{trust}{origin}"
 
     def __getitem__(self, name: str) -> ModuleTime:
         if not isinstance(name, str):

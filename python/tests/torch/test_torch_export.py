@@ -267,7 +267,9 @@ def test_rows_and_table(mlp: Exported) -> None:
     assert frame.pipeline_us.sum() == pytest.approx(result.pipeline_us, abs=1e-4)
     assert frame.roofline_us.sum() == pytest.approx(result.roofline_us, abs=1e-4)
     assert frame.share.sum() == pytest.approx(1, abs=1e-4)
-    title, _, _, _, rest, total = result.table(limit=2).splitlines()
+    title, _, _, _, rest, total, trust, origin = result.table(limit=2).splitlines()
+    own = str(result.report).splitlines()
+    assert "typical error" in trust and trust in own and origin == own[-1]
     assert title == "Call on 910B4"
     assert rest.startswith("  3 more")
     assert total.split()[:2] == ["total", f"{result.pipeline_us:.2f}"]
@@ -348,7 +350,7 @@ def test_an_op_without_linalg_is_unmodelled() -> None:
     with pytest.warns(AscendWarning, match="tm_tensor.scan is not modelled"):
         result = estimate(module, torch.empty(4, 64))
     assert [each.location for each in result.unmodelled] == ["pick"]
-    assert result.table().endswith("partial: 1 unmodelled")
+    assert "partial: 1 unmodelled\n" in result.table()
 
 
 @pytest.mark.parametrize(
