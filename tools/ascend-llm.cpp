@@ -173,11 +173,11 @@ static Expected<Model> loadModel(const CommandLine &line) {
   Expected<Model> model = Model::load(line.config);
   if (!model)
     return model;
-  if (model->isQuantized && !line.quant.getNumOccurrences())
-    return makeError("{0}: quantization_config is not read; say with --quant "
-                     "which of {1} is served",
-                     line.config.getValue(),
-                     join(ArrayRef(kQuantizationNames), ", "));
+  if (!model->quantizationKey.empty() && !line.quant.getNumOccurrences())
+    return makeError(
+        "{0}: {1} is not read; say with --quant which of {2} is served",
+        line.config.getValue(), model->quantizationKey,
+        join(ArrayRef(kQuantizationNames), ", "));
   if (line.type.getNumOccurrences()) {
     Expected<size_t> choice =
         parseChoice("dtype", line.type, {"bf16", "f16", "f32"});

@@ -227,6 +227,10 @@ void Decoder::build() {
   for (ArrayRef<Layer> rest = model.layers; !rest.empty();) {
     ArrayRef<Layer> equal =
         rest.take_while([&](const Layer &layer) { return layer == rest[0]; });
+    // Loops of equal length share their kernels.
+    int64_t loops = ceilDiv(std::ssize(equal),
+                            deployment.countStackableLayers(model, phase));
+    equal = equal.take_front(ceilDiv(std::ssize(equal), loops));
     graph.repeat(rest.data() - model.layers.data(), std::ssize(equal), state,
                  describeCaches(), [&](Caches caches) {
                    addLayer(equal[0], state[0], state[1], caches);

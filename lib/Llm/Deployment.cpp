@@ -7,8 +7,17 @@
 
 namespace mlir::ascend::llm {
 
-/// Of one step, and in the cache.
-static constexpr int64_t kMaxTokens = 1 << 20, kMaxCachedTokens = 1 << 26;
+/// Of one step.
+static constexpr int64_t kMaxTokens = 1 << 20;
+
+int64_t Deployment::countStackableLayers(const Model &model,
+                                         Phase phase) const {
+  int64_t width = model.latent
+                      ? std::max(model.latent->rank, model.latent->rotarySize)
+                      : ceilDiv(model.kvHeads, tp) * model.headSize;
+  return INT32_MAX / width / batch /
+         roundUp(std::max<int64_t>(getKeys(phase), 1), kPageTokens);
+}
 
 static llvm::Error checkExperts(const Deployment &on, const Model &model) {
   if (on.ep > 1 && !model.experts.count)
@@ -21,18 +30,18 @@ static llvm::Error checkExperts(const Deployment &on, const Model &model) {
     return makeError("--ep is {0}, but must divide the {1} cards of --tp times "
                      "--dp, and divide --tp or be a multiple of it",
                      on.ep, on.getCards());
-  if (!(on.capacity >= 1 && on.capacity <= on.ep))
-    return makeError("--capacity is {0}, but must be from 1 to --ep",
-                     on.capacity);
+  if (!(on.capacity >= 1))
+    return makeError("--capacity is {0}, but must be 1 or more", on.capacity);
   return llvm::Error::success();
 }
 
 llvm::Error Deployment::check(const Model &model) const {
   if (batch * prompt.value_or(1) > kMaxTokens ||
-      batch * getKeys(Phase::Decode) > kMaxCachedTokens)
-    return makeError("a step has {0} tokens at most, and a cache {1}; give a "
-                     "smaller --batch, --prompt or --context",
-                     kMaxTokens, kMaxCachedTokens);
+      !countStackableLayers(model, Phase::Prefill) ||
+      !countStackableLayers(model, Phase::Decode))
+    return makeError("a step has {0} tokens at most, and a layer's cache 2^31 "
+                     "elements; give a smaller --batch, --prompt or --context",
+                     kMaxTokens);
   if (llvm::Error error = checkExperts(*this, model))
     return error;
   bool isDense = llvm::any_of(

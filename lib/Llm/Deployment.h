@@ -39,6 +39,10 @@ struct Deployment {
     return phase == Phase::Prefill ? prompt.value_or(0)
                                    : context.value_or(0) + 1;
   }
+  /// The layers whose caches one tensor can hold, since a scatter's offsets
+  /// have
+  /// 32 bits.
+  int64_t countStackableLayers(const Model &model, Phase phase) const;
   int64_t getCards() const { return tp * dp; }
   /// The cards that talk to one another.
   int64_t getRanks() const { return std::max(tp, ep); }

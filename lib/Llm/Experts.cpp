@@ -153,7 +153,8 @@ Value Decoder::mixOwnExperts(Value x) {
 Value Decoder::mixRemoteExperts(Value x) {
   int64_t ep = deployment.ep, own = model.experts.count / ep,
           chosen = model.experts.chosen, picks = getRows(x) * chosen,
-          room = std::ceil(deployment.capacity * picks / ep);
+          room =
+              std::ceil(std::min<double>(deployment.capacity, ep) * picks / ep);
   Type i32 = types.getI32Type();
   Choice choice = route(x);
   Value experts = graph.reshape(choice.experts, picks);

@@ -75,8 +75,10 @@ static constexpr StringLiteral kKeysWithoutCost[] = {"attention_dropout",
                                                      "id2label",
                                                      "initializer_range",
                                                      "label2id",
+                                                     "is_llama_config",
                                                      "length_penalty",
                                                      "max_length",
+                                                     "max_sequence_length",
                                                      "name_or_path",
                                                      "num_nextn_predict_layers",
                                                      "output_router_logits",
@@ -91,6 +93,7 @@ static constexpr StringLiteral kKeysWithoutCost[] = {"attention_dropout",
                                                      "temperature",
                                                      "top_k",
                                                      "top_p",
+                                                     "transformers.js_config",
                                                      "transformers_version",
                                                      "unsloth_fixed",
                                                      "unsloth_version",
@@ -130,12 +133,18 @@ private:
 const Architecture *ModelReader::findArchitecture() {
   Field type = keys.get("model_type");
   std::vector<Field> classes = keys.get("architectures").getEntries();
+  // A model type of its own may still name a known class, as Kimi-K2 does.
   const Field &field = type || classes.empty() ? type : classes.front();
-  std::string name = field.getText();
+  std::string name = field.getText(),
+              className = classes.empty() ? "" : classes.front().getText();
   const auto *found =
       llvm::find_if(kArchitectures, [&](const Architecture &known) {
-        return name == known.modelType || name == known.className;
+        return name == known.modelType;
       });
+  if (found == std::end(kArchitectures))
+    found = llvm::find_if(kArchitectures, [&](const Architecture &known) {
+      return className == known.className;
+    });
   if (found == std::end(kArchitectures)) {
     field.fail("it is {0}, but the known architectures are {1}",
                field ? "'" + name + "'" : "missing",
@@ -181,7 +190,7 @@ void ModelReader::readAttention() {
                  model.kvHeads, model.heads);
   model.hasOutputBias = keys.get("attention_bias").getFlag();
   model.hasQkvBias = model.hasOutputBias || architecture->hasQkvBias;
-  model.normsHeads = architecture->normsHeads;
+  model.normsHeads = keys.get("use_qk_norm").getFlag(architecture->normsHeads);
   if (architecture->isLatent)
     readLatent();
   else
@@ -315,7 +324,9 @@ Model ModelReader::read() {
   model.epsilon = keys.get("rms_norm_eps").getNumber(architecture->epsilon);
   model.tiesEmbeddings = keys.get("tie_word_embeddings").getFlag();
   model.hasMlpBias = keys.get("mlp_bias").getFlag();
-  model.isQuantized = static_cast<bool>(keys.get("quantization_config"));
+  for (StringRef key : {"quantize", "quantization_config"})
+    if (keys.get(key))
+      model.quantizationKey = key;
   (void)keys.get("hidden_act").getChoice({"silu", "swish"}, 0);
   (void)keys.get("torch_dtype");
   model.element =

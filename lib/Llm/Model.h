@@ -55,8 +55,9 @@ struct Model {
   double epsilon = 0, attentionScale = 0;
   bool tiesEmbeddings = false, normsHeads = false;
   bool hasQkvBias = false, hasOutputBias = false, hasMlpBias = false;
-  /// The checkpoint is quantised, in a way that the user has to name.
-  bool isQuantized = false;
+  /// The key that shows a quantised checkpoint, whose kind the user has to
+  /// name.
+  llvm::StringRef quantizationKey;
   std::optional<Latent> latent;
   Experts experts;
 };

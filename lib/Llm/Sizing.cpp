@@ -142,6 +142,8 @@ static void gather(const Model &model, Sizing &sizing,
     warnings.insert_range(answer.warnings);
     warnings.insert_range(answer.guesses);
   }
+  if (!sizing.error.empty())
+    return;
   sizing.warnings.assign(warnings.begin(), warnings.end());
   for (const Step &step : sizing.steps)
     if (int64_t keys = sizing.deployment.getKeys(step.phase);

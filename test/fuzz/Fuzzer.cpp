@@ -16,6 +16,9 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "Llm/Sizing.h"
+#include "Translate/HIVM/HIVM.h"
+#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace mlir::ascend;
@@ -119,12 +122,34 @@ static void fuzzProfile(StringRef bytes) {
   std::string text =
       llvm::cantFail(readTextFile(ScratchFile(bytes).path, /*maxMebibytes=*/1));
   if (auto profile = expectedToStdOptional(
-          request::parseProfile(text, "input", /*kvLength=*/0))) {
+          request::parseProfile(text, "input", /*kvLength=*/0, /*ranks=*/0))) {
     estimateProfile(*profile, {.threads = 1});
     requireJson([&](raw_ostream &os) { writeProfileJson(*profile, os); });
     writeProfileCsv(*profile, llvm::nulls());
     writeProfileTable(*profile, llvm::nulls());
   }
+}
+
+static void fuzzLlm(StringRef text) {
+  auto model = expectedToStdOptional(llm::Model::load(ScratchFile(text).path));
+  if (!model)
+    return;
+  Chip chip = chooseChip(text);
+  llm::Sizing sizing{{.soc = chip.name, .batch = 2, .context = 5, .tp = 1 + std::ssize(text) / 2 % 2}, chip};
+  llm::size(*model, sizing, {.threads = 1});
+  requireJson([&](raw_ostream &os) { writeJson(*model, sizing, os); });
+  writeCsv(sizing, llvm::nulls());
+  writeHtml(*model, sizing, llvm::nulls());
+}
+
+static void fuzzHivm(StringRef text) {
+  Session session;
+  OwningOpRef<ModuleOp> module = importHivm(
+      *llvm::MemoryBuffer::getMemBufferCopy(text), {.grid = "4"}, session.context);
+  if (!module)
+    return;
+  require(succeeded(verify(*module)), "what is imported verifies");
+  estimate(*module, chooseChip(""), {}, {});
 }
 
 static void fuzzChip(StringRef text) {
@@ -207,7 +232,7 @@ static constexpr std::pair<StringLiteral, void (*)(StringRef)> kTargets[] = {
     {"chip", fuzzChip},         {"topology", fuzzTopology},
     {"options", fuzzOptions},   {"npy", fuzzNpy},
     {"report", fuzzReport},     {"syntax", fuzzSyntax},
-    {"passes", fuzzPasses}};
+    {"passes", fuzzPasses}, {"llm", fuzzLlm}, {"hivm", fuzzHivm}};
 static void (*target)(StringRef);
 
 // NOLINTNEXTLINE(readability-identifier-naming)

@@ -211,6 +211,8 @@ static bool differsOnlyInOffsets(scf::ForOp loop) {
   for (size_t index = 0; index < varying.size(); ++index) {
     Value value = varying[index];
     for (Operation *user : value.getUsers()) {
+      if (isa<ViewOp>(user))
+        continue;
       if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(user)) {
         if (llvm::is_contained(slice.getSizes(), value) ||
             llvm::is_contained(slice.getStrides(), value))

@@ -350,16 +350,25 @@ Value Attention::takePages(const Operand &cache, const Heads &heads) {
                              : Shape{blocks, pageRows, cacheHeads, depth});
   if (op.hasFailed())
     return nullptr;
+  // Attention reads a head's part of each page where it lies. A narrow cache is
+  // gathered by a kernel of its own, which moves whole pages far faster.
+  bool movesPages = cache.element.isInteger() && !hasHeadsOutside;
   Value gathered = op.map(
-      blockTable, op.getMultiDimIdentityMap(5).getSubMap({0, 2}),
-      {batch, cacheHeads, pages, pageRows, depth}, cache.element,
-      [&](ImplicitLocOpBuilder &inner, ValueRange values) {
+      blockTable,
+      op.getMultiDimIdentityMap(5).getSubMap({0, movesPages ? 1U : 2U}),
+      movesPages ? Shape{batch, pages, pageRows, cacheHeads, depth}
+                 : Shape{batch, cacheHeads, pages, pageRows, depth},
+      cache.element, [&](ImplicitLocOpBuilder &inner, ValueRange values) {
         SmallVector<Value> place = {
             arith::IndexCastOp::create(inner, inner.getIndexType(), values[0])};
-        for (int loop : {hasHeadsOutside ? 1 : 3, hasHeadsOutside ? 3 : 1, 4})
+        for (int64_t loop : movesPages        ? Shape{2, 3, 4}
+                            : hasHeadsOutside ? Shape{1, 3, 4}
+                                              : Shape{3, 1, 4})
           place.push_back(linalg::IndexOp::create(inner, loop));
         return tensor::ExtractOp::create(inner, stored, place);
       });
+  if (movesPages)
+    gathered = op.transpose(gathered, {0, 3, 1, 2, 4});
   return op.reshape(gathered, {batch * cacheHeads, pages * pageRows, depth});
 }
 

@@ -30,7 +30,7 @@ CASES = [
     (DENSE, "--ep 2", "--ep is 2, but a qwen3 has no experts"),
     (SPARSE, "--ep 3", "--ep is 3, which does not divide the 4 experts"),
     (SPARSE, "--ep 4 --tp 2 --dp 1", "--ep is 4, but must divide the 2 cards"),
-    (SPARSE, "--ep 2 --capacity 3", "--capacity is 3"),
+    (SPARSE, "--ep 2 --capacity 0.5", "--capacity is 0.5"),
     (DENSE, "--dtype f32 --quant w8a8", "--quant needs 16-bit activations"),
     (DENSE, "--quant fp8", "--quant is 'fp8', but must be one of"),
     (DENSE, "--batch 1,0", "--batch has '0'"),
