@@ -8,7 +8,7 @@
 namespace mlir::ascend::llm {
 
 /// Of one step.
-static constexpr int64_t kMaxTokens = 1 << 20;
+static constexpr int64_t kMaxTokens = 1 << 18;
 
 int64_t Deployment::countStackableLayers(const Model &model,
                                          Phase phase) const {
