@@ -32,6 +32,7 @@ COLUMNS = ("op_name", "num_gpus", "message_size", "latency")
 TYPE_BYTES = {"int8": 1, "half": 2, "float16": 2, "bfloat16": 2, "float": 4, "float32": 4}
 PARAMETERS = (Parameter("latency_us", 0.01, 1000), Parameter("efficiency", 0.05, 1))
 ENGINE_PARAMETERS = (Parameter("peer_us", 0.01, 100), Parameter("large_start_us", 1, 1000))
+LARGE_PIECE = Parameter("large_piece_bytes", 0, 1e15)
 HELD_OUT_SHARE = 0.5
 LARGE_BYTES = 1 << 20
 # Keeps a parameter that the rows say little about near where it was.
@@ -198,7 +199,9 @@ def fit(
     unknowns: list[Unknown] = [(level, parameter) for level in levels for parameter in PARAMETERS]
     if not unknowns:
         raise CalibrationError("no row that is fitted uses a link; measure on 2 ranks or more")
-    unknowns += [(None, parameter) for parameter in ENGINE_PARAMETERS if "engines" in topology]
+    # One start for every size cannot be told from the links' latency.
+    if "engines" in topology and get_parameter(topology, (None, LARGE_PIECE)):
+        unknowns += [(None, parameter) for parameter in ENGINE_PARAMETERS]
     start = np.array([unknown[1].to_unit(get_parameter(topology, unknown)) for unknown in unknowns])
 
     def get_values(position: Vector) -> dict[Unknown, float]:

@@ -168,7 +168,7 @@ bool isMarkedResident(Value value) {
   for (size_t index = 0; index < sources.size(); ++index) {
     if (Operation *op = sources[index].getDefiningOp()) {
       if (op->hasAttr(AscendDialect::kSetupAttr) || isReshape(op) ||
-          isa<tensor::ExtractSliceOp, bufferization::ToTensorOp>(op))
+          isa<tensor::ExtractSliceOp, bufferization::ToTensorOp, ViewOp>(op))
         sources.insert_range(op->getOperands());
       continue;
     }

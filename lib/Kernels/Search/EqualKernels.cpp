@@ -13,7 +13,9 @@ bool startsInL2(Value input) {
     if (auto kernel = dyn_cast<KernelOp>(argument.getOwner()->getParentOp()))
       input = kernel.getInputs()[argument.getArgNumber()];
   Value source = input;
-  while (source.getDefiningOp() && isReshape(source.getDefiningOp()))
+  while (source.getDefiningOp() &&
+         (isReshape(source.getDefiningOp()) ||
+          isa<tensor::ExtractSliceOp>(source.getDefiningOp())))
     source = source.getDefiningOp()->getOperand(0);
   Operation *op = source.getDefiningOp();
   bool isCarried = !op &&

@@ -193,13 +193,15 @@ void TilingSearch::Contest::addToBeat(const Tiling &tiling) {
   // A wrong guess here would break a promise, so there is a margin. The
   // vendor's time has at least the overhead of its launch.
   constexpr double margin = 0.015;
+  // The closed form does not know repacking.
+  VendorKind kind = getKind(plan).getVendorKind(plan, tiling);
+  bool isPredictable = kind != VendorKind::RepackedMatmul;
   auto [us, error] = plan.predict(tiling, request);
   const Chip &chip = plan.chip;
   double overhead =
-      chip.withOverheadsOf(getKind(plan).getVendorKind(plan, tiling))
-          .getLaunchUs(tiling.at("cores"), 0) -
+      chip.withOverheadsOf(kind).getLaunchUs(tiling.at("cores"), 0) -
       chip.getLaunchUs(tiling.at("cores"), 0);
-  if (ranking.empty() || !us ||
+  if (ranking.empty() || !us || !isPredictable ||
       us * (1 - error - margin) + overhead < ranking.front().us)
     add(tiling);
   for (const TimedTiling &timed : ranking)

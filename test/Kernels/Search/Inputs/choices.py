@@ -35,6 +35,19 @@ def test_the_ranking_agrees_with_the_simulator():
         assert max(bench_search.ratios(best, vendor)) <= 1, kind.__name__
 
 
+def test_best_beats_the_vendors_repacking():
+    asked = request("MatMul", [[896, 4639], [4639, 1113]], "BF16", l2_resident=[False, True])
+    (best,), (vendor,) = (ask([asked], tiling=tiling) for tiling in ("best", "vendor"))
+    assert "repack" in vendor["tiling_info"]
+    assert best["latency"] <= vendor["latency"]
+
+
+def test_a_resident_filter_is_found_in_l2():
+    shapes, formats = [[2, 480, 41, 41], [176, 480, 5, 5]], ["NC1HWC0", "FRACTAL_Z"]
+    asked = request("Conv2D", shapes, pads=2, input_formats=formats, l2_resident=[True, True])
+    assert answer([asked])[0]["l2_hit_rate"] == 1
+
+
 def paste_catlass(terms):
     (tm, tn, tk1), (_, _, tk0) = terms["L1TileShape"], terms["L0TileShape"]
     return {"tm": tm, "tn": tn, "tk1": tk1, "tk0": tk0, "depth": 2, "panel": 0} | paste_order(terms)

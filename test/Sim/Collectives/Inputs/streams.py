@@ -104,7 +104,11 @@ def test_a_short_collective_is_all_hidden():
     body = """%row = tensor.extract_slice %x[0, 0] [1, 1024] [1, 1] : !t to tensor<1024xf32>
       %a = ascend.all_reduce add %row ranks 8 : tensor<1024xf32> -> tensor<1024xf32>
       %b = math.tanh %z : !t"""
-    function, _ = estimate(body, "%b")
+    # Without engines, nothing has to start.
+    links = json.loads((Path(__file__).parents[4] / "topologies/a2.json").read_text())
+    del links["engines"]
+    (FOLDER / "links.json").write_text(json.dumps(links))
+    function, _ = estimate(body, "%b", f"topology={FOLDER / 'links.json'}")
     assert function["communication_us"] > 0 and function["exposed_communication_us"] == 0
 
 
