@@ -4,21 +4,21 @@
 
 #include "Analysis/Check/ScheduleChecker.h"
 #include "Execution/Data/Array.h"
+#include "Llm/Sizing.h"
 #include "Passes/Parse.h"
 #include "Report/Compare.h"
 #include "Report/Profile.h"
 #include "Requests/Profiles/Profile.h"
 #include "Support/OutputFile.h"
 #include "Support/TextFile.h"
+#include "Translate/HIVM/HIVM.h"
 #include "ascend/Conversion/Lowering.h"
 #include "ascend/Passes/Estimate.h"
 #include "ascend/Passes/Passes.h"
+#include "mlir/IR/Verifier.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "Llm/Sizing.h"
-#include "Translate/HIVM/HIVM.h"
-#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace mlir::ascend;
@@ -135,7 +135,11 @@ static void fuzzLlm(StringRef text) {
   if (!model)
     return;
   Chip chip = chooseChip(text);
-  llm::Sizing sizing{{.soc = chip.name, .batch = 2, .context = 5, .tp = 1 + std::ssize(text) / 2 % 2}, chip};
+  llm::Sizing sizing{{.soc = chip.name,
+                      .batch = 2,
+                      .context = 5,
+                      .tp = 1 + std::ssize(text) / 2 % 2},
+                     chip};
   llm::size(*model, sizing, {.threads = 1});
   requireJson([&](raw_ostream &os) { writeJson(*model, sizing, os); });
   writeCsv(sizing, llvm::nulls());
@@ -144,8 +148,9 @@ static void fuzzLlm(StringRef text) {
 
 static void fuzzHivm(StringRef text) {
   Session session;
-  OwningOpRef<ModuleOp> module = importHivm(
-      *llvm::MemoryBuffer::getMemBufferCopy(text), {.grid = "4"}, session.context);
+  OwningOpRef<ModuleOp> module =
+      importHivm(*llvm::MemoryBuffer::getMemBufferCopy(text), {.grid = "4"},
+                 session.context);
   if (!module)
     return;
   require(succeeded(verify(*module)), "what is imported verifies");
@@ -232,7 +237,8 @@ static constexpr std::pair<StringLiteral, void (*)(StringRef)> kTargets[] = {
     {"chip", fuzzChip},         {"topology", fuzzTopology},
     {"options", fuzzOptions},   {"npy", fuzzNpy},
     {"report", fuzzReport},     {"syntax", fuzzSyntax},
-    {"passes", fuzzPasses}, {"llm", fuzzLlm}, {"hivm", fuzzHivm}};
+    {"passes", fuzzPasses},     {"llm", fuzzLlm},
+    {"hivm", fuzzHivm}};
 static void (*target)(StringRef);
 
 // NOLINTNEXTLINE(readability-identifier-naming)
