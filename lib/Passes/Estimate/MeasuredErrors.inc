@@ -15,7 +15,7 @@ static constexpr std::pair<StringLiteral, double> kMeasuredErrors[] = {
     {"a3 all_reduce", 0.173},
     {"attention", 0.091},
     {"banded_attention", 0.061},
-    {"conv", 0.116},
+    {"conv", 0.119},
     {"decode_attention", 0.041},
     {"depthwise_conv", 0.151},
     {"elementwise", 0.156},
