@@ -197,6 +197,11 @@ struct Trial {
 };
 } // namespace
 
+/// A change gains nothing by undoing what only our estimate loses.
+static double getTimeToBeat(const ProfiledKernel &kernel, const Answer &ours) {
+  return std::min(kernel.getWorkUs(), ours.getLatencyUs());
+}
+
 static void keepIfSure(ProfiledKernel &kernel, Action action, double before,
                        double after) {
   action.gainUs = before - after;
@@ -210,7 +215,7 @@ static void addWeightTrials(ProfiledKernel &kernel,
   // In a 16-bit type, this many fill the 512 bytes of a request.
   constexpr int64_t alignedSize = 256;
   json::Object request = withTiling(kernel.request, "vendor");
-  double us = kernel.vendor.getLatencyUs();
+  double us = getTimeToBeat(kernel, kernel.vendor);
   auto getFormat = [](json::Object &own) -> json::Value & {
     return (*own.getObject("extra_param")->getArray("input_formats"))[1];
   };
@@ -258,7 +263,7 @@ static void addFusionTrial(ProfiledKernel &kernel, const ProfiledKernel &next,
            "fuse it with the {0} of line {1}, if nothing else reads its result",
            next.type, next.line)},
       withTiling(kernel.request, "best"),
-      kernel.best.getLatencyUs() + next.best.getLatencyUs()});
+      getTimeToBeat(kernel, kernel.best) + getTimeToBeat(next, next.best)});
   (*trial.request.getObject("extra_param"))["then"] =
       json::Object(next.request);
 }
@@ -284,7 +289,8 @@ static void findActions(Profile &profile, const Settings &settings) {
   for (ProfiledKernel *kernel : longest) {
     if (kernel->getDoubt().empty())
       keepIfSure(*kernel, {"tiling", describeBest(*kernel)},
-                 kernel->vendor.getLatencyUs(), kernel->best.getLatencyUs());
+                 getTimeToBeat(*kernel, kernel->vendor),
+                 kernel->best.getLatencyUs());
     addWeightTrials(*kernel, trials);
     if (kernel->next)
       addFusionTrial(*kernel, profile.kernels[*kernel->next], trials);

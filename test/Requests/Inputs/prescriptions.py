@@ -103,6 +103,7 @@ def test_doubtful_gains_are_not_ranked():
         (kernel,) = report["kernels"]
         assert (kernel["gain_us"], kernel["no_gain"], kernel["beats_best"]) == (0, doubt, us < best)
         assert doubt in table
+        assert kernel["actions"] == []
     shapes = "1,8,128,128;1,8,128,128;1,8,128,128"
     kernels = read([row("FlashAttentionScore", 9000, shapes), product(30)])[0]["kernels"]
     assert [kernel.get("no_gain") for kernel in kernels] == [None, "it rests on a guess"]
