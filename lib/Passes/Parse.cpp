@@ -92,7 +92,10 @@ static Location locateCrash(llvm::MemoryBufferRef source,
 
 LogicalResult guardParser(llvm::MemoryBufferRef source, MLIRContext &context,
                           function_ref<void()> parse) {
-  if (source.getBufferIdentifier().ends_with_insensitive(".onnx"))
+  // The tag of a model's first field. What Python converts keeps the name too.
+  constexpr char onnxVersionTag = 0x08;
+  if (source.getBufferIdentifier().ends_with_insensitive(".onnx") &&
+      source.getBuffer().starts_with(onnxVersionTag))
     return emitError(
         FileLineColLoc::get(&context, source.getBufferIdentifier(), 0, 0),
         "this is an ONNX model, not MLIR; estimate it with ascend-onnx, from "
