@@ -24,6 +24,16 @@ inline void addOurVersion() {
   });
 }
 
+/// The exit status of a run that may have failed in part. Prints its error.
+inline int finish(llvm::Expected<bool> succeeded) {
+  if (succeeded)
+    return !*succeeded;
+  llvm::WithColor::error() << report::toPrintable(
+                                  toString(succeeded.takeError()))
+                           << '\n';
+  return 1;
+}
+
 /// Running out of memory is an error, not a bug to report.
 struct Program : llvm::InitLLVM {
   Program(int &argc, char **&argv) : InitLLVM(argc, argv) {

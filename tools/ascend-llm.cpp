@@ -271,9 +271,5 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv,
                               "Estimates a language model's prefill, decoding "
                               "and memory on Ascend NPUs\n");
-  Expected<bool> succeeded = run(line);
-  if (succeeded)
-    return !*succeeded;
-  WithColor::error() << toPrintable(toString(succeeded.takeError())) << '\n';
-  return 1;
+  return finish(run(line));
 }

@@ -222,9 +222,5 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(
       argc, argv,
       "Estimates operators, and the kernels of a profile, on an Ascend NPU\n");
-  Expected<bool> succeeded = run(line);
-  if (succeeded)
-    return !*succeeded;
-  WithColor::error() << toPrintable(toString(succeeded.takeError())) << '\n';
-  return 1;
+  return finish(run(line));
 }

@@ -17,10 +17,7 @@ static constexpr int64_t kInt4Group = 128;
 Decoder::Decoder(const Model &model, const Deployment &deployment, Phase phase,
                  Graph &graph, MLIRContext *context)
     : model(model), deployment(deployment), phase(phase), graph(graph),
-      types(context),
-      element(model.element == ElementKind::BF16  ? types.getBF16Type()
-              : model.element == ElementKind::F16 ? types.getF16Type()
-                                                  : types.getF32Type()),
+      types(context), element(getType(model.element, context)),
       splitsRows(deployment.tp > 1 &&
                  (phase == Phase::Prefill || deployment.ep > 1)),
       queries(deployment.getQueries(phase)), tokens(deployment.batch * queries),

@@ -14,14 +14,6 @@ static constexpr StringLiteral kRouter = "mlp.gate",
                                kDispatch = "mlp.experts.dispatch",
                                kCombine = "mlp.experts.combine";
 
-/// The index along `loop`, in the body that `other` belongs to.
-static Scalar getIndex(Scalar other, unsigned loop) {
-  ImplicitLocOpBuilder &inner = *other.builder;
-  return {arith::IndexCastOp::create(inner, inner.getI32Type(),
-                                     linalg::IndexOp::create(inner, loop)),
-          inner};
-}
-
 /// The rows of each of `experts`, if each is drawn `draws` times with the
 /// given chance. Few draws leave most experts idle, whose weights are not read.
 static llvm::json::Array expectLoads(int64_t rows, int64_t experts,
@@ -68,7 +60,8 @@ Value Decoder::countUpTo(Value experts, int64_t groups, int64_t size,
     Value all = op.broadcast(op.take(0), {groups, getRows(experts)});
     Value isWithin = op.computeF32(all, [&](Scalars v) {
       return v[0].toF32() <
-             (getIndex(v[0], 0).toF32() + 1) * static_cast<double>(size);
+             (request::getLoopIndex(*v[0].builder, 0).toF32() + 1) *
+                 static_cast<double>(size);
     });
     return op.reshape(op.cast(op.reduce(isWithin, 1, Reduction::Add), type),
                       groups);
@@ -166,7 +159,8 @@ Value Decoder::mixRemoteExperts(Value x) {
   Value sent = graph.compute(kDispatch, {starts}, [&](OperatorBuilder &op) {
     return op.compute(op.broadcast(op.take(op.inputs[0], {ep, 1}), {ep, room}),
                       i32, [&](Scalars v) {
-                        return min(v[0] + getIndex(v[0], 1),
+                        return min(v[0] +
+                                       request::getLoopIndex(*v[0].builder, 1),
                                    static_cast<double>(picks - 1));
                       });
   });
@@ -181,7 +175,8 @@ Value Decoder::mixRemoteExperts(Value x) {
     return floorDiv(v[0], static_cast<double>(chosen));
   });
   Value targets = lookUp(sorted[0], sent, [&](Scalars v) {
-    Scalar local = v[0].to(i32) - getIndex(v[0], 0) * static_cast<double>(own);
+    Scalar local = v[0].to(i32) - request::getLoopIndex(*v[0].builder, 0) *
+                                      static_cast<double>(own);
     return min(max(local, 0), static_cast<double>(own - 1));
   });
   Value arrived = communicate(

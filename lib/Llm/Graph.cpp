@@ -11,16 +11,6 @@ namespace mlir::ascend::llm {
 /// No operator that a model uses gives more.
 static constexpr size_t kMostResults = 3;
 
-static func::FuncOp createFunction(StringRef name, MLIRContext *context) {
-  OpBuilder builder(context);
-  Location loc = NameLoc::get(builder.getStringAttr(name));
-  auto function =
-      func::FuncOp::create(loc, name, builder.getFunctionType({}, {}));
-  builder.setInsertionPointToEnd(function.addEntryBlock());
-  func::ReturnOp::create(builder, loc);
-  return function;
-}
-
 static double countBytes(RankedTensorType type) {
   return llvm::product_of(type.getShape(), 1.0) *
          type.getElementTypeBitWidth() / CHAR_BIT;
@@ -33,7 +23,7 @@ static RankedTensorType stack(int64_t count, RankedTensorType type) {
 Graph::Graph(ModuleOp module, StringRef name, bool keepsKernels,
              request::Problems &problems)
     : problems(problems), keepsKernels(keepsKernels),
-      function(createFunction(name, module.getContext())),
+      function(request::createFunction(name, module.getContext())),
       builder(function.front().getTerminator()) {
   module.push_back(function);
 }
@@ -155,7 +145,8 @@ Results Graph::applyAll(StringRef step, const request::Operator &op,
   if (output)
     request.outputs.push_back({.element = output, .hasShape = false});
 
-  OwningOpRef<func::FuncOp> alone = createFunction(step, builder.getContext());
+  OwningOpRef<func::FuncOp> alone =
+      request::createFunction(step, builder.getContext());
   request::OperatorBuilder body(*alone, request, own);
   Results results = op.build(body);
   body.isOneKernel &= keepsKernels || !alone->getOps<AttentionOp>().empty();

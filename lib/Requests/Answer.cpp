@@ -100,13 +100,9 @@ void Job::build() {
   answer.op = request.op;
   if (!op)
     return;
-  Location loc = NameLoc::get(StringAttr::get(&context, request.op));
-  module = ModuleOp::create(loc);
-  OpBuilder builder = OpBuilder::atBlockEnd(module->getBody());
-  auto function = func::FuncOp::create(builder, loc, request.op,
-                                       builder.getFunctionType({}, {}));
-  builder.setInsertionPointToEnd(function.addEntryBlock());
-  func::ReturnOp::create(builder, loc);
+  func::FuncOp function = createFunction(request.op, &context);
+  module = ModuleOp::create(function.getLoc());
+  module->push_back(function);
   OperatorBuilder body(function, request, problems);
   Field next = request.parameters.get("then");
   Results results = op->build(body);

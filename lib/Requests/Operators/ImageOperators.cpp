@@ -285,13 +285,7 @@ static Value findLargest(OperatorBuilder &op, Value image, Value largest,
         window = op.empty(sliding.window, op.getF32Type());
   auto write = [&](OpBuilder &at, Location loc, ValueRange values) {
     ImplicitLocOpBuilder inner(loc, at);
-    auto count = [&](size_t loop) {
-      return Scalar(arith::IndexCastOp::create(
-                        inner, inner.getI32Type(),
-                        linalg::IndexOp::create(inner, loop)),
-                    inner)
-          .toF32();
-    };
+    auto count = [&](size_t loop) { return getLoopIndex(inner, loop).toF32(); };
     Scalar row = count(rank),
            tap = row * static_cast<double>(sliding.dilations[0] * width) +
                  count(rank + 1) * static_cast<double>(sliding.dilations[1]);

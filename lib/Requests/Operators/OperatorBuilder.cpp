@@ -15,6 +15,16 @@ std::optional<Shape> findBroadcastShape(ArrayRef<int64_t> a,
                                                         : std::nullopt;
 }
 
+func::FuncOp createFunction(StringRef name, MLIRContext *context) {
+  OpBuilder builder(context);
+  Location loc = NameLoc::get(builder.getStringAttr(name));
+  auto function =
+      func::FuncOp::create(loc, name, builder.getFunctionType({}, {}));
+  builder.setInsertionPointToEnd(function.addEntryBlock());
+  func::ReturnOp::create(builder, loc);
+  return function;
+}
+
 OperatorBuilder::OperatorBuilder(func::FuncOp function, Request &request,
                                  Problems &problems)
     : TensorBuilder(function.front().getTerminator()), request(request),

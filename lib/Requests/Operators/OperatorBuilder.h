@@ -107,6 +107,9 @@ private:
   SmallVector<size_t> positions;
 };
 
+/// A function that holds just its return, and is located at its name.
+func::FuncOp createFunction(StringRef name, MLIRContext *context);
+
 /// The shape that both broadcast to, if there is one.
 std::optional<Shape> findBroadcastShape(ArrayRef<int64_t> a,
                                         ArrayRef<int64_t> b);

@@ -4,6 +4,7 @@
 
 #include "Scalar.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::ascend::request {
@@ -118,6 +119,12 @@ Scalar quantize(Scalar x, Type type) {
     return x.to(type);
   double limit = std::ldexp(1, type.getIntOrFloatBitWidth() - 1);
   return min(max(x.apply<math::RoundEvenOp>(), -limit), limit - 1).to(type);
+}
+
+Scalar getLoopIndex(ImplicitLocOpBuilder &body, unsigned loop) {
+  return {arith::IndexCastOp::create(body, body.getI32Type(),
+                                     linalg::IndexOp::create(body, loop)),
+          body};
 }
 
 } // namespace mlir::ascend::request

@@ -37,6 +37,10 @@ public:
 
 using Scalars = ArrayRef<Scalar>;
 
+/// The index along `loop` of the linalg op whose body is being built, as an
+/// i32.
+Scalar getLoopIndex(ImplicitLocOpBuilder &body, unsigned loop);
+
 Scalar operator+(Scalar a, Scalar b);
 Scalar operator-(Scalar a, Scalar b);
 Scalar operator*(Scalar a, Scalar b);

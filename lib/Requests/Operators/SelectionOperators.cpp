@@ -137,18 +137,12 @@ static Results buildGating(OperatorBuilder &op) {
                               return select(v[1].to(op.getI1Type()),
                                             static_cast<double>(experts), v[0]);
                             });
-  Value numbers =
-      op.map({}, {}, {rows, shape.back()}, op.getI32Type(),
-             [&](ImplicitLocOpBuilder &inner, ValueRange) {
-               auto count = [&](unsigned loop) {
-                 return Scalar(arith::IndexCastOp::create(
-                                   inner, inner.getI32Type(),
-                                   linalg::IndexOp::create(inner, loop)),
-                               inner);
-               };
-               Scalar row = count(0);
-               return (count(1) * static_cast<double>(rows) + row).value;
-             });
+  Value numbers = op.map(
+      {}, {}, {rows, shape.back()}, op.getI32Type(),
+      [&](ImplicitLocOpBuilder &inner, ValueRange) {
+        Scalar row = getLoopIndex(inner, 0);
+        return (getLoopIndex(inner, 1) * static_cast<double>(rows) + row).value;
+      });
   results.push_back(op.reshape(numbers, shape));
   return results;
 }
@@ -334,16 +328,10 @@ static Results buildCacheScatter(OperatorBuilder &op) {
   Value slots = op.map(
       starts, op.getMultiDimIdentityMap(3).getSubMap({0}), rows,
       op.getI32Type(), [&](ImplicitLocOpBuilder &inner, ValueRange start) {
-        auto count = [&](unsigned loop) {
-          return Scalar(
-              arith::IndexCastOp::create(inner, inner.getI32Type(),
-                                         linalg::IndexOp::create(inner, loop)),
-              inner);
-        };
-        Scalar entry = count(0) * static_cast<double>(rows[1]);
-        Scalar line =
-            (entry + count(1)) * static_cast<double>(cache.shape[axis]);
-        Scalar place = line + count(2);
+        Scalar entry = getLoopIndex(inner, 0) * static_cast<double>(rows[1]);
+        Scalar line = (entry + getLoopIndex(inner, 1)) *
+                      static_cast<double>(cache.shape[axis]);
+        Scalar place = line + getLoopIndex(inner, 2);
         return (place + Scalar(start[0], inner).to(inner.getI32Type())).value;
       });
   return {op.putRows(cache, values, op.reshape(slots, computeProduct(rows)))};
@@ -380,17 +368,14 @@ static Results buildTopKTopP(OperatorBuilder &op) {
   Shape column = {sorted.shape[0], 1};
   Value x = op.take(sorted), places = op.takeAs(op.inputs[1], sorted.shape);
   if (op.has(3))
-    x = op.compute(
-        {x, op.takeAs(op.inputs[3], column)}, sorted.element, [&](Scalars v) {
-          ImplicitLocOpBuilder &inner = *v[0].builder;
-          Scalar rank(
-              arith::IndexCastOp::create(inner, inner.getI32Type(),
-                                         linalg::IndexOp::create(inner, 1)),
-              inner);
-          return select(rank + v[1].to(inner.getI32Type()) <
-                            static_cast<double>(sorted.shape[1]),
-                        -INFINITY, v[0]);
-        });
+    x = op.compute({x, op.takeAs(op.inputs[3], column)}, sorted.element,
+                   [&](Scalars v) {
+                     ImplicitLocOpBuilder &inner = *v[0].builder;
+                     Scalar rank = getLoopIndex(inner, 1);
+                     return select(rank + v[1].to(inner.getI32Type()) <
+                                       static_cast<double>(sorted.shape[1]),
+                                   -INFINITY, v[0]);
+                   });
   if (Value shares = op.has(2) ? op.softmax(x, 1, op.getF32Type()) : nullptr)
     x = op.compute({x, CumsumOp::create(op, shares.getType(), shares, 1),
                     op.takeAs(op.inputs[2], column)},
